@@ -1,0 +1,14 @@
+/* What a saved model yields, whatever its format: a config, and named byte ranges. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <cJSON.h>
+
+typedef struct km_store km_store; /* the weights and assets of an opened file */
+
+typedef struct {
+    cJSON *architecture;       /* {class_name, config}, in the arena that will own the model */
+    const char *keras_version; /* NULL when the file does not say */
+    km_store *store;           /* NULL when the caller sets the weights afterwards */
+} km_saved;

@@ -1,0 +1,41 @@
+/* A model as the API hands it out, and the family that owns its layers and weights. */
+#pragma once
+
+#include "formats/saved.h"
+#include "graph/layer.h"
+#include "runtime/session.h"
+
+/* A loaded or built model, and every sub-model cut from it. It goes with the last of them. */
+typedef struct km_family {
+    km_budget budget;
+    km_arena *arena;
+    km_store *store; /* only while loading: where lookup layers find their vocabularies */
+    int references;
+    int host_id; /* tells the host whose customObjects to ask; 0 for none */
+} km_family;
+
+typedef struct km_model {
+    km_family *family;
+    km_layer *layer; /* the model as a layer */
+    km_session *session;
+} km_model;
+
+/* Holds one reference, and makes its budget the current one. `max_memory` is 0 for no limit. */
+km_family *km_family_new(uint64_t max_memory, int host_id);
+void km_family_release(void *family); /* suits km_defer() */
+
+/*
+ * Rebuilds the graph, checks it and lowers it symbolically, which declares every weight.
+ * `architecture` must live in the family's arena. The model holds a reference to the family.
+ */
+km_model *km_model_from_config(km_family *family, cJSON *architecture, const char *keras_version);
+void km_model_free(void *model); /* suits km_defer() */
+
+/* Adds a model's km_layer to `found`, as Keras's `layers` lists them. */
+void km_model_layers(km_arena *arena, const km_layer *model, km_list *found);
+
+/* Adds each km_parameter once, as `layer.weights` lists them in the layer's own dialect. */
+void km_layer_weights(km_arena *arena, const km_layer *layer, km_list *found);
+
+/* The same in a legacy .h5's order: trainable weights, then the others. */
+void km_layer_legacy_weights(km_arena *arena, const km_layer *layer, km_list *found);

@@ -1,0 +1,31 @@
+/* A settable tensor that plans share. The first plan to use it may permute it in place. */
+#pragma once
+
+#include "base/shape.h"
+
+typedef struct km_weight {
+    km_dtype dtype;
+    km_shape shape;
+    bool is_state; /* changed by km_assign() while a plan runs, so never folded or packed */
+
+    /* Private to src/ops and src/compile. */
+    void *data;
+    uint64_t version; /* unique among all weights, and new after each write */
+    bool in_use;      /* a plan points at `data`, so its layout is settled */
+    int packed_rows, packed_columns;
+} km_weight;
+
+/* Holds no memory yet. A weight that was never written reads as zeros. */
+void km_weight_init(km_weight *weight, km_dtype dtype, km_shape shape);
+
+/* Returns its storage for the caller to fill, row-major. Plans that read it become stale. */
+void *km_weight_write(km_weight *weight);
+
+/* Copies it out, row-major. */
+void km_weight_read(const km_weight *weight, void *destination);
+
+/* Zeroes a state weight without disturbing any plan. */
+void km_weight_clear(km_weight *weight);
+
+/* Takes a km_weight; made to be given to km_arena_on_free(). Free its sessions first. */
+void km_weight_free(void *weight);
