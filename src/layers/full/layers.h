@@ -1,0 +1,75 @@
+/* The lowerings that only the full module has. */
+#pragma once
+
+#include "layers/layers.h"
+
+/* activation.c */
+km_value *km_rare_activation(km_call *call, const char *name, km_value *x);
+
+/* quantized.c */
+km_value *km_add_lora(km_call *call, const char *name, km_value *kernel);
+km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape);
+km_value *km_quantized_einsum(km_call *call, const char *equation, km_value *x,
+                              const km_shape *shape, const km_shape *bias_shape);
+km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape);
+
+/* linear.c */
+km_arg km_lower_einsum_dense(km_call *call);
+km_arg km_lower_embedding(km_call *call);
+km_arg km_lower_reversible_embedding(km_call *call);
+km_arg km_lower_masking(km_call *call);
+km_arg km_lower_dot(km_call *call);
+km_arg km_lower_fourier_features(km_call *call);
+
+/* convolution.c; variants as for the core's convolution and pooling. */
+km_arg km_lower_conv_transpose(km_call *call);
+km_arg km_lower_locally_connected(km_call *call);
+km_arg km_lower_adaptive_pool(km_call *call);
+
+/* normalization.c */
+km_value *km_renormalize(km_call *call, const km_value *x, unsigned axes, const km_shape *shape,
+                         km_value **mean, km_value *scale);
+km_value *km_unit_length(km_program *p, km_value *x, unsigned axes, float shortest);
+km_arg km_lower_layer_norm(km_call *call);
+km_arg km_lower_group_norm(km_call *call);
+km_arg km_lower_rms_norm(km_call *call);
+km_arg km_lower_unit_norm(km_call *call);
+
+/* recurrent.c and cells.c; the variant says which cell. */
+typedef enum {
+    KM_CELL_GIVEN, /* the layer's config holds it */
+    KM_CELL_SIMPLE,
+    KM_CELL_GRU,
+    KM_CELL_LSTM,
+    KM_CELL_CUDNN_GRU,
+    KM_CELL_CUDNN_LSTM,
+    KM_CELL_CONV_1D,
+    KM_CELL_CONV_2D,
+    KM_CELL_CONV_3D,
+    KM_CELL_STACK
+} km_cell_class;
+km_arg km_lower_rnn(km_call *call);
+km_arg km_lower_cell(km_call *call);
+
+/* wrappers.c */
+km_arg km_lower_bidirectional(km_call *call);
+km_arg km_lower_time_distributed(km_call *call);
+km_arg km_lower_spectral_norm(km_call *call);
+
+/* attention.c */
+km_arg km_lower_multi_head_attention(km_call *call);
+km_arg km_lower_grouped_attention(km_call *call);
+km_arg km_lower_attention(km_call *call); /* the variant is 1 for AdditiveAttention */
+
+/* applications.c */
+km_arg km_lower_layer_scale(km_call *call);
+km_arg km_lower_stochastic_depth(km_call *call);
+km_arg km_lower_scaled_sum(km_call *call);
+
+/* legacy.c */
+km_arg km_lower_old_merge(km_call *call);
+km_arg km_lower_highway(km_call *call);
+km_arg km_lower_maxout(km_call *call);
+
+/* Fails with the reason that table.c gives for the class. */
+km_arg km_refuse_layer(km_call *call);
