@@ -18,7 +18,8 @@ void km_text_add(km_text *text, const char *bytes, size_t length);
 /*
  * %s string, %c character, %d int, %l int64_t, %g double (shortest form that reads back),
  * %q string from a file or caller (quoted, cut when long, control characters escaped),
- * %S const km_shape * as [null, 3], %T km_dtype, %% a percent sign.
+ * %p the same without the quotes, %S const km_shape * as [null, 3], %T km_dtype,
+ * %% a percent sign.
  */
 void km_text_format(km_text *text, const char *format, ...);
 void km_text_format_list(km_text *text, const char *format, va_list arguments);

@@ -1,0 +1,188 @@
+import { KerasmError, STATUS_CODES } from './errors.js';
+
+/** Thrown through the wasm frames by `km_fail`, which leaves the details in C. */
+const UNWIND = Symbol('unwind');
+
+/**
+ * One instance of a wasm module. Addresses may be above 2 GB, where wasm hands them over as
+ * negative numbers: apply `>>> 0` to each one that comes from `call` or reaches a host callback.
+ */
+export class Engine {
+  /**
+   * Serves the module's imports by name. A callback that calls into the core again must be
+   * bracketed by `km_barrier_enter`. One that fails puts its error in `hostError`, and returns a
+   * status on which C fails with `KM_HOST_FAILED`.
+   * @type {Record<string, (...args: any[]) => any>}
+   */
+  host = {
+    unwind: () => {
+      throw UNWIND;
+    },
+    attempt: (body, context) => {
+      const stack = this.exports.km_stack();
+      try {
+        this.exports.km_invoke(body, context);
+        return true;
+      } catch (thrown) {
+        if (thrown !== UNWIND) throw thrown;
+        this.exports.km_set_stack(stack);
+        return false;
+      }
+    },
+    parseNumber: (text, length) => Number(this.text(text, length)),
+    printNumber: (number, digits) => this.bytes().set(this.encode(String(number)), digits >>> 0),
+    now: () => performance.now(),
+  };
+
+  /** @type {Record<string, (...args: any[]) => any>} */
+  exports = {};
+  /** @type {unknown} What a host callback threw. */
+  hostError;
+  /** How many threads run its plans. */
+  threads = 1;
+  /** @type {(() => void) | undefined} Called when the last reference goes. */
+  onUnused;
+
+  #references = 0;
+  #bytes = new Uint8Array(0);
+  #encoder = new TextEncoder();
+  #decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+  /**
+   * @param {WebAssembly.Memory} memory
+   * @param {boolean} isFull Whether it has every layer and format.
+   */
+  constructor(memory, isFull) {
+    this.memory = memory;
+    this.isFull = isFull;
+    this.isShared = !(memory.buffer instanceof ArrayBuffer);
+  }
+
+  /** @param {WebAssembly.Module} module */
+  async start(module) {
+    const imports = importsFor(this.memory, (name, args) => {
+      if (!this.host[name]) throw new KerasmError("wasm", `Nothing serves the import ${name}.`);
+      return this.host[name](...args);
+    });
+    this.exports = /** @type {any} */ ((await WebAssembly.instantiate(module, imports)).exports);
+    this.exports.km_seed_maps(Math.random() * 2 ** 32);
+    return this;
+  }
+
+  retain() {
+    this.#references++;
+    return this;
+  }
+
+  release() {
+    if (--this.#references === 0) this.onUnused?.();
+  }
+
+  /**
+   * Calls an export, and turns its failure into a `KerasmError`.
+   * @param {string} name
+   * @param {...(number | bigint | boolean)} args
+   * @returns {any}
+   */
+  call(name, ...args) {
+    const stack = this.exports.km_stack();
+    try {
+      return this.exports[name](...args);
+    } catch (thrown) {
+      throw this.recover(thrown, stack);
+    }
+  }
+
+  /**
+   * Readies the instance for more calls after one threw, and returns the error to pass on.
+   * @param {unknown} thrown
+   * @param {number} stack What `km_stack` gave before that call.
+   */
+  recover(thrown, stack) {
+    this.exports.km_set_stack(stack);
+    if (thrown !== UNWIND) return thrown;
+    const code = STATUS_CODES[this.exports.km_error_status()];
+    const text = this.text(this.exports.km_error_message());
+    const message = text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
+    const cause = this.hostError;
+    this.hostError = undefined;
+    if (code !== 'host-failed' || cause === undefined) return new KerasmError(code, message);
+    if (cause instanceof KerasmError) return cause;
+    const detail = cause instanceof Error ? cause.message : String(cause);
+    return new KerasmError(code, `${message} ${detail}`, { cause });
+  }
+
+  /** All of memory. Take it anew after each call, since growth replaces it. */
+  bytes() {
+    // Growth empties the old view, except of shared memory.
+    if (this.isShared ? this.#bytes.buffer !== this.memory.buffer : this.#bytes.length === 0) {
+      this.#bytes = new Uint8Array(this.memory.buffer);
+    }
+    return this.#bytes;
+  }
+
+  /**
+   * @param {number} address
+   * @param {number} count
+   */
+  ints(address, count) {
+    return new Int32Array(this.bytes().buffer, address >>> 0, count);
+  }
+
+  /**
+   * Reads UTF-8, up to a NUL unless `length` is given.
+   * @param {number} address
+   * @param {number} [length]
+   */
+  text(address, length) {
+    const bytes = this.bytes();
+    const start = address >>> 0;
+    const end = length === undefined ? bytes.indexOf(0, start) : start + length;
+    return this.#decoder.decode(this.isShared ? bytes.slice(start, end) : bytes.subarray(start, end));
+  }
+
+  /** @param {string} text */
+  encode(text) {
+    return this.#encoder.encode(text);
+  }
+
+  /**
+   * Lends `use` a copy of `data` in wasm memory, with a NUL after it.
+   * @template T
+   * @param {string | ArrayBufferView} data
+   * @param {(address: number, length: number) => T} use
+   */
+  withCopy(data, use) {
+    const source =
+      typeof data === 'string'
+        ? this.encode(data)
+        : new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    const address = this.call('km_host_allocate', source.length + 1) >>> 0;
+    try {
+      const bytes = this.bytes();
+      bytes.set(source, address);
+      bytes[address + source.length] = 0;
+      return use(address, source.length);
+    } finally {
+      this.exports.km_free(address);
+    }
+  }
+}
+
+/**
+ * Imports that look their function up when called, so that callbacks can be added at any time.
+ * @param {WebAssembly.Memory} memory
+ * @param {(name: string, args: any[]) => any} serve
+ * @returns {WebAssembly.Imports}
+ */
+export function importsFor(memory, serve) {
+  /** @type {WebAssembly.ModuleImports} */
+  const imports = new Proxy(
+    {},
+    {
+      get: (_, name) =>
+        name === 'memory' ? memory : (/** @type {any[]} */ ...args) => serve(String(name), args),
+    },
+  );
+  return { host: imports, env: imports };
+}

@@ -1,0 +1,86 @@
+import { KerasmError } from './errors.js';
+import { hasNodeModules, nodeModule } from './platform.js';
+
+/** @typedef {'core'|'full'|'threads'} Flavor */
+/** @typedef {string | URL | BufferSource | WebAssembly.Module | Response | null | undefined} WasmSource */
+/** @typedef {(fileName: string) => WasmSource | Promise<WasmSource>} WasmLocator */
+
+/**
+ * Spelled out, because this is the form that bundlers recognise as an asset.
+ * @type {Record<string, () => URL>}
+ */
+const PACKAGED = {
+  core: () => new URL('../dist/kerasm-core.wasm', import.meta.url),
+  full: () => new URL('../dist/kerasm-full.wasm', import.meta.url),
+  threads: () => new URL('../dist/kerasm-threads.wasm', import.meta.url),
+  'core-relaxed': () => new URL('../dist/kerasm-core-relaxed.wasm', import.meta.url),
+  'full-relaxed': () => new URL('../dist/kerasm-full-relaxed.wasm', import.meta.url),
+  'threads-relaxed': () => new URL('../dist/kerasm-threads-relaxed.wasm', import.meta.url),
+};
+
+const MAGIC = [0, 97, 115, 109];
+
+/** Validates a module whose one function applies f32x4.relaxed_madd to its argument. */
+function hasRelaxedSimd() {
+  const types = [1, 6, 1, 96, 1, 123, 1, 123];
+  const code = [10, 13, 1, 11, 0, 32, 0, 32, 0, 32, 0, 253, 133, 2, 11];
+  return WebAssembly.validate(new Uint8Array([...MAGIC, 1, 0, 0, 0, ...types, 3, 2, 1, 0, ...code]));
+}
+
+/**
+ * @param {NonNullable<WasmSource>} source
+ * @returns {Promise<WebAssembly.Module>}
+ */
+async function compile(source) {
+  if (source instanceof WebAssembly.Module) return source;
+  if (typeof source === 'string' || source instanceof URL) {
+    const isFile = hasNodeModules() && !/^(https?|data|blob):/.test(String(source));
+    if (!isFile) return compile(await fetch(source));
+    const path = String(source).startsWith('file:') ? new URL(source) : source;
+    return compile((await nodeModule('fs')).readFileSync(path));
+  }
+  // Asked last and by name, because merely touching `Response` makes Node load its HTTP client.
+  if ('arrayBuffer' in source) {
+    const response = /** @type {Response} */ (source);
+    if (!response.ok) throw new Error(`${response.url} gave HTTP ${response.status}`);
+    const canStream = response.headers.get('content-type') === 'application/wasm';
+    return canStream && WebAssembly.compileStreaming
+      ? WebAssembly.compileStreaming(response)
+      : compile(await response.arrayBuffer());
+  }
+  const bytes = /** @type {BufferSource} */ (source);
+  if (/^\s*</.test(new TextDecoder().decode(bytes.byteLength < 16384 ? bytes : head(bytes)))) {
+    throw new Error('the server sent an HTML page instead');
+  }
+  return WebAssembly.compile(bytes);
+}
+
+/** @param {BufferSource} bytes */
+const head = (bytes) =>
+  ArrayBuffer.isView(bytes)
+    ? new Uint8Array(bytes.buffer, bytes.byteOffset, 64)
+    : new Uint8Array(bytes, 0, 64);
+
+/**
+ * The best variant of a module that this host runs and `locate` supplies.
+ * @param {Flavor} flavor
+ * @param {WasmLocator} [locate]
+ * @returns {Promise<WebAssembly.Module | undefined>} Nothing when `locate` passes over them all.
+ */
+export async function compileModule(flavor, locate) {
+  for (const variant of hasRelaxedSimd() ? [`${flavor}-relaxed`, flavor] : [flavor]) {
+    const fileName = `kerasm-${variant}.wasm`;
+    try {
+      const source = locate ? await locate(fileName) : PACKAGED[variant]();
+      if (source) return await compile(source);
+    } catch (cause) {
+      throw new KerasmError(
+        'wasm',
+        `Cannot load ${fileName}: ${/** @type {Error} */ (cause)?.message}. ` +
+          'Serve it beside the package, or supply it with the `wasm` option.',
+        { cause },
+      );
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,189 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 16, CACHE_LINE = 64, READABLE_PAST_END = 16 };
+
+/* Sits just before each block. */
+typedef struct {
+    void *start;
+    km_budget *budget;
+    size_t bytes;
+} block_header;
+
+km_budget *km_current_budget;
+static size_t live_bytes;
+static int failure_countdown;
+
+#ifdef __wasm__
+extern char __heap_base; /* NOLINT(bugprone-reserved-identifier): the linker's name */
+
+/* Replaces the C library's, which grows by the page: each growth is slow and detaches JS views. */
+void *sbrk(intptr_t change)
+{
+    enum { PAGE = 65536 };
+    static uintptr_t heap_end;
+    if (!heap_end) heap_end = (uintptr_t)&__heap_base;
+    uint64_t wanted = (uint64_t)((int64_t)heap_end + change);
+    size_t pages = __builtin_wasm_memory_size(0);
+    if (wanted > UINT32_MAX - PAGE) return (void *)-1;
+    if (wanted > (uint64_t)pages * PAGE) {
+        size_t missing = (size_t)(wanted / PAGE) + 1 - pages;
+        if (__builtin_wasm_memory_grow(0, missing + pages / 4) == SIZE_MAX &&
+            __builtin_wasm_memory_grow(0, missing) == SIZE_MAX)
+            return (void *)-1;
+    }
+    uintptr_t previous = heap_end;
+    heap_end = (uintptr_t)wanted;
+    return (void *)previous;
+}
+#endif
+
+static void *allocate(km_budget *budget, uint64_t bytes)
+{
+    if (bytes > KM_MAX_TENSOR_BYTES)
+        km_fail(KM_LIMIT, "a block of %l bytes is too large; the limit is 2 GB.", (int64_t)bytes);
+    if (budget && budget->limit && budget->used + bytes > budget->limit)
+        km_fail(KM_OUT_OF_MEMORY, "the model needs at least %l bytes of memory, but maxMemory is %l.",
+                (int64_t)(budget->used + bytes), (int64_t)budget->limit);
+
+    size_t alignment = bytes >= 1024 ? CACHE_LINE : ALIGNMENT;
+    bool injected = failure_countdown && --failure_countdown == 0;
+    size_t padded = (size_t)bytes + sizeof(block_header) + alignment + READABLE_PAST_END;
+    char *start = injected ? NULL : malloc(padded);
+    if (!start) km_fail(KM_OUT_OF_MEMORY, "out of memory for %l more bytes.", (int64_t)bytes);
+
+    char *block = start + sizeof(block_header);
+    block += -(uintptr_t)block & (alignment - 1);
+    ((block_header *)block)[-1] = (block_header){start, budget, (size_t)bytes};
+    live_bytes += (size_t)bytes;
+    if (budget) {
+        budget->used += bytes;
+        if (budget->used > budget->peak) budget->peak = budget->used;
+    }
+    return block;
+}
+
+void *km_allocate(uint64_t bytes) { return allocate(km_current_budget, bytes); }
+
+void *km_allocate_zeroed(uint64_t bytes) { return memset(km_allocate(bytes), 0, (size_t)bytes); }
+
+KM_EXPORT(km_host_allocate) void *km_host_allocate(size_t bytes) { return allocate(NULL, bytes); }
+
+KM_EXPORT(km_free) void km_free(void *block)
+{
+    if (!block) return;
+    block_header header = ((block_header *)block)[-1];
+    live_bytes -= header.bytes;
+    if (header.budget) header.budget->used -= header.bytes;
+    free(header.start);
+}
+
+KM_EXPORT(km_live_bytes) size_t km_live_bytes(void) { return live_bytes; }
+
+KM_EXPORT(km_fail_allocation) void km_fail_allocation(int countdown)
+{
+    failure_countdown = countdown;
+}
+
+/* Under ASan each object gets a block of its own, so that overruns show. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SEPARATE_OBJECTS 1
+#endif
+#endif
+#ifndef SEPARATE_OBJECTS
+#define SEPARATE_OBJECTS 0
+#endif
+
+enum { FIRST_CHUNK = 2048, LARGEST_CHUNK = 65536 };
+
+typedef struct arena_cleanup {
+    struct arena_cleanup *next;
+    void (*run)(void *);
+    void *pointer;
+} arena_cleanup;
+
+struct km_arena {
+    km_budget *budget;
+    void *chunks; /* each starts with a pointer to the one before */
+    char *next;
+    size_t room, chunk_bytes;
+    arena_cleanup *cleanups;
+};
+
+km_arena *km_arena_new(void)
+{
+    km_arena *arena = km_allocate(sizeof *arena);
+    *arena = (km_arena){.budget = km_current_budget, .chunk_bytes = FIRST_CHUNK};
+    return arena;
+}
+
+void km_arena_free(km_arena *arena)
+{
+    if (!arena) return;
+    for (arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->run(cleanup->pointer);
+    while (arena->chunks) {
+        void *chunk = arena->chunks;
+        arena->chunks = *(void **)chunk;
+        km_free(chunk);
+    }
+    km_free(arena);
+}
+
+static char *add_chunk(km_arena *arena, uint64_t bytes)
+{
+    char *chunk = allocate(arena->budget, bytes + ALIGNMENT);
+    *(void **)chunk = arena->chunks;
+    arena->chunks = chunk;
+    return memset(chunk + ALIGNMENT, 0, (size_t)bytes);
+}
+
+void *km_arena_take(km_arena *arena, uint64_t count, size_t size)
+{
+    uint64_t bytes = (count > UINT32_MAX ? UINT32_MAX : count) * size;
+    if (SEPARATE_OBJECTS || bytes > FIRST_CHUNK) return add_chunk(arena, bytes);
+    size_t rounded = ((size_t)bytes + 7) & ~(size_t)7;
+    if (rounded > arena->room || !arena->next) {
+        arena->next = add_chunk(arena, arena->chunk_bytes);
+        arena->room = arena->chunk_bytes;
+        if (arena->chunk_bytes < LARGEST_CHUNK) arena->chunk_bytes *= 2;
+    }
+    char *object = arena->next;
+    arena->next += rounded;
+    arena->room -= rounded;
+    return object;
+}
+
+void *km_arena_copy(km_arena *arena, const void *data, size_t bytes)
+{
+    void *copy = km_arena_take(arena, (uint64_t)bytes + 1, 1);
+    return bytes ? memcpy(copy, data, bytes) : copy;
+}
+
+char *km_arena_string(km_arena *arena, const char *text)
+{
+    return km_arena_copy(arena, text, strlen(text));
+}
+
+void km_arena_on_free(km_arena *arena, void (*cleanup)(void *pointer), void *pointer)
+{
+    arena_cleanup *entry = KM_NEW(arena, arena_cleanup);
+    *entry = (arena_cleanup){arena->cleanups, cleanup, pointer};
+    arena->cleanups = entry;
+}
+
+static void free_arena(void *arena) { km_arena_free(arena); }
+
+km_arena *km_arena_deferred(void)
+{
+    km_arena *arena = km_arena_new();
+    km_defer(free_arena, arena);
+    return arena;
+}
