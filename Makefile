@@ -1,9 +1,33 @@
-# `make dev` builds what Node 20 needs, quickly. `make modules` builds all that ships.
+# docs/development.md describes the targets. Settings for one machine go in local.mk.
+
+.DEFAULT_GOAL := modules
+.DELETE_ON_ERROR:
 
 EMSCRIPTEN_PREFIX ?= build/tools/emscripten
 CJSON_DIR ?= build/tools/cjson
+PORT ?= 8080
 -include local.mk
-EMCC = PATH="$(abspath $(EMSCRIPTEN_PREFIX))/bin:$$PATH" emcc
+WITH_EMSCRIPTEN = PATH="$(abspath $(EMSCRIPTEN_PREFIX))/bin:$$PATH"
+EMCC = $(WITH_EMSCRIPTEN) emcc
+BIN = node_modules/.bin
+
+# Tools, each fetched when it is missing.
+
+TOOLCHAIN = $(EMSCRIPTEN_PREFIX)/bin/emcc $(CJSON_DIR)/cJSON.c
+NODE_TOOLS = node_modules/.package-lock.json
+EXAMPLE_TOOLS = $(patsubst %/package.json,%/$(NODE_TOOLS),$(wildcard examples/*/package.json))
+
+$(EMSCRIPTEN_PREFIX)/bin/emcc:
+	@bash .ci/fetch emscripten $(EMSCRIPTEN_PREFIX)
+$(CJSON_DIR)/cJSON.c:
+	@bash .ci/fetch cjson $(CJSON_DIR)
+# A node_modules that links to a shared one is left alone.
+$(NODE_TOOLS): package-lock.json
+	@test -L node_modules || npm ci
+%/$(NODE_TOOLS): %/package-lock.json
+	@cd $* && npm ci
+
+# The wasm modules.
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 KERNEL_SOURCES := $(filter src/kernels/%,$(SOURCES))
@@ -29,15 +53,23 @@ FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
 optimization = $(if $(filter src/kernels/%,$(1)),-O3 -fno-unroll-loops -fno-vectorize,-Oz)
 
+# Each of these files changes when its flags do, so that nothing built with the old ones is kept.
+SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_core) $(FLAGS_full) $(FLAGS_threads) \
+  $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization)
+SETTINGS_link = $(LINK_FLAGS) $(LINK_threads) $(SOURCES)
+build/compile.flags build/link.flags: build/%.flags: FORCE
+	@mkdir -p build
+	@echo '$(SETTINGS_$*)' | cmp -s - $@ || echo '$(SETTINGS_$*)' > $@
+
 define object_rule
-build/wasm/$(1)/%.o: %.c
+build/wasm/$(1)/%.o: %.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $$(@D)
 	@echo "emcc $(1) $$<"
 	@$$(EMCC) $$(WASM_FLAGS) $$(FLAGS_$(1)) $$(call optimization,$$<) -c $$< -o $$@
 endef
 $(foreach set,core full threads simd relaxed,$(eval $(call object_rule,$(set))))
 
-build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c
+build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) -Oz -c $< -o $@
 
@@ -49,28 +81,100 @@ objects = build/wasm/cJSON.o \
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule
-build/release/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2))
+build/release/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2)) build/link.flags
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -Oz $$^ -o $$@
-build/dev/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2))
+	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -Oz $$(filter %.o,$$^) -o $$@
+build/dev/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2)) build/link.flags
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs -Wno-undefined $$^ -o $$@
+	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs -Wno-undefined $$(filter %.o,$$^) -o $$@
 endef
 FLAVORS = core full threads
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),simd,)))
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),relaxed,-relaxed)))
 MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-relaxed.wasm)
 
-.PHONY: dev dev-all modules
+# The package, in js/dist. Only `make modules` stamps it as fit to commit.
+
+.PHONY: FORCE dev dev-all modules check-dist
 dev: build/dev/kerasm-core.wasm build/dev/kerasm-full.wasm
 dev-all: $(addprefix build/dev/,$(MODULES))
-modules: $(addprefix build/release/,$(MODULES))
-dev dev-all modules:
+dev dev-all: | $(NODE_TOOLS)
 	@mkdir -p js/dist
+	@rm -f js/dist/sources.sha256
 	@cp $^ js/dist/
 	@node js/bundle.mjs
 
--include $(shell find build -name '*.d' 2>/dev/null)
+modules: $(addprefix build/release/,$(MODULES)) | $(NODE_TOOLS)
+	@rm -rf js/dist
+	@mkdir js/dist
+	@cp $^ js/dist/
+	node js/bundle.mjs
+	$(BIN)/tsc -p js/tsconfig.types.json
+	node js/finish.mjs $(CJSON_DIR) "$$($(WITH_EMSCRIPTEN) em-config EMSCRIPTEN_ROOT)"
+	node js/stamp.mjs write
+
+check-dist:
+	@node js/stamp.mjs check
+
+js/dist/index.js:
+	@$(MAKE) modules
+
+# Using it.
+
+.PHONY: run site serve clean
+run: | js/dist/index.js
+	@node examples/digits/classify.js
+
+site serve: | js/dist/index.js $(NODE_TOOLS)
+	@node web/site.mjs build/site $(if $(filter serve,$@),$(PORT))
+
+clean:
+	rm -rf $(filter-out build/tools,$(wildcard build/*))
+
+# Checking it.
+
+TEST_TOOLS = $(NODE_TOOLS) tests/package/$(NODE_TOOLS) $(EXAMPLE_TOOLS)
+TESTS ?= $(sort $(shell find tests -name node_modules -prune -o -name '*.test.js' -print))
+C_FILES ?= $(sort $(shell find $(wildcard src include tests) -name node_modules -prune -o -name '*.[ch]' -print))
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+SHARED ?= ../shared
+
+.PHONY: test test-programs lint lint-programs lint-c lint-js types format size checks conformance
+test-programs:
+	@bash .ci/fetch programs git chromium firefox-esr redis-server
+lint-programs:
+	@bash .ci/fetch programs clang-format clang-tidy
+
+test: modules $(TEST_TOOLS) test-programs
+	node --test --test-reporter=spec --test-concurrency=2 $(TESTS)
+
+size: modules test-programs
+	node --test --test-reporter=spec tests/package/size.test.js
+
+lint: lint-js types lint-c $(TIDY_TARGETS)
+lint-js: $(NODE_TOOLS)
+	$(BIN)/biome ci --error-on-warnings
+types: $(NODE_TOOLS) $(EXAMPLE_TOOLS)
+	$(BIN)/tsc
+	$(BIN)/tsc -p examples
+lint-c: lint-programs
+	@clang-format --dry-run --Werror $(C_FILES)
+tidy/%: FORCE lint-programs | $(CJSON_DIR)/cJSON.c
+	@echo "clang-tidy $*"
+	@clang-tidy --quiet $* -- $(COMMON_FLAGS) -Itests -DKM_FULL -fno-caret-diagnostics
+
+format: $(NODE_TOOLS) lint-programs
+	@clang-format -i $(C_FILES)
+	$(BIN)/biome check --write
+
+conformance: conformance/1 conformance/2
+conformance/%: modules
+	node $(SHARED)/conformance/run.mjs . --threads $*
+
+-include $(shell find build -name tools -prune -o -name '*.d' -print 2>/dev/null)
 -include $(wildcard tests/*/rules.mk)
+
+# Each tests/*/rules.mk adds its quick passes to CHECKS.
+checks: $(CHECKS)

@@ -3,7 +3,15 @@
 // A cold page pays for each round trip, so all that 'kerasm' imports statically goes into one file,
 // index.js. Every other file borrows those modules from index.js rather than holding a copy, which
 // keeps one engine and one of each class. They pass through a single untyped export, `_internal`.
-import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -168,4 +176,10 @@ if (eager.size) {
     plugins: [leaveOut(lazy)],
     stdin: { contents: indexSource(borrowed), resolveDir: ROOT },
   });
+}
+
+// Files find their neighbours directly, so the folder can be copied anywhere under any name.
+for (const name of readdirSync(DIST).filter((name) => name.endsWith('.js'))) {
+  const path = join(DIST, name);
+  writeFileSync(path, readFileSync(path, 'utf8').replaceAll('"../dist/', '"./'));
 }
