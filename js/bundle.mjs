@@ -32,7 +32,7 @@ const COMMON = {
   format: 'esm',
   target: 'es2022',
   platform: 'browser',
-  external: ['node:*'],
+  external: ['node:*', '#embedded/*'],
   alias: { kerasm: './index.js' },
   tsconfigRaw: {},
   logLevel: 'warning',

@@ -24,7 +24,9 @@ const MAGIC = [0, 97, 115, 109];
 function hasRelaxedSimd() {
   const types = [1, 6, 1, 96, 1, 123, 1, 123];
   const code = [10, 13, 1, 11, 0, 32, 0, 32, 0, 32, 0, 253, 133, 2, 11];
-  return WebAssembly.validate(new Uint8Array([...MAGIC, 1, 0, 0, 0, ...types, 3, 2, 1, 0, ...code]));
+  return WebAssembly.validate(
+    new Uint8Array([...MAGIC, 1, 0, 0, 0, ...types, 3, 2, 1, 0, ...code]),
+  );
 }
 
 /**
@@ -62,6 +64,15 @@ const head = (bytes) =>
     : new Uint8Array(bytes, 0, 64);
 
 /**
+ * For bundlers that copy no assets, the full module also comes as gzipped base64.
+ * @param {string} base64
+ */
+function compileEmbedded(base64) {
+  const gzipped = new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
+  return compile(new Response(gzipped.stream().pipeThrough(new DecompressionStream('gzip'))));
+}
+
+/**
  * The best variant of a module that this host runs and `locate` supplies.
  * @param {Flavor} flavor
  * @param {WasmLocator} [locate]
@@ -74,6 +85,8 @@ export async function compileModule(flavor, locate) {
       const source = locate ? await locate(fileName) : PACKAGED[variant]();
       if (source) return await compile(source);
     } catch (cause) {
+      const embedded = !locate && (await import('#embedded/wasm').catch(() => {}))?.default;
+      if (embedded) return flavor === 'threads' ? undefined : compileEmbedded(embedded);
       throw new KerasmError(
         'wasm',
         `Cannot load ${fileName}: ${/** @type {Error} */ (cause)?.message}. ` +
