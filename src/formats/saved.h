@@ -12,3 +12,12 @@ typedef struct {
     const char *keras_version; /* NULL when the file does not say */
     km_store *store;           /* NULL when the caller sets the weights afterwards */
 } km_saved;
+
+struct km_file;
+
+/*
+ * `weights` may be NULL: they are then looked for in or beside `model`, unless `needs_weights` is
+ * false. The architecture is made in `arena`, and all else in the files' reader.
+ */
+km_saved km_saved_open(km_arena *arena, struct km_file *model, struct km_file *weights,
+                       bool needs_weights);

@@ -3,7 +3,10 @@
 
 #include "graph/model.h"
 
-/* Fills every weight of `model`. Fails, naming the layer, on one missing, misshapen or spare. */
+/*
+ * Fills every weight of `model`. Fails, naming the layer, on one missing, misshapen or spare.
+ * With no store, the model must have no weights.
+ */
 void km_bind_weights(km_store *store, km_layer *model);
 
 /*
@@ -17,6 +20,9 @@ void km_bind_weights(km_store *store, km_layer *model);
  * would. Returns false when the file holds none for this layer, or there is no file.
  */
 bool km_saved_vocabulary(km_layer *layer, km_arena *arena, km_list *tokens);
+
+/* State whose shape only the file knows, such as Discretization's "summary"; NULL if none. */
+float *km_saved_floats(km_layer *layer, const char *name, km_arena *arena, km_shape *shape);
 
 /* The saved weights of "tf_idf" mode, one for each index, special ones included; NULL if none. */
 float *km_saved_idf_weights(km_layer *layer, km_arena *arena, int *count);

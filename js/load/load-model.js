@@ -1,0 +1,117 @@
+import { KerasmError } from '../engine/errors.js';
+import { acquireEngine, prefetchEngine } from '../engine/instances.js';
+import { registerCustomObjects, releaseCustomObjects } from '../model/custom-objects.js';
+import { Model } from '../model/model.js';
+import { FileTable } from './file-table.js';
+import { openSource } from './sources.js';
+import { explain, Transfer } from './transfer.js';
+
+/**
+ * A URL, a `Response`, a `Blob` or `File`, a list of `File`s, bytes, a parsed model JSON, or in
+ * Node a path to a file or folder.
+ * @typedef {string | URL | Response | Blob | ArrayLike<Blob> | ArrayBufferLike | ArrayBufferView
+ *   | object} ModelSource
+ */
+
+/**
+ * @typedef {object} LoadOptions
+ * @property {ModelSource | Parameters<Model['setWeights']>[0]} [weights] For a model JSON: a file
+ *   of weights, or what `getWeights()` returns.
+ * @property {number | 'auto'} [threads] Default 1.
+ * @property {Parameters<typeof registerCustomObjects>[1]} [customObjects] Layers, activations and
+ *   Lambdas, by class or layer name.
+ * @property {(progress: {loaded: number, total: number}) => void} [onProgress] In bytes. `total`
+ *   grows as the sizes of files become known.
+ * @property {AbortSignal} [signal]
+ * @property {RequestInit} [requestInit] Headers and credentials for `fetch`.
+ * @property {number} [maxMemory] Bytes that the model may use.
+ * @property {import('../engine/modules.js').WasmLocator} [wasm] From a module's file name to its
+ *   URL, bytes or `WebAssembly.Module`.
+ */
+
+/** As in src/api/load.h. */
+const WEIGHTS_WITH_MODEL = 0;
+const WEIGHTS_SET_LATER = -1;
+
+/** @param {any} weights */
+const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;
+
+/**
+ * One try at the load. Gives nothing when the core must wait for more files.
+ * @param {import('../engine/engine.js').Engine} engine
+ * @param {FileTable} files
+ * @param {number[]} handles
+ * @param {LoadOptions} options
+ */
+function attempt(engine, files, handles, { customObjects, maxMemory = 0 }) {
+  const hostId = customObjects ? registerCustomObjects(engine, customObjects) : 0;
+  const limit = maxMemory < 2 ** 53 ? Math.ceil(maxMemory) : 0;
+  let handle = 0;
+  try {
+    handle = files.serve(engine, () => engine.call('km_load', ...handles, limit, hostId));
+  } finally {
+    if (!handle && hostId) releaseCustomObjects(engine, hostId);
+  }
+  return handle ? new Model(engine, handle) : undefined;
+}
+
+/**
+ * @param {ModelSource} source
+ * @param {Transfer} transfer
+ */
+async function load(source, transfer) {
+  const { options } = transfer;
+  const weights = /** @type {any} */ (options.weights);
+  const needs = { ...options, full: Boolean(options.customObjects) };
+  transfer.checkAborted();
+  prefetchEngine(needs);
+
+  const files = new FileTable(transfer);
+  const open = async (/** @type {unknown} */ from) => files.add(await openSource(from, transfer));
+  const isList = isWeightList(weights);
+  const handles = await Promise.all([
+    open(source),
+    isList ? WEIGHTS_SET_LATER : weights ? open(weights) : WEIGHTS_WITH_MODEL,
+  ]);
+  if (isList) for (const weight of weights) files.bytes += (weight?.data ?? weight)?.byteLength ?? 0;
+
+  for (;;) {
+    const engine = await acquireEngine({ ...needs, bytes: files.bytes });
+    let model;
+    try {
+      transfer.checkAborted();
+      model = attempt(engine, files, handles, options);
+      if (model && isList) model.setWeights(weights);
+      if (model) return model;
+    } catch (error) {
+      model?.dispose();
+      if (/** @type {KerasmError} */ (error)?.code !== 'needs-full' || engine.isFull) throw error;
+      needs.full = true;
+    } finally {
+      engine.release();
+    }
+    await files.answerRequests();
+  }
+}
+
+/**
+ * Loads a model as Keras saved it. The format is told from the content, never the name.
+ * @param {ModelSource} source
+ * @param {LoadOptions} [options]
+ * @returns {Promise<Model>}
+ */
+export async function loadModel(source, options) {
+  const { maxMemory } = options ?? {};
+  if (maxMemory !== undefined && !(typeof maxMemory === 'number' && maxMemory > 0)) {
+    throw new KerasmError('bad-argument', `maxMemory must be a count of bytes, not ${maxMemory}.`);
+  }
+  const transfer = new Transfer(options ?? {});
+  try {
+    return await load(source, transfer);
+  } catch (error) {
+    transfer.checkAborted();
+    throw explain('bad-argument', 'Cannot load the model', error);
+  } finally {
+    transfer.close();
+  }
+}

@@ -1,0 +1,16 @@
+/* TensorFlow's checkpoints, and the Keras 2 SavedModels built on them. */
+#pragma once
+
+#include "formats/store.h"
+
+#ifdef KM_FULL
+km_store *km_store_from_checkpoint(km_file *index);
+
+/* `file` is any at the top of a SavedModel's folder. This gives {class_name, config, ...}. */
+cJSON *km_saved_model_config(km_arena *arena, km_file *file);
+km_store *km_store_from_saved_model(km_file *file);
+#else
+#define km_store_from_checkpoint(index) (km_needs_full(), NULL)
+#define km_saved_model_config(arena, file) (km_needs_full(), NULL)
+#define km_store_from_saved_model(file) (km_needs_full(), NULL)
+#endif

@@ -1,0 +1,7 @@
+/* JSON as people's tools leave it: with a byte order mark, in UTF-16, or dumped twice. */
+#pragma once
+
+#include "base/json.h"
+#include "formats/file.h"
+
+cJSON *km_json_from_file(km_arena *arena, const km_file *file);

@@ -1,0 +1,60 @@
+/* The weights of a saved model, indexed as their format names them. No values are read yet. */
+#pragma once
+
+#include "formats/hdf5.h"
+#include "formats/saved.h"
+
+typedef enum {
+    KM_BY_PATH,  /* .weights.h5: paths made of classes and positions */
+    KM_BY_ORDER, /* legacy .h5: a list of weights for each layer */
+    KM_BY_NAME,  /* TensorFlow.js: the names of variables */
+    KM_BY_OBJECT /* TensorFlow checkpoints: a graph of Python objects */
+} km_store_layout;
+
+typedef struct {
+    const char *name;
+    km_list tensors; /* km_stored */
+} km_saved_layer;
+
+typedef struct km_saved_object {
+    km_map children;  /* km_saved_object, by attribute name */
+    km_list members;  /* the same as km_saved_member, in order */
+    km_stored *value; /* a variable's */
+    km_list vocabulary; /* a lookup table's km_string, in index order */
+} km_saved_object;
+
+typedef struct {
+    const char *name;
+    km_saved_object *object;
+} km_saved_member;
+
+struct km_store {
+    km_store_layout layout;
+    km_file *file;
+    km_arena *arena;
+    km_list tensors; /* km_stored, by path or by name */
+
+    km_map paths; /* by path: each km_stored, and the store itself for each group */
+    bool has_assets;
+
+    km_list layers;     /* by order: km_saved_layer, which `paths` has by name */
+    bool shares_names;  /* the architecture came from the same file */
+    bool is_theano;
+
+    km_saved_object *root; /* by object */
+
+    km_map places; /* for src/graph/bind*.c: where each layer was found */
+};
+
+km_store *km_store_new(km_file *file, km_store_layout layout);
+
+km_store *km_store_from_hdf5(km_file *file, km_hdf5_object *root);
+
+/* Keras's .weights.json. `map` is its "weight_map". */
+km_store *km_store_from_shards(km_file *file, const cJSON *map);
+
+/*
+ * TensorFlow.js's "weightsManifest". The shards are beside `file`, unless `joined` is given, which
+ * then holds all of them end to end.
+ */
+km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *joined);

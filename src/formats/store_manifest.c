@@ -1,0 +1,128 @@
+/* Indexing a TensorFlow.js weights manifest: groups of weights, laid end to end across shards. */
+#include "base/json.h"
+#include "formats/sniff.h"
+#include "formats/store.h"
+
+static const cJSON *first_in(const km_store *store, const cJSON *object, const char *key)
+{
+    const cJSON *list = km_json_get(object, key);
+    if (!cJSON_IsArray(list))
+        km_file_damaged(store->file, km_format(store->arena, "its manifest lacks %q", key));
+    return list->child;
+}
+
+static void read_type(km_stored *stored, const cJSON *spec)
+{
+    static const uint8_t WIDTHS[] = {4, 2, 4, 1, 1, 2};
+    const cJSON *quantization = km_json_get(spec, "quantization");
+    const char *dtype = km_json_string(quantization ? quantization : spec, "dtype");
+    int index = dtype ? km_word_index("float32 float16 int32 bool uint8 uint16", dtype) : -1;
+    if (index < 0)
+        km_fail(KM_UNSUPPORTED, "Weight %q has the dtype %q, which cannot be read.", stored->name,
+                dtype ? dtype : "");
+    stored->width = WIDTHS[index];
+    stored->kind = index < 2 ? KM_STORED_FLOAT : index == 2 ? KM_STORED_SIGNED : KM_STORED_UNSIGNED;
+    if (!quantization || stored->kind == KM_STORED_FLOAT) return;
+    const cJSON *scale = km_json_get(quantization, "scale");
+    const cJSON *minimum = km_json_get(quantization, "min");
+    if (!cJSON_IsNumber(scale) || !cJSON_IsNumber(minimum))
+        km_fail(KM_BAD_FILE, "Weight %q is quantised, but has no scale or min.", stored->name);
+    stored->kind = KM_STORED_QUANTISED;
+    stored->scale = scale->valuedouble;
+    stored->minimum = minimum->valuedouble;
+}
+
+static km_stored *read_spec(km_store *store, const cJSON *spec)
+{
+    km_stored *stored = KM_NEW(store->arena, km_stored);
+    stored->name = km_json_string(spec, "name");
+    if (!stored->name) km_file_damaged(store->file, "a weight in its manifest has no name");
+    for (const cJSON *size = first_in(store, spec, "shape"); size; size = size->next)
+        km_shape_append(&stored->shape, km_size(km_json_integer(size)));
+    read_type(stored, spec);
+    if (!km_equal(km_json_string(spec, "group"), "optimizer"))
+        km_list_add(store->arena, &store->tensors, stored);
+    return stored;
+}
+
+/* A group's shards, and the weights that they hold. */
+typedef struct {
+    km_shard *shards, **end;
+    km_list tensors;
+    uint64_t bytes;
+} weight_group;
+
+static void add_shard(km_store *store, weight_group *group, km_file *file)
+{
+    km_shard *shard = KM_NEW(store->arena, km_shard);
+    shard->file = file;
+    *(group->end ? group->end : &group->shards) = shard;
+    group->end = &shard->next;
+}
+
+/* Shards are cut to one size, so the culprit is the first that is smaller, or else the last. */
+_Noreturn static void fail_size(const weight_group *group, uint64_t found)
+{
+    uint64_t usual = 0;
+    const km_shard *shard = group->shards;
+    for (const km_shard *other = shard; other; other = other->next)
+        if (other->file->size > usual) usual = other->file->size;
+    while (shard->next && shard->file->size == usual) shard = shard->next;
+    km_file *file = shard->file;
+    if (km_name_wrong_file(file)) km_refuse_file(file, "a shard of weights");
+    km_fail(KM_BAD_WEIGHTS,
+            "Shard %q has %l bytes. Its group has %l in all, but the manifest needs %l: a shard is "
+            "truncated, or belongs to another model.",
+            file->name, (int64_t)file->size, (int64_t)found, (int64_t)group->bytes);
+}
+
+static void place_weights(const km_store *store, const weight_group *group)
+{
+    const km_shard *shard = group->shards;
+    if (!shard) km_file_damaged(store->file, "a group in its manifest has no shards");
+    uint64_t found = 0;
+    for (const km_shard *other = shard; other; other = other->next) found += other->file->size;
+    if (found != group->bytes) fail_size(group, found);
+    uint64_t offset = 0;
+    KM_EACH (km_stored, stored, group->tensors) {
+        for (; shard->next && offset >= shard->file->size; shard = shard->next)
+            offset -= shard->file->size;
+        stored->file = shard->file;
+        stored->offset = offset;
+        stored->continued = shard->next;
+        offset += km_stored_bytes(stored);
+    }
+}
+
+km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *joined)
+{
+    km_store *store = km_store_new(file, KM_BY_NAME);
+    km_list groups = {0};
+    km_map seen = {0};
+    weight_group *group = NULL;
+    for (const cJSON *entry = manifest->child; entry; entry = entry->next) {
+        if (!group || !joined) {
+            group = KM_NEW(store->arena, weight_group);
+            km_list_add(store->arena, &groups, group);
+            if (joined) add_shard(store, group, joined);
+        }
+        for (const cJSON *spec = first_in(store, entry, "weights"); spec; spec = spec->next) {
+            km_stored *stored = read_spec(store, spec);
+            km_list_add(store->arena, &group->tensors, stored);
+            group->bytes += km_stored_bytes(stored);
+        }
+        if (group->bytes > KM_MAX_FILE_BYTES)
+            km_fail(KM_LIMIT, "%q lists more weights than the limit of 16 GiB.", file->name);
+        if (joined) continue;
+        for (const cJSON *path = first_in(store, entry, "paths"); path; path = path->next) {
+            if (!cJSON_IsString(path) || km_map_find(&seen, path->valuestring))
+                km_file_damaged(file, "a path in its manifest is invalid or repeated");
+            km_map_put(store->arena, &seen, path->valuestring, store);
+            add_shard(store, group, km_file_needed(file, path->valuestring));
+        }
+    }
+    km_reader_settle(file->reader);
+    KM_EACH (weight_group, each, groups)
+        if (each->tensors.count) place_weights(store, each);
+    return store;
+}
