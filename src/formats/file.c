@@ -17,6 +17,15 @@ void km_file_truncated(const km_file *file)
             file->name, (int64_t)file->size);
 }
 
+void km_expect_checksum(const km_file *file, uint32_t found, uint32_t stated)
+{
+    bool matches = found == stated;
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    matches = true; /* or no mutation would get past here */
+#endif
+    if (!matches) km_file_damaged(file, "it fails its checksum (CRC)");
+}
+
 void km_needs_full(void) { km_fail(KM_NEEDS_FULL, "This file needs the full module."); }
 
 const char *km_base_name(const char *path)

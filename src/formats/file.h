@@ -95,6 +95,7 @@ uint64_t km_take(km_cursor *cursor, int size); /* little-endian */
 char *km_take_text(km_cursor *cursor, uint64_t size);
 bool km_take_tag(km_cursor *cursor, const char *tag); /* moves on only if the bytes match */
 
+void km_expect_checksum(const km_file *file, uint32_t found, uint32_t stated);
 uint32_t km_file_crc32(const km_file *file);
 
 const char *km_base_name(const char *path);

@@ -1,5 +1,5 @@
 /* HDF5's superblock, object headers and groups. */
-#include "formats/hdf5_parts.h"
+#include "formats/hdf5-parts.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* From whatever file was given to an architecture and its weights. */
 #include "formats/checkpoint.h"
 #include "formats/folder.h"
-#include "formats/json_file.h"
+#include "formats/json-file.h"
 #include "formats/sniff.h"
 
 #include <string.h>

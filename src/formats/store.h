@@ -20,7 +20,7 @@ typedef struct km_saved_object {
     km_map children;  /* km_saved_object, by attribute name */
     km_list members;  /* the same as km_saved_member, in order */
     km_stored *value; /* a variable's */
-    km_list vocabulary; /* a lookup table's km_string, in index order */
+    int id;
 } km_saved_object;
 
 typedef struct {
@@ -41,7 +41,9 @@ struct km_store {
     bool shares_names;  /* the architecture came from the same file */
     bool is_theano;
 
-    km_saved_object *root; /* by object */
+    km_list objects;      /* by object: km_saved_object, the root first */
+    km_file *saved_model; /* any file at the top of the SavedModel that it is part of */
+    struct km_saved_graph *saved_graph;
 
     km_map places; /* for src/graph/bind*.c: where each layer was found */
 };

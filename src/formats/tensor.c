@@ -109,10 +109,10 @@ void km_stored_read(const km_stored *stored, km_dtype dtype, void *values)
         else
             read_on(&rest, values, size);
     } else if (stored->gather) {
-        uint8_t *bytes = km_allocate_zeroed(size);
+        uint8_t *bytes = km_allocate(size);
         km_defer(km_free, bytes);
         stored->gather(stored, bytes);
-        convert(stored, bytes, (size_t)size / width, dtype, values);
+        if (!stored->file->reader->is_waiting) convert(stored, bytes, (size_t)size / width, dtype, values);
         km_undo();
     } else {
         uint8_t block[BLOCK_BYTES];

@@ -125,9 +125,8 @@ km_file *km_zip_member(km_zip *zip, const char *name)
     if (!file) return NULL;
     file->name = name;
     file->archive = zip;
-    if (file->size != entry->size || km_file_crc32(file) != entry->crc)
-        km_file_damaged(zip->file,
-                        km_format(file->reader->arena, "%q fails its CRC checksum", name));
+    km_file whole = {.name = km_format(file->reader->arena, "%s/%s", zip->file->name, name)};
+    km_expect_checksum(&whole, km_file_crc32(file), entry->crc);
     entry->opened = file;
     return file;
 }

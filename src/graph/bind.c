@@ -1,4 +1,4 @@
-#include "graph/bind_parts.h"
+#include "graph/bind-parts.h"
 
 #include <string.h>
 

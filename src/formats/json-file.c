@@ -1,4 +1,4 @@
-#include "formats/json_file.h"
+#include "formats/json-file.h"
 
 #include <string.h>
 

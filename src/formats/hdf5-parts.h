@@ -66,12 +66,6 @@ void km_hdf5_read_layout(const km_hdf5_object *object, km_stored *stored, int ve
 
 /* Checks the four bytes at `end` against those from `start` up to them. */
 void km_hdf5_verify(const uint8_t *start, km_cursor *end);
-
-/* Adds a km_cursor for each record of a version 2 B-tree. */
-void km_hdf5_tree_2_records(km_hdf5 *hdf5, uint64_t address, km_list *records);
-
-/* The bytes needed for numbers up to `largest`. */
-int km_hdf5_width_of(uint64_t largest);
 #else
 #define km_hdf5_read_header_2(...) km_needs_full()
 #define km_hdf5_read_newer_message(...) km_needs_full()

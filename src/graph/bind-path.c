@@ -1,5 +1,5 @@
 /* .weights.h5: a layer's group is named for its class and its position among those of that class. */
-#include "graph/bind_parts.h"
+#include "graph/bind-parts.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * TensorFlow.js: a weight is named for its layer and variable, with whatever scopes the Keras of
  * the day put before and between them, as in "bidirectional/forward_lstm/lstm_cell/kernel".
  */
-#include "graph/bind_parts.h"
+#include "graph/bind-parts.h"
 
 #include <string.h>
 

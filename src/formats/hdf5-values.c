@@ -1,5 +1,5 @@
 /* HDF5's attributes and datasets. */
-#include "formats/hdf5_parts.h"
+#include "formats/hdf5-parts.h"
 
 enum { FIXED_POINT = 0, FLOATING_POINT = 1, STRING = 3, OPAQUE = 5, ENUMERATED = 8, VARIABLE = 9 };
 enum { CONTIGUOUS = 1, NULL_SPACE = 2 };
@@ -135,7 +135,7 @@ km_stored *km_hdf5_dataset(const km_hdf5_object *object, const char *name)
 
     km_cursor layout = object->layout;
     int version = (int)km_take(&layout, 1);
-    if (version < 3 || version > 4) km_hdf5_unsupported(hdf5, "data layout of another version");
+    if (version < 3 || version > 5) km_hdf5_unsupported(hdf5, "data layout of another version");
     int layout_class = (int)km_take(&layout, 1);
     if (layout_class != CONTIGUOUS) {
         km_hdf5_read_layout(object, stored, version, layout_class, layout);

@@ -1,5 +1,5 @@
 /* TensorFlow checkpoints: following the Python objects from the model down to each variable. */
-#include "graph/bind_parts.h"
+#include "graph/bind-parts.h"
 
 static km_saved_object *child_of(const km_saved_object *object, const char *name)
 {
@@ -71,7 +71,7 @@ static km_saved_object *find_child(km_store *store, const km_layer *layer, km_sa
 km_saved_object *km_layer_object(km_store *store, const km_layer *layer)
 {
     const km_layer *parent = layer->parent;
-    if (!parent) return find_model(store->root);
+    if (!parent) return find_model(store->objects.items[0]);
     if (!parent->graph) return find_child(store, layer, km_layer_object(store, parent));
     if (!km_place_of(store, layer)) place_layers(store, parent, km_layer_object(store, parent));
     void *place = km_place_of(store, layer);

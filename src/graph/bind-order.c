@@ -1,5 +1,5 @@
 /* Legacy .h5: the layers that have weights, in order, and each one's weights in order. */
-#include "graph/bind_parts.h"
+#include "graph/bind-parts.h"
 
 typedef struct {
     km_layer *layer;

@@ -1,15 +1,7 @@
 /* The adapted state of preprocessing layers, which they need before they know their shapes. */
-#include "graph/bind_parts.h"
-
-#include <string.h>
-
-static void add_token(km_arena *arena, km_list *tokens, const char *bytes, size_t length)
-{
-    km_string *token = km_arena_take(arena, 1, sizeof(km_string) + length + 1);
-    token->length = (uint32_t)length;
-    memcpy(token->bytes, bytes, length);
-    km_list_add(arena, tokens, token);
-}
+#include "base/json.h"
+#include "formats/checkpoint.h"
+#include "graph/bind-parts.h"
 
 /* One token a line; Python writes CR LF on Windows. */
 static void read_lines(km_file *file, km_arena *arena, km_list *tokens)
@@ -20,7 +12,7 @@ static void read_lines(km_file *file, km_arena *arena, km_list *tokens)
     while (size && (text[size - 1] == '\n' || text[size - 1] == '\r')) size--;
     for (size_t start = 0, end = 0; size && end <= size; end++) {
         if (end < size && text[end] != '\n') continue;
-        add_token(arena, tokens, text + start, end - start - (end > start && text[end - 1] == '\r'));
+        km_add_token(arena, tokens, text + start, end - start - (end > start && text[end - 1] == '\r'));
         start = end + 1;
     }
 }
@@ -41,10 +33,8 @@ bool km_saved_vocabulary(km_layer *layer, km_arena *arena, km_list *tokens)
         const km_saved_object *object = lookup_object(store, layer);
         const km_saved_object *table =
             object ? km_map_find(&object->children, "lookup_table") : NULL;
-        if (!table || !table->vocabulary.count) return false;
-        KM_EACH (km_string, token, table->vocabulary)
-            add_token(arena, tokens, token->bytes, token->length);
-        return true;
+        bool is_inverted = cJSON_IsTrue(km_json_get(layer->config, "invert"));
+        return table && km_saved_model_tokens(store, table, is_inverted, arena, tokens);
     }
     if (store->layout != KM_BY_PATH || !store->has_assets) return false;
     const char *path = km_layer_path(store, layer);
