@@ -83,7 +83,10 @@ export class FileTable {
       },
       readFile: (handle, offset, to, size) => {
         try {
-          this.#files[handle - 1].read(offset, engine.bytes().subarray(to >>> 0, (to >>> 0) + size));
+          this.#files[handle - 1].read(
+            offset,
+            engine.bytes().subarray(to >>> 0, (to >>> 0) + size),
+          );
           return true;
         } catch (error) {
           engine.hostError = error;

@@ -37,7 +37,8 @@ export function fileOfPieces(name, pieces) {
       for (let done = 0; done < to.length; index++) {
         const start = offset + done - ends[index] + pieces[index].length;
         const part = pieces[index].subarray(start, start + to.length - done);
-        if (!part.length && offset + done < ends[index]) throw new Error('Its buffer was detached.');
+        if (!part.length && offset + done < ends[index])
+          throw new Error('Its buffer was detached.');
         to.set(part, done);
         done += part.length;
       }

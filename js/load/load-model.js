@@ -73,7 +73,8 @@ async function load(source, transfer) {
     open(source),
     isList ? WEIGHTS_SET_LATER : weights ? open(weights) : WEIGHTS_WITH_MODEL,
   ]);
-  if (isList) for (const weight of weights) files.bytes += (weight?.data ?? weight)?.byteLength ?? 0;
+  if (isList)
+    for (const weight of weights) files.bytes += (weight?.data ?? weight)?.byteLength ?? 0;
 
   for (;;) {
     const engine = await acquireEngine({ ...needs, bytes: files.bytes });

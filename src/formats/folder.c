@@ -29,11 +29,17 @@ km_folder *km_folder_open(km_file *file, bool is_zip)
 }
 
 /* The endings of likely paths, best first. */
-static const char *const MODEL_ENDINGS[] = {
-    "/keras_metadata.pb", "/config.json", ".keras", "/model.json", ".json", ".h5", ".hdf5",
-    "/saved_model.pb", NULL};
-static const char *const WEIGHT_ENDINGS[] = {
-    ".weights.json", ".weights.h5", ".h5", ".hdf5", ".index", ".keras", "/model.json", NULL};
+static const char *const MODEL_ENDINGS[] = {"/keras_metadata.pb",
+                                            "/config.json",
+                                            ".keras",
+                                            "/model.json",
+                                            ".json",
+                                            ".h5",
+                                            ".hdf5",
+                                            "/saved_model.pb",
+                                            NULL};
+static const char *const WEIGHT_ENDINGS[] = {".weights.json", ".weights.h5", ".h5",         ".hdf5",
+                                             ".index",        ".keras",      "/model.json", NULL};
 
 enum { UNLIKELY = 15, HIDDEN = INT32_MAX };
 

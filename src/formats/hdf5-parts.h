@@ -56,7 +56,6 @@ enum {
 };
 
 /* The rest is in full/: what Keras never writes unasked. */
-#ifdef KM_FULL
 void km_hdf5_read_header_2(km_hdf5_object *object, uint64_t address);
 void km_hdf5_read_newer_message(km_hdf5_object *object, int type, km_cursor body);
 
@@ -66,8 +65,3 @@ void km_hdf5_read_layout(const km_hdf5_object *object, km_stored *stored, int ve
 
 /* Checks the four bytes at `end` against those from `start` up to them. */
 void km_hdf5_verify(const uint8_t *start, km_cursor *end);
-#else
-#define km_hdf5_read_header_2(...) km_needs_full()
-#define km_hdf5_read_newer_message(...) km_needs_full()
-#define km_hdf5_read_layout(...) km_needs_full()
-#endif

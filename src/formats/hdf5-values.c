@@ -1,6 +1,10 @@
 /* HDF5's attributes and datasets. */
 #include "formats/hdf5-parts.h"
 
+#ifndef KM_FULL
+#define km_hdf5_read_layout(...) km_needs_full()
+#endif
+
 enum { FIXED_POINT = 0, FLOATING_POINT = 1, STRING = 3, OPAQUE = 5, ENUMERATED = 8, VARIABLE = 9 };
 enum { CONTIGUOUS = 1, NULL_SPACE = 2 };
 

@@ -3,6 +3,11 @@
 
 #include <string.h>
 
+#ifndef KM_FULL
+#define km_hdf5_read_header_2(...) km_needs_full()
+#define km_hdf5_read_newer_message(...) km_needs_full()
+#endif
+
 #define SIGNATURE "\211HDF\r\n\032\n"
 enum { SUPERBLOCK_BYTES = 128, SMALLEST_USER_BLOCK = 512, SHARED_MESSAGE = 2 };
 
@@ -211,7 +216,8 @@ static km_hdf5_object *read_superblock(const km_file *file, uint64_t base, km_cu
     km_hdf5_address(hdf5, &superblock);
     if (km_hdf5_address(hdf5, &superblock) - stated_base > hdf5->file->size)
         km_file_truncated(file);
-    if (version < 2) km_skip(&superblock, (uint64_t)hdf5->offset_size + (uint64_t)hdf5->length_size);
+    if (version < 2)
+        km_skip(&superblock, (uint64_t)hdf5->offset_size + (uint64_t)hdf5->length_size);
     return object_at(hdf5, km_hdf5_address(hdf5, &superblock));
 }
 

@@ -8,9 +8,9 @@ typedef struct km_hdf5 km_hdf5;
 /* A group or a dataset. */
 typedef struct km_hdf5_object {
     km_hdf5 *hdf5;
-    km_list links;      /* km_hdf5_link, for a group */
-    km_map link_names;  /* the same, by name */
-    km_map attributes;  /* each one's km_hdf5_values, by name */
+    km_list links;                          /* km_hdf5_link, for a group */
+    km_map link_names;                      /* the same, by name */
+    km_map attributes;                      /* each one's km_hdf5_values, by name */
     km_cursor space, type, layout, filters; /* a dataset's messages */
 } km_hdf5_object;
 

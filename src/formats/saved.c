@@ -1,10 +1,16 @@
 /* From whatever file was given to an architecture and its weights. */
-#include "formats/checkpoint.h"
 #include "formats/folder.h"
+#include "formats/full/checkpoint.h"
 #include "formats/json-file.h"
 #include "formats/sniff.h"
 
 #include <string.h>
+
+#ifndef KM_FULL
+#define km_store_from_checkpoint(index) (km_needs_full(), NULL)
+#define km_saved_model_config(arena, file) (km_needs_full(), NULL)
+#define km_store_from_saved_model(file) (km_needs_full(), NULL)
+#endif
 
 enum { MAX_ARCHIVE_DEPTH = 3 };
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <cJSON.h>
+#include <stdbool.h>
 
 typedef struct km_store km_store; /* the weights and assets of an opened file */
 

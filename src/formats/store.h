@@ -37,8 +37,8 @@ struct km_store {
     km_map paths; /* by path: each km_stored, and the store itself for each group */
     bool has_assets;
 
-    km_list layers;     /* by order: km_saved_layer, which `paths` has by name */
-    bool shares_names;  /* the architecture came from the same file */
+    km_list layers;    /* by order: km_saved_layer, which `paths` has by name */
+    bool shares_names; /* the architecture came from the same file */
     bool is_theano;
 
     km_list objects;      /* by object: km_saved_object, the root first */

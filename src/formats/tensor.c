@@ -21,8 +21,8 @@ static float float_from_half(uint32_t half)
     uint32_t magnitude = (half & 0x7fff) << 13;
     bool is_finite = (half & 0x7c00) != 0x7c00;
     /* The product moves the exponent's bias from 15 to 127, and is right for subnormals too. */
-    float value = is_finite ? float_from_bits(magnitude) * 0x1p112F
-                            : float_from_bits(magnitude | 0x7f800000);
+    float value =
+        is_finite ? float_from_bits(magnitude) * 0x1p112F : float_from_bits(magnitude | 0x7f800000);
     return half & 0x8000 ? -value : value;
 }
 
@@ -112,7 +112,8 @@ void km_stored_read(const km_stored *stored, km_dtype dtype, void *values)
         uint8_t *bytes = km_allocate(size);
         km_defer(km_free, bytes);
         stored->gather(stored, bytes);
-        if (!stored->file->reader->is_waiting) convert(stored, bytes, (size_t)size / width, dtype, values);
+        if (!stored->file->reader->is_waiting)
+            convert(stored, bytes, (size_t)size / width, dtype, values);
         km_undo();
     } else {
         uint8_t block[BLOCK_BYTES];

@@ -1,4 +1,5 @@
-/* .weights.h5: a layer's group is named for its class and its position among those of that class. */
+/* .weights.h5: a layer's group is named for its class and its position among those of that class.
+ */
 #include "graph/bind-parts.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * A TensorFlow checkpoint. Its .index is a sorted table, as LevelDB writes them, from keys to
  * ranges of the .data files. One entry holds the graph of objects that says which key is whose.
  */
-#include "formats/checkpoint.h"
+#include "formats/full/checkpoint.h"
 
 #include "formats/full/checksums.h"
 #include "formats/full/protobuf.h"
@@ -13,7 +13,15 @@ enum { FOOTER_BYTES = 48, TRAILER_BYTES = 5, MAX_KEY = 65536 };
 
 /* Field numbers, from tensor_bundle.proto and trackable_object_graph.proto. */
 enum { HEADER_SHARDS = 1, HEADER_IS_BIG_ENDIAN = 2 };
-enum { ENTRY_DTYPE = 1, ENTRY_SHAPE, ENTRY_SHARD, ENTRY_OFFSET, ENTRY_SIZE, ENTRY_CRC, ENTRY_SLICE };
+enum {
+    ENTRY_DTYPE = 1,
+    ENTRY_SHAPE,
+    ENTRY_SHARD,
+    ENTRY_OFFSET,
+    ENTRY_SIZE,
+    ENTRY_CRC,
+    ENTRY_SLICE
+};
 enum { SHAPE_DIMENSION = 2, DIMENSION_SIZE = 1 };
 enum { GRAPH_NODE = 1, NODE_CHILD = 1, NODE_ATTRIBUTE = 2, CHILD_ID = 1, CHILD_NAME = 2 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KEY = 3 };
@@ -49,7 +57,8 @@ static km_cursor next_entry(km_file *index, km_cursor *block, km_text *key)
     uint64_t added = km_take_varint(block);
     uint64_t value_size = km_take_varint(block);
     const uint8_t *ending = km_skip(block, added);
-    if (shared > key->length || shared + added > MAX_KEY) km_file_damaged(index, "a key is invalid");
+    if (shared > key->length || shared + added > MAX_KEY)
+        km_file_damaged(index, "a key is invalid");
     km_file_charge(index, shared / 4);
     key->length = (size_t)shared;
     km_text_add(key, (const char *)ending, (size_t)added);
@@ -121,12 +130,12 @@ static void read_type(km_stored *stored, uint64_t dtype)
     static const struct {
         km_stored_kind kind;
         int width;
-    } TYPES[] = {[1] = {KM_STORED_FLOAT, 4},     [2] = {KM_STORED_FLOAT, 8},
-                 [3] = {KM_STORED_SIGNED, 4},    [4] = {KM_STORED_UNSIGNED, 1},
-                 [5] = {KM_STORED_SIGNED, 2},    [6] = {KM_STORED_SIGNED, 1},
-                 [9] = {KM_STORED_SIGNED, 8},    [10] = {KM_STORED_UNSIGNED, 1},
-                 [14] = {KM_STORED_BFLOAT, 2},   [17] = {KM_STORED_UNSIGNED, 2},
-                 [19] = {KM_STORED_FLOAT, 2},    [22] = {KM_STORED_UNSIGNED, 4}};
+    } TYPES[] = {[1] = {KM_STORED_FLOAT, 4},   [2] = {KM_STORED_FLOAT, 8},
+                 [3] = {KM_STORED_SIGNED, 4},  [4] = {KM_STORED_UNSIGNED, 1},
+                 [5] = {KM_STORED_SIGNED, 2},  [6] = {KM_STORED_SIGNED, 1},
+                 [9] = {KM_STORED_SIGNED, 8},  [10] = {KM_STORED_UNSIGNED, 1},
+                 [14] = {KM_STORED_BFLOAT, 2}, [17] = {KM_STORED_UNSIGNED, 2},
+                 [19] = {KM_STORED_FLOAT, 2},  [22] = {KM_STORED_UNSIGNED, 4}};
     if (dtype >= KM_LENGTH(TYPES)) return;
     stored->kind = TYPES[dtype].kind;
     stored->width = TYPES[dtype].width;
@@ -185,7 +194,8 @@ static void read_object(const checkpoint *saved, km_saved_object *object, km_cur
         if (id >= (uint64_t)store->objects.count)
             km_file_damaged(saved->index, "its object graph is invalid");
         km_saved_member *member = KM_NEW(store->arena, km_saved_member);
-        *member = (km_saved_member){km_text_field(child.bytes, CHILD_NAME), store->objects.items[id]};
+        *member =
+            (km_saved_member){km_text_field(child.bytes, CHILD_NAME), store->objects.items[id]};
         km_list_add(store->arena, &object->members, member);
         km_map_put(store->arena, &object->children, member->name, member->object);
     }

@@ -26,9 +26,9 @@ typedef struct {
 
 _Noreturn static void fail_chunks(const chunked *data)
 {
-    km_file_damaged(data->hdf5->file, km_format(data->hdf5->arena,
-                                                "the chunks of %q are invalid or incomplete",
-                                                data->stored->name));
+    km_file_damaged(data->hdf5->file,
+                    km_format(data->hdf5->arena, "the chunks of %q are invalid or incomplete",
+                              data->stored->name));
 }
 
 static void read_filters(chunked *data, km_cursor message)

@@ -3,7 +3,7 @@
  * saved_model.pb is read only for what older versions kept there, and for vocabularies.
  */
 #include "base/json.h"
-#include "formats/checkpoint.h"
+#include "formats/full/checkpoint.h"
 #include "formats/full/protobuf.h"
 
 #include <string.h>
@@ -38,16 +38,16 @@ cJSON *km_saved_model_config(km_arena *arena, km_file *file)
 {
     km_file *metadata = settled(file, "keras_metadata.pb", false);
     km_cursor text =
-        metadata ? km_field_of(km_field_of(whole(metadata), METADATA_NODE).bytes, METADATA_JSON).bytes
-                 : older_metadata(file);
+        metadata
+            ? km_field_of(km_field_of(whole(metadata), METADATA_NODE).bytes, METADATA_JSON).bytes
+            : older_metadata(file);
     if (!text.left)
         km_fail(KM_UNSUPPORTED,
                 "%q is a SavedModel with no keras_metadata.pb, as model.export() writes: it holds "
                 "a TensorFlow graph and no Keras layers. Save a .keras file instead.",
                 file->name);
     const char *what = km_format(file->reader->arena, "%q", text.file->name);
-    cJSON *json = km_json_parse(arena, (const char *)text.at,
-                                text.left, what);
+    cJSON *json = km_json_parse(arena, (const char *)text.at, text.left, what);
     /* The config is there twice; "model_config" is the one that to_json() would give. */
     if (km_json_get(km_json_get(json, "model_config"), "config")) km_json_remove(json, "config");
     return json;

@@ -51,7 +51,8 @@ static void place_layers(km_store *store, const km_layer *model, const km_saved_
         km_set_place(store, layers.items[i], found ? (void *)found : store);
     }
     if (model->is_built && !by_position && numbered(store, object, "layer_with_weights-", weighted))
-        km_bind_fail(store, model, "it has %d layers with weights, but the file has more", weighted);
+        km_bind_fail(store, model, "it has %d layers with weights, but the file has more",
+                     weighted);
 }
 
 static km_saved_object *find_child(km_store *store, const km_layer *layer, km_saved_object *owner)

@@ -1,6 +1,6 @@
 /* The adapted state of preprocessing layers, which they need before they know their shapes. */
 #include "base/json.h"
-#include "formats/checkpoint.h"
+#include "formats/full/checkpoint.h"
 #include "graph/bind-parts.h"
 
 /* One token a line; Python writes CR LF on Windows. */
@@ -12,7 +12,8 @@ static void read_lines(km_file *file, km_arena *arena, km_list *tokens)
     while (size && (text[size - 1] == '\n' || text[size - 1] == '\r')) size--;
     for (size_t start = 0, end = 0; size && end <= size; end++) {
         if (end < size && text[end] != '\n') continue;
-        km_add_token(arena, tokens, text + start, end - start - (end > start && text[end - 1] == '\r'));
+        km_add_token(arena, tokens, text + start,
+                     end - start - (end > start && text[end - 1] == '\r'));
         start = end + 1;
     }
 }

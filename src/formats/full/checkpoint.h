@@ -3,7 +3,6 @@
 
 #include "formats/store.h"
 
-#ifdef KM_FULL
 km_store *km_store_from_checkpoint(km_file *index);
 
 /* `file` is any at the top of a SavedModel's folder. This gives {class_name, config, ...}. */
@@ -14,8 +13,3 @@ km_store *km_store_from_saved_model(km_file *file);
 bool km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
                            km_arena *arena, km_list *tokens);
 void km_add_token(km_arena *arena, km_list *tokens, const char *bytes, size_t length);
-#else
-#define km_store_from_checkpoint(index) (km_needs_full(), NULL)
-#define km_saved_model_config(arena, file) (km_needs_full(), NULL)
-#define km_store_from_saved_model(file) (km_needs_full(), NULL)
-#endif
