@@ -36,13 +36,20 @@ const char *km_activation_name(const cJSON *activation)
                                       : km_json_string(activation, "config");
 }
 
+km_arg km_call_child(km_call *call, km_layer *child, km_arg input)
+{
+    km_call inner = km_call_to(call, child);
+    inner.args = km_list_arg(call->p, 1);
+    inner.args.items[0] = input;
+    inner.keywords = (km_arg){.kind = KM_ARG_DICT};
+    return km_lower_call(&inner);
+}
+
 static km_value *apply_layer(km_call *call, const cJSON *serialized, km_value *x)
 {
     const char *attribute = serialized->string ? serialized->string : "activation";
-    km_call inner = km_call_to(call, km_child(call->layer, attribute, attribute, serialized));
-    inner.args = km_tensor_list_arg(call->p, &x, 1);
-    inner.keywords = (km_arg){.kind = KM_ARG_DICT};
-    km_arg result = km_lower_call(&inner);
+    km_layer *layer = km_child(call->layer, attribute, attribute, serialized);
+    km_arg result = km_call_child(call, layer, km_tensor_arg(x));
     return km_arg_tensor(call->p, &result);
 }
 

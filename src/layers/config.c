@@ -181,6 +181,15 @@ km_value *km_mask_argument(km_call *call, int position, const char *keyword)
     return mask && mask->kind == KM_ARG_TENSOR ? km_cast(call->p, mask->value, KM_BOOL) : NULL;
 }
 
+bool km_flag_argument(km_call *call, int position, const char *keyword)
+{
+    const km_arg *flag = km_argument(call, position, keyword);
+    if (flag && flag->kind != KM_ARG_BOOL && flag->kind != KM_ARG_INTEGER) {
+        km_fail(KM_BAD_CONFIG, "the argument %s must be true or false", keyword);
+    }
+    return flag && flag->integer;
+}
+
 km_value *km_input_mask(km_call *call)
 {
     km_value *mask = km_mask_argument(call, -1, "mask");

@@ -21,6 +21,7 @@ void km_option_counts(const km_call *call, const char *key, int count, int fallb
 km_shape km_option_shape(const km_call *call, const char *key); /* null entries are unknown */
 km_value *km_ranked_input(km_call *call, int rank);             /* of any dtype */
 km_value *km_mask_argument(km_call *call, int position, const char *keyword); /* bools, or NULL */
+bool km_flag_argument(km_call *call, int position, const char *keyword);
 km_value *km_input_mask(km_call *call); /* the `mask` argument, else the input's own, or NULL */
 int km_known_dim(const km_value *x, int axis); /* for sizing a weight: fails when unknown */
 km_value *km_to_channels_last(km_call *call, km_value *x);
@@ -32,6 +33,7 @@ static inline unsigned km_last_axis(const km_value *x) { return 1U << km_axis(-1
 /* activation.c */
 bool km_kernel_activation(const km_call *call, const char *name, km_activation *found);
 const char *km_activation_name(const cJSON *activation); /* NULL for a layer */
+km_arg km_call_child(km_call *call, km_layer *child, km_arg input);
 km_value *km_masked_softmax(km_call *call, km_value *x, km_value *mask, unsigned axes);
 km_arg km_lower_activation(km_call *call);
 km_arg km_lower_relu(km_call *call);

@@ -1,17 +1,9 @@
-/* Every layer class. docs/layers.md is generated from these rows and the comments between them. */
+/*
+ * The layer classes of the core module; full/table.c has the rest. docs/layers.md is generated
+ * from the rows of both, under the headings between them.
+ */
 #include "layers/full/layers.h"
-
-#define BIASED "activation use_bias "
-#define LORA "lora_rank lora_alpha "
-#define QUANTIZED LORA "quantization_config "
-#define WINDOW "kernel_size strides padding data_format dilation_rate "
-#define CONV BIASED WINDOW LORA "filters groups"
-#define DEPTHWISE BIASED WINDOW "filters groups depth_multiplier"
-#define POOL "pool_size strides padding data_format"
-#define GLOBAL_POOL "data_format keepdims"
-#define DROPOUT "rate seed noise_shape data_format"
-#define NORM "axis epsilon center scale "
-#define BATCH_NORM NORM "momentum synchronized fused renorm renorm_clipping renorm_momentum"
+#include "layers/options.h"
 
 static const km_layer_kind kinds[] = {
     /* Core */
@@ -80,7 +72,7 @@ const km_layer_kind *km_find_layer_kind(const char *class_name, const char *modu
         }
     }
 #ifdef KM_FULL
-    const km_layer_kind *kind = is_operation ? NULL : km_find_preprocessing_kind(class_name);
+    const km_layer_kind *kind = is_operation ? NULL : km_find_full_kind(class_name);
     return kind ? kind : km_find_operation_kind(class_name, module);
 #else
     return km_need_full();

@@ -7,10 +7,17 @@
 km_value *km_rare_activation(km_call *call, const char *name, km_value *x);
 
 /* quantized.c */
+typedef struct {
+    const char *equation;
+    km_shape kernel, bias;
+    km_shape scale; /* one for each output channel; broadcasts to the output */
+    bool has_bias;
+    unsigned summed_axes; /* of the input */
+    int summed_count;     /* the kernel's elements for each output channel */
+} km_contraction;
 km_value *km_add_lora(km_call *call, const char *name, km_value *kernel);
+km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction *contraction);
 km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape);
-km_value *km_quantized_einsum(km_call *call, const char *equation, km_value *x,
-                              const km_shape *shape, const km_shape *bias_shape);
 km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape);
 
 /* linear.c */
@@ -21,7 +28,7 @@ km_arg km_lower_masking(km_call *call);
 km_arg km_lower_dot(km_call *call);
 km_arg km_lower_fourier_features(km_call *call);
 
-/* convolution.c; variants as for the core's convolution and pooling. */
+/* transposed.c and local.c; variants as for convolution and pooling. */
 km_arg km_lower_conv_transpose(km_call *call);
 km_arg km_lower_locally_connected(km_call *call);
 km_arg km_lower_adaptive_pool(km_call *call);
@@ -48,10 +55,19 @@ typedef enum {
     KM_CELL_CONV_3D,
     KM_CELL_STACK
 } km_cell_class;
+typedef struct {
+    km_arg input;            /* with its mask */
+    km_list states;          /* the km_arg of each initial state */
+    const km_arg *constants; /* or NULL */
+} km_sequence_arguments;
+km_sequence_arguments km_read_sequence_arguments(km_call *call);
 km_arg km_lower_rnn(km_call *call);
 km_arg km_lower_cell(km_call *call);
 
 /* wrappers.c */
+km_layer *km_required_child(km_call *call, const char *key); /* from the config's `key` */
+km_value *km_join_steps(km_program *p, km_value *x);         /* [batch * steps, ...] */
+km_value *km_split_steps(km_program *p, km_value *x, const km_value *like);
 km_arg km_lower_bidirectional(km_call *call);
 km_arg km_lower_time_distributed(km_call *call);
 km_arg km_lower_spectral_norm(km_call *call);
@@ -71,5 +87,5 @@ km_arg km_lower_old_merge(km_call *call);
 km_arg km_lower_highway(km_call *call);
 km_arg km_lower_maxout(km_call *call);
 
-/* Fails with the reason that table.c gives for the class. */
-km_arg km_refuse_layer(km_call *call);
+/* table.c: the rest of the table, and the classes that cannot run. NULL for an unknown class. */
+const km_layer_kind *km_find_full_kind(const char *class_name);
