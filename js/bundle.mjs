@@ -160,10 +160,6 @@ await Promise.all([
     plugins,
     platform: 'node',
     entryPoints: entries([['cli', 'cli/main.js']]),
-    // The CSV parser is CommonJS, and requires Node's streams.
-    banner: {
-      js: "import{createRequire as createCliRequire}from'node:module';const require=createCliRequire(import.meta.url);",
-    },
   }),
 ]);
 if (existsSync(join(DIST, 'cli.js'))) chmodSync(join(DIST, 'cli.js'), 0o755);

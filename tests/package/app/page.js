@@ -1,0 +1,3 @@
+import { useEverything } from './everything.js';
+
+globalThis.report = useEverything('/digits.keras');
