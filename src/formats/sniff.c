@@ -52,27 +52,32 @@ km_file_format km_sniff(km_file *file, km_hdf5_object **root)
     return first == '{' || first == '[' || first == '"' ? KM_FORMAT_JSON : KM_FORMAT_UNKNOWN;
 }
 
-const char *km_name_wrong_file(km_file *file)
+const char *km_name_stand_in(km_file *file)
 {
     km_cursor head = km_file_view_up_to(file, 0, HEAD_BYTES);
-    const uint8_t *bytes = head.at;
     if (!head.left) return "empty (0 bytes)";
     if (holds_at(head, 0, "version https://git-lfs"))
         return "a Git LFS pointer. Run `git lfs pull`, or use the file's download URL";
-    if (first_character(head) == '<' && strlen((const char *)bytes) == head.left)
+    if (first_character(head) == '<' && strlen((const char *)head.at) == head.left)
         return "an HTML or XML page, such as a server's error page. Check the URL";
+    return NULL;
+}
+
+static const char *name_other_format(km_cursor head)
+{
+    const uint8_t *bytes = head.at;
     if (holds_at(head, 4, "TFL3")) return "a TFLite (LiteRT) model. Load the Keras original";
     if (head.left > 8 && bytes[0] == 8 && bytes[1] < 32 && (bytes[2] & 7) == 2 && bytes[2] < 64)
         return "an ONNX model. Load the Keras original";
     if (holds_at(head, 0, "\037\213\010")) return "compressed with gzip. Unpack it first";
     if (head.left > 1 && bytes[0] == 0x80 && bytes[1] >= 2 && bytes[1] <= 5)
         return "a Python pickle. Save the model with model.save()";
-    return NULL;
+    return "in an unknown format";
 }
 
 void km_refuse_file(km_file *file, const char *expected)
 {
-    const char *found = km_name_wrong_file(file);
-    km_fail(KM_BAD_FILE, "%q should be %s, but is %s.", file->name, expected,
-            found ? found : "in an unknown format");
+    const char *found = km_name_stand_in(file);
+    if (!found) found = name_other_format(km_file_view_up_to(file, 0, HEAD_BYTES));
+    km_fail(KM_BAD_FILE, "%q should be %s, but is %s.", file->name, expected, found);
 }

@@ -16,8 +16,8 @@ typedef enum {
 /* Sets `root` for HDF5. */
 km_file_format km_sniff(km_file *file, km_hdf5_object **root);
 
-/* What a file that is often mistaken for a model really is, with advice; otherwise NULL. */
-const char *km_name_wrong_file(km_file *file);
+/* What came in place of a file when getting it went wrong, with advice; otherwise NULL. */
+const char *km_name_stand_in(km_file *file);
 
 /* `expected` is as "an HDF5 shard". */
 _Noreturn void km_refuse_file(km_file *file, const char *expected);

@@ -60,16 +60,23 @@ static void add_shard(km_store *store, weight_group *group, km_file *file)
     group->end = &shard->next;
 }
 
-/* Shards are cut to one size, so the culprit is the first that is smaller, or else the last. */
+/*
+ * Shards but the last are cut to one size. So the culprit is one that is a different file
+ * altogether, else the first that is smaller than the largest (larger than the smallest, when there
+ * are too many bytes), else the last.
+ */
 _Noreturn static void fail_size(const weight_group *group, uint64_t found)
 {
-    uint64_t usual = 0;
+    bool is_short = found < group->bytes;
     const km_shard *shard = group->shards;
-    for (const km_shard *other = shard; other; other = other->next)
-        if (other->file->size > usual) usual = other->file->size;
+    uint64_t usual = shard->file->size;
+    for (const km_shard *other = shard; other; other = other->next) {
+        uint64_t size = other->file->size;
+        if (km_name_stand_in(other->file)) km_refuse_file(other->file, "a shard of weights");
+        if (is_short ? size > usual : size < usual && other->next) usual = size;
+    }
     while (shard->next && shard->file->size == usual) shard = shard->next;
-    km_file *file = shard->file;
-    if (km_name_wrong_file(file)) km_refuse_file(file, "a shard of weights");
+    const km_file *file = shard->file;
     km_fail(KM_BAD_WEIGHTS,
             "Shard %q has %l bytes. Its group has %l in all, but the manifest needs %l: a shard is "
             "truncated, or belongs to another model.",

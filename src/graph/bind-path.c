@@ -7,8 +7,7 @@
 static bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 
-/* As Keras spells it: Conv2DTranspose is conv2d_transpose, and PReLU is p_re_lu. */
-static char *snake_case(km_arena *arena, const char *name)
+char *km_snake_case(km_arena *arena, const char *name)
 {
     for (const char *at = name; *at; at++)
         if (*at == '>') name = at + 1; /* past a registered class's package */
@@ -61,7 +60,7 @@ static void place_layers(km_store *store, const km_layer *model, const char *pre
         const char *earlier = km_place_of(store, layer);
         bool is_placed = earlier && has_group(store, earlier);
         if (is_placed && layer->dialect.major < 3) continue;
-        const char *name = snake_case(store->arena, layer->class_name);
+        const char *name = km_snake_case(store->arena, layer->class_name);
         int *count = km_map_find(&counts, name);
         if (!count) km_map_put(store->arena, &counts, name, count = KM_NEW(store->arena, int));
         char *path = take_path(store, prefix, name, count);

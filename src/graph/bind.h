@@ -9,6 +9,9 @@
  */
 void km_bind_weights(km_store *store, km_layer *model);
 
+/* A class's name in a path: Conv2DTranspose is conv2d_transpose, and PReLU is p_re_lu. */
+char *km_snake_case(km_arena *arena, const char *name);
+
 /*
  * For lookup layers, during their first call; only the full module has these. `layer` is the
  * StringLookup, IntegerLookup or TextVectorization itself. Results live in `arena`.

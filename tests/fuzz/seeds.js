@@ -1,0 +1,77 @@
+// Usage: node seeds.js FOLDER. Writes each fuzz target's first inputs, made from the fixtures.
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { gunzipSync } from 'node:zlib';
+import { unzip, zip } from '../support/zip.js';
+
+const FIXTURES = fileURLToPath(new URL('../fixtures', import.meta.url));
+const [out] = process.argv.slice(2);
+const read = (path) => readFileSync(join(FIXTURES, path));
+const filesIn = (folder) =>
+  readdirSync(join(FIXTURES, folder), { recursive: true })
+    .filter((path) => statSync(join(FIXTURES, folder, path)).isFile())
+    .sort();
+
+let count = 0;
+function seed(targets, bytes) {
+  for (const target of targets.split(' ')) {
+    mkdirSync(join(out, target), { recursive: true });
+    writeFileSync(join(out, target, String(count++)), bytes);
+  }
+}
+
+/** Several files as one input, as harness.h describes. */
+const bundle = (entries) =>
+  Buffer.concat(
+    entries.flatMap(([name, bytes]) =>
+      [`@@file ${name}\n`, bytes].map((part) => Buffer.from(part)),
+    ),
+  );
+const bundleOf = (folder, names) => bundle(names.map((name) => [name, read(`${folder}/${name}`)]));
+
+function seedLambdas(config) {
+  for (const [, code] of config.matchAll(/"(4w[\w+/=\\]{40,})"/g)) {
+    seed('lambda', Buffer.from(code.replaceAll('\\n', ''), 'base64'));
+  }
+}
+
+function seedManifest() {
+  const layer = { class_name: 'Dense', config: { name: 'd', units: 2, batch_input_shape: [1, 2] } };
+  const quantization = { dtype: 'uint8', scale: 0.5, min: -1 };
+  const weights = [
+    { name: 'd/kernel', shape: [2, 2], dtype: 'float32' },
+    { name: 'd/bias', shape: [2], dtype: 'float32', quantization },
+  ];
+  const json = JSON.stringify({
+    modelTopology: { class_name: 'Sequential', config: [layer] },
+    weightsManifest: [{ paths: ['a', 'b'], weights }],
+  });
+  const files = { 'model.json': json, a: '0123456789', b: '01234567' };
+  seed('checkpoint load', bundle(Object.entries(files)));
+  seed('config', Buffer.from(`\ufeff${JSON.stringify(json)}`, 'utf16le'));
+  for (const deflate of [false, true]) seed('zip', zip(files, { deflate, zip64: deflate }));
+}
+
+rmSync(out, { recursive: true, force: true });
+seedManifest();
+for (const path of filesIn('.')) {
+  if (path.endsWith('.h5.gz')) seed('hdf5', gunzipSync(read(path)));
+  if (path.endsWith('.h5')) seed(path.startsWith('files') ? 'hdf5 load' : 'load', read(path));
+  if (/^files.*\.(keras|zip)$/.test(path)) seed('zip', read(path));
+  if (!path.endsWith('model.keras') || read(path).toString('latin1', 0, 2) !== 'PK') continue;
+  const members = unzip(read(path));
+  seed('config', members['config.json']);
+  seedLambdas(String(members['config.json']));
+  if (path.startsWith('files') || Object.keys(members).length > 3) seed('load', zip(members));
+}
+for (const folder of ['files/small.k2', 'files/wrappers.k2']) {
+  const names = ['weights.index', 'weights.data-00000-of-00001'];
+  seed('checkpoint', bundleOf(folder, names));
+  seed('load', bundleOf(folder, ['model.json', ...names]));
+}
+for (const folder of ['files/small.k2/saved_model', 'files/adapted.k2/saved_model']) {
+  seed('checkpoint load', bundleOf(folder, filesIn(folder)));
+}
+const parts = filesIn('files/small.k3').filter((name) => name.startsWith('parts'));
+seed('load', bundleOf('files/small.k3', ['model.json', ...parts]));
