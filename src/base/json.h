@@ -21,6 +21,10 @@ cJSON *km_json_get(const cJSON *object, const char *key);
 const char *km_json_string(const cJSON *object, const char *key); /* NULL unless a string */
 int64_t km_json_integer(const cJSON *number);                     /* exact; fails otherwise */
 
+/* Whether Python reads this number as a float: 2.0 is one, and 2 is not. */
+bool km_json_is_float(const cJSON *number);
+void km_json_mark_float(cJSON *number);
+
 /* `json` without Keras's {"class_name": "__tuple__", ...} wrapping, in either version's form. */
 cJSON *km_json_untupled(const cJSON *json);
 
@@ -32,4 +36,5 @@ cJSON *km_json_new_string(km_arena *arena, const char *text); /* copies */
 cJSON *km_json_copy(km_arena *arena, const cJSON *json);
 void km_json_append(cJSON *array, cJSON *item);
 void km_json_set(cJSON *object, const char *key, cJSON *item); /* `key` is not copied */
+void km_json_set_text(km_arena *arena, cJSON *object, const char *key, const char *text);
 cJSON *km_json_remove(cJSON *object, const char *key);         /* the removed member, or NULL */

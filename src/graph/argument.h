@@ -38,5 +38,11 @@ const km_arg *km_arg_item(const km_arg *dict, const char *key); /* NULL when abs
 /* A tensor as it is; a number, string or nested list (which may hold tensors) as a tensor. */
 km_value *km_arg_tensor(km_program *p, const km_arg *arg);
 
+/* The same in a given dtype, which numbers reach without passing through another. */
+km_value *km_arg_typed_tensor(km_program *p, const km_arg *arg, km_dtype dtype);
+
 /* Adds each tensor's km_arg to `found`, in Keras's flat order: dicts by sorted key. */
 void km_arg_flatten(km_arena *arena, const km_arg *arg, km_list *found);
+
+/* The km_arg directly inside it, in that order. */
+km_list km_arg_items(km_arena *arena, const km_arg *arg);

@@ -80,6 +80,10 @@ struct km_layer {
     struct km_graph *graph;   /* set for a model */
     struct km_family *family; /* what a model shares with its sub-models */
     void *cache;              /* for `lower` to keep what it parsed, in `arena` */
+
+    /* Private to src/graph. */
+    const cJSON *entry; /* the {class_name, config, ...} that it was made from, if any */
+    km_map child_index;
 };
 
 /*
@@ -104,11 +108,14 @@ km_layer *km_child(km_layer *parent, const char *attribute, const char *name,
 /* `call`, addressed to another layer: for declaring a child's weights or reading its config. */
 km_call km_call_to(const km_call *call, km_layer *layer);
 
-/* Lowers a call to any layer or model, with blame, nesting limit and default masks. */
+/* Lowers a call to any layer or model, with the nesting limit and default masks. */
 km_arg km_lower_call(km_call *call);
 
 /* The argument given at `position` (-1: by keyword only) or as `keyword`; NULL if absent or None. */
 const km_arg *km_argument(const km_call *call, int position, const char *keyword);
+
+/* The first argument, also when given under one of its usual keywords; NULL if there is none. */
+const km_arg *km_main_argument(const km_call *call);
 
 /* The one input tensor: the first argument, also when given by keyword or as a list of one. */
 const km_arg *km_first_input(const km_call *call);

@@ -12,13 +12,41 @@ typedef struct km_family {
     km_store *store; /* only while loading: where lookup layers find their vocabularies */
     int references;
     int host_id; /* tells the host whose customObjects to ask; 0 for none */
+
+    /* Private to src/graph. */
+    km_map shared; /* layers by their shared_object_id */
+    int layer_count;
+    int depth, calls; /* of the lowering in progress */
+    bool is_tracing;  /* it is for the graph, and not for a plan */
+    km_list *losses;  /* when set, ancillary nodes run too, and add their km_loss here */
 } km_family;
+
+/* What predict accepts for one input. */
+typedef struct {
+    km_shape shape;
+    km_dtype dtype;
+    bool needs_dtype; /* other dtypes are refused, not cast */
+} km_input_spec;
 
 typedef struct km_model {
     km_family *family;
     km_layer *layer; /* the model as a layer */
     km_session *session;
+
+    /* Private to src/graph and src/api. */
+    km_arena *arena;
+    struct km_model *source; /* the model it was cut from, whose arena it points into */
+    int references;
+    km_input_spec *specs;
 } km_model;
+
+/* The bits of a session's variant. js/model/model.js has the same. */
+enum {
+    KM_RUN_TRAINING = 1,
+    KM_RUN_WITH_MASKS = 2, /* a mask follows for each input; an empty bare one stands for none */
+    KM_RUN_FOR_MASKS = 4,  /* gives each output's mask, or an integer where there is none */
+    KM_RUN_FOR_LOSSES = 8  /* gives the input of each AddLoss and AddMetric */
+};
 
 /* Holds one reference, and makes its budget the current one. `max_memory` is 0 for no limit. */
 km_family *km_family_new(uint64_t max_memory, int host_id);

@@ -1,0 +1,194 @@
+// The host's half of src/graph/full/custom.c.
+import { arrayType, sizeOf, toTyped, viewOf } from './arrays.js';
+import { isTensor, mapNested } from './structures.js';
+
+/** @typedef {import('../engine/dtypes.js').Tensor} Tensor */
+/** @typedef {import('../engine/dtypes.js').Dtype} Dtype */
+/** @typedef {import('../engine/engine.js').Engine} Engine */
+/** @typedef {import('./custom-objects.js').Host} Host */
+/** @typedef {(number | null)[]} Shape */
+
+/**
+ * @typedef {object} CallContext
+ * @property {Record<string, Tensor>} weights By name.
+ * @property {Record<string, any>} config The layer's, as Keras saved it.
+ * @property {boolean} training
+ * @property {any} mask Nested as the input is; `null` for a tensor that has none.
+ * @property {any[]} args The call's positional arguments after the input.
+ * @property {Record<string, any>} kwargs
+ */
+
+/** @typedef {ArrayLike<number | bigint> | {data: ArrayLike<number | bigint>, shape: number[], dtype?: Dtype}} CustomResult */
+
+/**
+ * Takes a tensor, or a list or object of them. A bare array as the result has the input's shape,
+ * unless `outputShape` gives another.
+ * @typedef {(input: any, context: CallContext) => CustomResult | CustomResult[]} CustomFunction
+ */
+
+/** @typedef {{name: string, shape: number[], initializer?: string, trainable?: boolean}} WeightSpec */
+
+/**
+ * @typedef {object} CustomLayer
+ * @property {CustomFunction} call
+ * @property {WeightSpec[] | ((inputShape: any, config: any) => WeightSpec[])} [weights] In the order that Keras creates them.
+ * @property {(inputShape: any, config: any) => Shape | Shape[]} [outputShape] Without it, `call` is tried on zeros.
+ * @property {Dtype} [outputDtype]
+ * @property {boolean} [supportsMasking] Whether the output keeps the input's mask.
+ */
+
+/** @typedef {CustomFunction | CustomLayer | (new (config: any) => CustomLayer)} CustomObject */
+
+/** @param {Host} host @param {string} key @param {() => any} make */
+function memo({ memos }, key, make) {
+  if (!memos.has(key)) memos.set(key, make());
+  return memos.get(key);
+}
+
+/** @param {Host} host @param {any} request @returns {CustomLayer} */
+function definitionOf(host, { key, layer, config }) {
+  const object = host.objects.get(key);
+  if (typeof object !== 'function') return object;
+  if (!object.prototype?.call) return { call: object };
+  return memo(host, `${layer} ${key}`, () => new object(config));
+}
+
+/** @param {any} tree @param {any[]} tensors */
+const fill = (tree, tensors) => mapNested(tree, (item) => tensors[item?.__tensor__]);
+
+/**
+ * @param {CustomLayer} definition
+ * @param {any} request
+ * @param {any[]} tensors The request's, then the weights.
+ */
+function invoke(definition, request, tensors) {
+  const { config, training, weights = [] } = request;
+  const [input, mask, args, kwargs] = fill([request.input, request.mask, request.args, request.kwargs], tensors);
+  const values = tensors.slice(request.tensors.length);
+  const named = Object.fromEntries(values.map((tensor, at) => [weights[at].name, tensor]));
+  const result = definition.call(input, { weights: named, config, training, mask, args, kwargs });
+  const isList = Array.isArray(result) && (isTensor(result[0]) || ArrayBuffer.isView(result[0]));
+  return { isList, results: /** @type {any[]} */ (isList ? result : [result]) };
+}
+
+/** @param {any} request */
+const weightSpecs = ({ weights = [] }) =>
+  weights.map((/** @type {WeightSpec} */ { shape }) => ({ shape, dtype: 'float32' }));
+
+/**
+ * Finds the output shapes by calling it on zeros: twice where sizes are unknown, to see which of
+ * the output's sizes follow them.
+ * @param {CustomLayer} definition
+ * @param {any} request
+ */
+function probe(definition, request) {
+  const specs = [...request.tensors, ...weightSpecs(request)];
+  const isKnown = specs.every(({ shape }) => !shape.includes(null));
+  const [first, second = first] = (isKnown ? [1] : [2, 3]).map((size) => {
+    const zeros = specs.map(({ shape: sizes, dtype }) => {
+      const shape = sizes.map((/** @type {number} */ n, /** @type {number} */ axis) => n ?? (axis ? 16 * size : size));
+      const count = sizeOf(shape);
+      return { data: dtype === 'string' ? Array(count).fill('') : new (arrayType(dtype))(count), shape, dtype };
+    });
+    const { isList, results } = invoke(definition, request, zeros);
+    return { isList, outputs: results.map(({ shape = zeros[0].shape, dtype }) => ({ shape, dtype })) };
+  });
+  first.outputs.forEach((output, at) => {
+    const other = second.outputs[at].shape;
+    output.shape = output.shape.map((/** @type {number} */ n, /** @type {number} */ axis) => (n === other[axis] ? n : null));
+  });
+  return first;
+}
+
+/** @param {Host} host @param {CustomLayer} definition @param {any} request */
+function findOutputs(host, definition, request) {
+  const [{ shape }] = request.tensors;
+  const key = `${request.layer} ${JSON.stringify(request.tensors.map((/** @type {any} */ x) => x.shape.slice(1)))}`;
+  /** @param {any[]} outputs */
+  const keepsShape = (outputs) => outputs.length === 1 && `${outputs[0].shape}` === `${shape}`;
+  /** @type {(found: any) => any} */
+  const reshaped = (found) => ({ ...found, outputs: [{ ...found.outputs?.[0], shape }] });
+  if (host.memos.has(key)) return reshaped(host.memos.get(key));
+  try {
+    const found = probe(definition, request);
+    if (shape[0] === null && keepsShape(found.outputs)) host.memos.set(key, found);
+    return found;
+  } catch {
+    return reshaped({}); // the real call will show the error, or that the shape differs
+  }
+}
+
+/** @param {Host} host @param {any} request */
+function plan(host, request) {
+  const definition = definitionOf(host, request);
+  const { weights = [], outputDtype, supportsMasking } = definition;
+  const inputShape = fill(request.input, request.tensors.map((/** @type {any} */ x) => x.shape));
+  request.weights = typeof weights === 'function' ? weights.call(definition, inputShape, request.config) : weights;
+  const stated = definition.outputShape?.(inputShape, request.config);
+  const isList = Array.isArray(stated?.[0]);
+  const found = stated
+    ? { isList, outputs: (isList ? stated : [stated]).map((shape) => ({ shape })) }
+    : findOutputs(host, definition, request);
+  if (outputDtype) for (const output of found.outputs) output.dtype = outputDtype;
+  return { ...found, weights: request.weights, keepsMask: !!supportsMasking };
+}
+
+/** @param {Engine} engine @param {number} address @param {any} spec @returns {Tensor} */
+function readTensor(engine, address, spec) {
+  const view = viewOf(engine, address, spec);
+  /** @param {number} string */
+  const text = (string) => engine.text(string + 4, engine.ints(string, 1)[0]);
+  return { data: spec.dtype === 'string' ? Array.from(view, text) : view.slice(), ...spec };
+}
+
+/** @param {Engine} engine @param {Host} host @param {any} request @param {number} table */
+function run(engine, host, request, table) {
+  const specs = [...request.tensors, ...weightSpecs(request)];
+  const { outputs } = request;
+  const addresses = [...engine.ints(table, specs.length + outputs.length)];
+  const tensors = specs.map((spec, at) => readTensor(engine, addresses[at], structuredClone(spec)));
+  const { results } = invoke(definitionOf(host, request), request, tensors);
+  if (results.length !== outputs.length) {
+    throw new Error(`It gave ${results.length} outputs, where ${outputs.length} were expected.`);
+  }
+  results.forEach((result, at) => {
+    const { shape, dtype = 'float32' } = outputs[at];
+    const data = toTyped(result?.data ?? result, dtype);
+    if (data?.length !== sizeOf(shape) || `${result.shape ?? shape}` !== `${shape}`) {
+      const found = data ? `${data.length} values${result.shape ? ` of shape [${result.shape}]` : ''}` : 'no tensor';
+      throw new Error(`It gave ${found}, where the shape [${shape}] was expected; an outputShape method can state another.`);
+    }
+    viewOf(engine, addresses[specs.length + at], { shape, dtype }).set(data);
+  });
+  return 1;
+}
+
+/**
+ * @param {Engine} engine
+ * @param {(id: number) => Host} findHost
+ */
+export function serveCustomLayers(engine, findHost) {
+  /** @param {(host: Host, request: any, table: number) => number} work */
+  const caught = (work) => (/** @type {number[]} */ ...[id, request, table]) => {
+    try {
+      return work(findHost(id), JSON.parse(engine.text(request)), table);
+    } catch (error) {
+      engine.hostError = error ?? 'nothing';
+      return 0;
+    }
+  };
+  /** @type {Engine['host']} */
+  const callbacks = {
+    hasCustom: (id, key) => findHost(id).objects.has(engine.text(key)),
+    listsProblems: (id) => !!findHost(id).onProblem,
+    reportProblem: (id, status, message) => findHost(id).onProblem?.(status, engine.text(message)),
+    runCustom: caught((host, request, table) => run(engine, host, request, table)),
+    planCustom: caught((host, request) => {
+      const reply = engine.encode(`${JSON.stringify(plan(host, request))}\0`);
+      const address = engine.call('km_host_allocate', reply.length) >>> 0;
+      engine.bytes().set(reply, address);
+      return address;
+    }),
+  };
+  Object.assign(engine.host, callbacks);
+}

@@ -1,0 +1,98 @@
+#include "api/reply.h"
+
+#include <string.h>
+
+km_text km_reply_begin(km_model *model)
+{
+    km_begin_lowering(model->family);
+    return (km_text){.arena = km_arena_deferred()};
+}
+
+char *km_reply_end(km_text *reply)
+{
+    km_current_budget = NULL; /* the text may outlive the model */
+    char *text = km_allocate(reply->length + 1);
+    memcpy(text, reply->data, reply->length + 1);
+    km_undo();
+    return text;
+}
+
+void km_reply_separate(km_text *reply)
+{
+    char last = reply->data[reply->length - 1];
+    if (last != '[' && last != '{') km_text_add(reply, ",", 1);
+}
+
+void km_reply_string(km_text *reply, const char *text)
+{
+    km_json_write_string(reply, text, strlen(text));
+}
+
+void *km_handle(const cJSON *id)
+{
+    return (void *)(uintptr_t)km_json_integer(id); // NOLINT(performance-no-int-to-ptr)
+}
+
+void km_reply_tensors(km_text *reply, const km_list *tensors)
+{
+    km_text_format(reply, "[");
+    KM_EACH(km_tensor, tensor, *tensors) {
+        km_reply_separate(reply);
+        km_text_format(reply, "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"name\":", km_id(tensor),
+                       &tensor->shape, tensor->dtype);
+        km_reply_string(reply, km_tensor_name(reply->arena, tensor));
+        km_text_format(reply, "}");
+    }
+    km_text_format(reply, "]");
+}
+
+static cJSON *swap_for_position(void *arena, const cJSON *item)
+{
+    return km_is_slot(item) ? km_json_new_number(arena, item->valueint) : NULL;
+}
+
+void km_reply_tree(km_text *reply, const cJSON *tree)
+{
+    km_json_write(reply, km_map_tree(reply->arena, tree, swap_for_position, reply->arena));
+}
+
+void km_reply_node(km_text *reply, const km_node *node)
+{
+    km_text_format(reply, "{\"id\":%l,\"depth\":%d,\"controls\":%d,\"name\":", km_id(node),
+                   node->depth, node->control_count);
+    km_reply_string(reply, node->layer->name);
+    km_text_format(reply, ",\"className\":");
+    km_reply_string(reply, node->layer->class_name);
+    km_text_format(reply, ",\"inputs\":");
+    km_reply_tensors(reply, &node->inputs);
+    km_text_format(reply, ",\"outputs\":");
+    km_reply_tensors(reply, &node->outputs);
+    km_text_format(reply, ",\"result\":");
+    km_reply_tree(reply, node->result);
+    km_text_format(reply, "}");
+}
+
+cJSON *km_request(km_arena *arena, const char *json)
+{
+    return km_json_parse(arena, json, strlen(json), "the request");
+}
+
+typedef struct {
+    km_arena *arena;
+    km_list *tensors;
+} id_reader;
+
+static cJSON *swap_id(void *context, const cJSON *item)
+{
+    id_reader *r = context;
+    if (item->child) return NULL;
+    if (!cJSON_IsNumber(item)) km_fail(KM_BAD_ARGUMENT, "expected tensors, and found none");
+    km_list_add(r->arena, r->tensors, km_handle(item));
+    return km_slot(r->arena, r->tensors->count - 1);
+}
+
+cJSON *km_request_tree(km_arena *arena, const cJSON *ids, km_list *tensors)
+{
+    if (!ids) km_fail(KM_BAD_ARGUMENT, "expected tensors, and found none");
+    return km_map_tree(arena, ids, swap_id, &(id_reader){arena, tensors});
+}
