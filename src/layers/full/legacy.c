@@ -9,6 +9,9 @@ km_arg km_lower_old_merge(km_call *call)
     enum { COSINE = 6 };
     km_arena *arena = call->p->arena;
     int mode = km_option_choice(call, "mode", "sum mul ave max concat dot cos", 0);
+    if (mode == COSINE && km_rank(km_input_list(call, 2, 2)->items[0].value) != 2) {
+        km_fail(KM_UNSUPPORTED, "its mode \"cos\" runs only on vectors");
+    }
     km_layer later = *call->layer;
     later.kind = km_find_layer_kind(classes[mode], NULL);
     later.config = km_json_new(arena, cJSON_Object);

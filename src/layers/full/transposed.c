@@ -2,79 +2,18 @@
  * Transposed convolution. One matrix product gives each input position's whole patch of output,
  * and a second step adds the overlapping patches, so no work goes to inserted zeros.
  */
+#include "kernels/full/overlap.h"
 #include "layers/full/layers.h"
-
-/* Three spatial axes always; a layer with fewer has leading axes of size 1. */
-typedef struct {
-    int inputs, outputs, size, stride, dilation;
-    int skipped; /* positions of the full result that come before the first output */
-} spread;
-
-typedef float four_floats __attribute__((vector_size(16), aligned(4)));
-
-static void accumulate(float *sum, const float *values, int count)
-{
-    int i = 0;
-    for (; i + 4 <= count; i += 4) {
-        *(four_floats *)(sum + i) += *(const four_floats *)(values + i);
-    }
-    for (; i < count; i++) {
-        sum[i] += values[i];
-    }
-}
-
-/* The input position that reaches `output` through `tap`, or -1. */
-static int source(const spread *axis, int output, int tap)
-{
-    int64_t at = (int64_t)output + axis->skipped - (int64_t)tap * axis->dilation;
-    bool reaches = at >= 0 && at % axis->stride == 0 && at / axis->stride < axis->inputs;
-    return reaches ? (int)(at / axis->stride) : -1;
-}
-
-/* Adds one row of taps from each patch of one input row. */
-static void add_row(const spread *axis, const float *taps, size_t patch, int filters, float *row)
-{
-    for (int input = 0; input < axis->inputs; input++, taps += patch) {
-        int64_t at = (int64_t)input * axis->stride - axis->skipped;
-        for (int tap = 0; tap < axis->size; tap++, at += axis->dilation) {
-            if (at >= 0 && at < axis->outputs) {
-                accumulate(row + at * filters, taps + (size_t)tap * filters, filters);
-            }
-        }
-    }
-}
 
 static void run_overlap_add(km_step *step)
 {
-    const spread *axes = step->options;
-    const float *patches = step->inputs[0]->data;
-    const float *bias = step->inputs[1]->data;
-    float *row = step->outputs[0]->data;
-    int filters = km_dim(step->outputs[0], -1);
-    size_t patch = (size_t)km_dim(step->inputs[0], -1);
-    int rows = km_dim(step->outputs[0], 0) * axes[0].outputs * axes[1].outputs;
-    for (int index = 0; index < rows; index++, row += (size_t)axes[2].outputs * filters) {
-        for (int x = 0; x < axes[2].outputs; x++) {
-            for (int f = 0; f < filters; f++) {
-                row[(size_t)x * filters + f] = bias[f];
-            }
-        }
-        int plane = index / axes[1].outputs;
-        for (int tap = 0; tap < axes[0].size * axes[1].size; tap++) {
-            int z = source(&axes[0], plane % axes[0].outputs, tap / axes[1].size);
-            int y = source(&axes[1], index % axes[1].outputs, tap % axes[1].size);
-            if (z >= 0 && y >= 0) {
-                size_t from = ((size_t)(plane / axes[0].outputs) * axes[0].inputs + z);
-                from = (from * axes[1].inputs + y) * axes[2].inputs * patch;
-                from += (size_t)tap * axes[2].size * filters;
-                add_row(&axes[2], patches + from, patch, filters, row);
-            }
-        }
-    }
+    const km_value *result = step->outputs[0];
+    km_overlap_add(step->options, km_dim(result, 0), km_dim(result, -1), step->inputs[0]->data,
+                   step->inputs[1]->data, result->data);
 }
 
 /* `extra` is output_padding, or negative when there is none. `wanted` overrides the size. */
-static spread spread_of(const km_window *window, int axis, int inputs, int extra, int wanted)
+static km_spread spread_of(const km_window *window, int axis, int inputs, int extra, int wanted)
 {
     int stride = window->stride[axis];
     int reach = km_size_add(km_size_times(window->size[axis] - 1, window->dilation[axis]), 1);
@@ -85,12 +24,13 @@ static spread spread_of(const km_window *window, int axis, int inputs, int extra
     int outputs = wanted > 0 ? wanted : km_size_plus(km_size_times(inputs, stride), last - stride);
     int64_t excess = ((int64_t)inputs - 1) * stride + reach - outputs;
     int skipped = window->same && inputs != KM_UNKNOWN && excess > 0 ? km_size(excess / 2) : 0;
-    return (spread){inputs, outputs, window->size[axis], stride, window->dilation[axis], skipped};
+    return (km_spread){inputs, outputs, window->size[axis], stride, window->dilation[axis],
+                       skipped};
 }
 
 /* Fills `axes`, and returns the shape of the result. */
 static km_shape read_spreads(km_call *call, const km_window *window, const km_value *x,
-                             spread axes[3])
+                             km_spread axes[3])
 {
     int extra[3];
     km_option_integers(call, "output_padding", window->rank, -1, extra);
@@ -101,7 +41,7 @@ static km_shape read_spreads(km_call *call, const km_window *window, const km_va
     km_shape shape = x->shape;
     for (int i = 0; i < 3; i++) {
         int axis = i - (3 - window->rank);
-        axes[i] = (spread){1, 1, 1, 1, 1, 0};
+        axes[i] = (km_spread){1, 1, 1, 1, 1, 0};
         if (axis >= 0) {
             int size = km_dim(x, axis + 1);
             axes[i] = spread_of(window, axis, size, extra[axis], wanted.dims[axis + 1]);
@@ -141,7 +81,7 @@ km_arg km_lower_conv_transpose(km_call *call)
     km_value *bias = km_optional_bias(call, filters);
     int channel_axis = is_old ? -2 : -1;
 
-    spread axes[3];
+    km_spread axes[3];
     km_shape shape = read_spreads(call, &window, x, axes);
     shape.dims[shape.rank - 1] = filters;
     bool is_plain = !km_option(call, "output_padding") && !km_option(call, "output_shape");
