@@ -59,6 +59,7 @@ typedef struct {
     const char *name; /* Keras's variable name, as "kernel" */
     km_layer *layer;
     bool trainable;          /* by nature, whether or not the layer is frozen */
+    bool is_adapted;         /* frozen by LoRA, though still listed as a trainable one is */
     const char *initializer; /* default for a new layer; the config's <name>_initializer wins */
 } km_parameter;
 

@@ -52,7 +52,10 @@ static void collect_own(collection *c, const km_layer *layer, bool trainable)
 static void collect_trainable(collection *c, const km_layer *layer)
 {
     if (!layer->trainable) return;
-    collect_own(c, layer, true);
+    KM_EACH(km_parameter, parameter, layer->parameters)
+        if (parameter->trainable && !parameter->is_adapted &&
+            km_note(c->arena, &c->seen, parameter))
+            km_list_add(c->arena, c->found, parameter);
     km_list inner = sublayers(c->arena, layer);
     KM_EACH(km_layer, child, inner) collect_trainable(c, child);
 }

@@ -175,9 +175,6 @@ km_value *km_float_input(km_call *call, int rank)
 km_value *km_mask_argument(km_call *call, int position, const char *keyword)
 {
     const km_arg *mask = km_argument(call, position, keyword);
-    if (mask && mask->kind == KM_ARG_LIST && mask->count) { /* one for each input */
-        mask = mask->items;
-    }
     return mask && mask->kind == KM_ARG_TENSOR ? km_cast(call->p, mask->value, KM_BOOL) : NULL;
 }
 
@@ -190,11 +187,7 @@ bool km_flag_argument(km_call *call, int position, const char *keyword)
     return flag && flag->integer;
 }
 
-km_value *km_input_mask(km_call *call)
-{
-    km_value *mask = km_mask_argument(call, -1, "mask");
-    return mask ? mask : km_first_input(call)->mask;
-}
+km_value *km_input_mask(km_call *call) { return km_first_input(call)->mask; }
 
 int km_known_dim(const km_value *x, int axis)
 {

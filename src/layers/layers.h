@@ -22,7 +22,7 @@ km_shape km_option_shape(const km_call *call, const char *key); /* null entries 
 km_value *km_ranked_input(km_call *call, int rank);             /* of any dtype */
 km_value *km_mask_argument(km_call *call, int position, const char *keyword); /* bools, or NULL */
 bool km_flag_argument(km_call *call, int position, const char *keyword);
-km_value *km_input_mask(km_call *call); /* the `mask` argument, else the input's own, or NULL */
+km_value *km_input_mask(km_call *call);        /* or NULL */
 int km_known_dim(const km_value *x, int axis); /* for sizing a weight: fails when unknown */
 km_value *km_to_channels_last(km_call *call, km_value *x);
 km_value *km_from_channels_last(km_call *call, km_value *x);

@@ -242,7 +242,7 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
 
 km_arg km_lower_multi_head_attention(km_call *call)
 {
-    km_arg query = tensor_argument(call, QUERY, km_argument(call, 0, "query") ? "query" : "inputs");
+    km_arg query = tensor_argument(call, QUERY, "query");
     head_layout layout = {.query_mask = query.mask}; /* Keras ignores a query_mask given here */
     layout.heads = layout.groups = km_option_count(call, "num_heads");
     layout.key_size = km_option_count(call, "key_dim");
@@ -295,17 +295,6 @@ static km_value *additive_scores(km_call *call, km_value *query, km_value *key)
     return km_multiply(p, sums, km_trainable(call, "concat_score_weight", KM_SCALAR, "ones"));
 }
 
-/* The mask of input `index`: from the list given as `mask`, or else its own. */
-static km_value *listed_mask(km_call *call, const km_arg *inputs, int index)
-{
-    const km_arg *masks = km_argument(call, 1, "mask");
-    if (!masks || masks->kind != KM_ARG_LIST || index >= masks->count) {
-        return inputs->items[index].mask;
-    }
-    const km_arg *mask = &masks->items[index];
-    return mask->kind == KM_ARG_TENSOR ? km_cast(call->p, mask->value, KM_BOOL) : NULL;
-}
-
 static km_value *attend_with_one_head(km_program *p, km_value *query, km_value *key,
                                       km_value *value, km_value *bias)
 {
@@ -323,7 +312,7 @@ km_arg km_lower_attention(km_call *call)
     km_value *key = km_cast(p, inputs->items[inputs->count - 1].value, KM_FLOAT32);
     bool causal =
         km_flag_argument(call, 4, "use_causal_mask") || km_option_flag(call, "causal", false);
-    km_value *mask = listed_mask(call, inputs, 1);
+    km_value *mask = inputs->items[1].mask;
     mask = both(p, mask ? km_expand_dims(p, mask, -2) : NULL,
                 position_mask(p, km_dim(query, -2), km_dim(key, -2), causal, 0));
     km_value *bias = as_bias(p, mask, -1e9F);
@@ -343,7 +332,7 @@ km_arg km_lower_attention(km_call *call)
         scores = with_dropout(call, km_softmax(p, km_add_bias(p, scores, bias), -1));
         y = km_matmul(p, scores, value);
     }
-    mask = listed_mask(call, inputs, 0);
+    mask = inputs->items[0].mask;
     if (mask) {
         y = km_select(p, km_expand_dims(p, mask, -1), y, km_scalar(p, 0));
     }

@@ -1,6 +1,8 @@
 /* The weights and the single step of each recurrent cell. */
 #include "layers/full/cells.h"
 
+#include "graph/bind.h"
+
 static int gate_count(km_cell kind)
 {
     static const int counts[] = {
@@ -209,20 +211,6 @@ void km_step_cell(const km_cell_parts *cell, km_value *projected, km_value **sta
     states[0] = km_multiply(p, gate(cell, sums, 3), activate(cell, states[1]));
 }
 
-/* Keras's name for a class in a weights file: "LSTMCell" gives "lstm_cell". */
-static const char *snake_case(km_arena *arena, const char *name)
-{
-    km_text text = {arena, NULL, 0, 0};
-    km_text_add(&text, "", 0);
-    for (const char *at = name; *at; at++) {
-        bool is_upper = *at >= 'A' && *at <= 'Z';
-        bool starts_word =
-            at > name && ((at[-1] >= 'a' && at[-1] <= 'z') || (at[1] >= 'a' && at[1] <= 'z'));
-        km_text_format(&text, is_upper && starts_word ? "_%c" : "%c", is_upper ? *at | 32 : *at);
-    }
-    return text.data;
-}
-
 const km_list *km_stacked_cells(km_call *call)
 {
     km_layer *stack = call->layer;
@@ -234,7 +222,7 @@ const km_list *km_stacked_cells(km_call *call)
     km_map uses = {0};
     for (const cJSON *cell = stack->cache ? NULL : cells->child; cell; cell = cell->next) {
         const char *class_name = km_json_string(cell, "class_name");
-        const char *name = snake_case(stack->arena, class_name ? class_name : "cell");
+        const char *name = km_snake_case(stack->arena, class_name ? class_name : "cell");
         int *count = km_map_find(&uses, name);
         if (!count) {
             km_map_put(arena, &uses, name, count = KM_NEW(arena, int));

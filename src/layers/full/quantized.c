@@ -17,6 +17,7 @@ static km_value *lora_update(km_call *call, const char *name, km_shape shape)
     int last = km_axis(-1, shape.rank);
     km_shape wide = KM_SHAPE(rank, shape.dims[last]);
     shape.dims[last] = rank;
+    ((km_parameter *)call->layer->parameters.items[0])->is_adapted = true;
     bool is_kernel = km_equal(name, "kernel");
     const char *down_name = is_kernel ? "lora_kernel_a" : "lora_embeddings_a";
     const char *up_name = is_kernel ? "lora_kernel_b" : "lora_embeddings_b";

@@ -233,7 +233,7 @@ km_sequence_arguments km_read_sequence_arguments(km_call *call)
     km_program *p = call->p;
     km_sequence_arguments found = {0};
     km_list inputs = {0};
-    const km_arg *first = km_argument(call, 0, "sequences");
+    const km_arg *first = km_main_argument(call);
     km_arg_flatten(p->arena, first ? first : km_first_input(call), &inputs);
     int constants = km_option_integer(call, "num_constants", 0);
     found.constants = km_argument(call, -1, "constants");
@@ -250,8 +250,6 @@ km_sequence_arguments km_read_sequence_arguments(km_call *call)
         found.constants = list;
     }
     found.input = *(km_arg *)inputs.items[0];
-    km_value *mask = km_mask_argument(call, -1, "mask");
-    found.input.mask = mask ? mask : found.input.mask;
     const km_arg *initial = km_argument(call, km_is_keras3(call) ? 1 : -1, "initial_state");
     if (inputs.count > 1) { /* Keras 2 lists the states among the inputs */
         found.states = (km_list){inputs.items + 1, inputs.count - 1, inputs.count - 1};

@@ -179,13 +179,10 @@ km_arg km_lower_time_distributed(km_call *call)
 {
     km_program *p = call->p;
     km_layer *layer = km_required_child(call, "layer");
-    const km_arg *first = km_argument(call, 0, "inputs");
+    const km_arg *first = km_main_argument(call);
     km_arg inputs = first ? *first : *km_first_input(call);
-    if (inputs.kind == KM_ARG_TENSOR) {
-        inputs.mask = km_input_mask(call);
-        if (call->training && km_is_keras3(call) && !p->is_symbolic) {
-            return step_by_step(call, layer, &inputs);
-        }
+    if (inputs.kind == KM_ARG_TENSOR && call->training && km_is_keras3(call) && !p->is_symbolic) {
+        return step_by_step(call, layer, &inputs);
     }
     km_list tensors = {0};
     km_arg_flatten(p->arena, &inputs, &tensors);
