@@ -1,0 +1,76 @@
+import { KerasmError } from '../../engine/errors.js';
+import { Channel } from './channel.js';
+import { startWorker } from './start.js';
+
+/** The page's end of one worker, which ends with the last model in it. */
+export class Connection {
+  /** @type {import('./start.js').AnyWorker | undefined} */
+  #worker;
+  #channel;
+  #isEnded = false;
+  /** The models in the worker, and the calls that may add one. */
+  #references = 0;
+
+  /** @param {import('./channel.js').Services} services */
+  constructor(services) {
+    this.#channel = new Channel(
+      { postMessage: (message) => this.#worker?.postMessage(message) },
+      services,
+    );
+  }
+
+  async start() {
+    this.#worker = await startWorker({
+      onMessage: (message) => this.#channel.receive(message),
+      onFailure: (reason) => this.end(new KerasmError('worker', `The worker stopped: ${reason}.`)),
+    });
+    if (this.#isEnded) this.#worker.terminate();
+  }
+
+  /**
+   * An idle worker does not keep Node alive.
+   * @param {string} service
+   * @param {...unknown} args
+   */
+  async call(service, ...args) {
+    this.#worker?.ref?.();
+    try {
+      return await this.#channel.call(service, ...args);
+    } finally {
+      if (this.#channel.isIdle) this.#worker?.unref?.();
+    }
+  }
+
+  /**
+   * Calls a service that makes a model, which `release` must let go.
+   * @param {string} service
+   * @param {...unknown} args
+   */
+  async acquire(service, ...args) {
+    this.#references++;
+    try {
+      return await this.call(service, ...args);
+    } catch (error) {
+      await this.#drop();
+      throw error;
+    }
+  }
+
+  /** Calls made before this one still finish. @param {number} id */
+  async release(id) {
+    await this.call('dispose', id).catch(() => {}); // A worker that has stopped holds nothing.
+    await this.#drop();
+  }
+
+  async #drop() {
+    if (--this.#references > 0) return;
+    await this.end(new KerasmError('disposed', 'The model has been disposed.'));
+  }
+
+  /** @param {KerasmError} reason What pending and later calls fail with. */
+  async end(reason) {
+    this.#isEnded = true;
+    this.#channel.close(reason);
+    await this.#worker?.terminate();
+  }
+}

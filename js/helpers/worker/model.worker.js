@@ -1,0 +1,65 @@
+// Runs in the worker: holds one loaded model and the sub-models cut from it.
+import { KerasmError } from '../../engine/errors.js';
+import { loadModel } from '../../index.js';
+import { Channel, Moved } from './channel.js';
+import { unpackSource } from './sources.js';
+
+/** @type {Map<number, any>} */
+const models = new Map();
+let nextId = 0;
+
+/**
+ * @param {import('../../index.js').Layer} layer
+ * @returns {import('./model.js').LayerFacts}
+ */
+function factsOf(layer) {
+  const { inputs, outputs, layers } = layer;
+  return { ...layer, inputs, outputs, layers: layers?.map(factsOf) };
+}
+
+/** Keeps a model, and returns what the page knows of it without asking. @param {any} model */
+function hold(model) {
+  const { inputs, outputs, layers, name, threads } = model;
+  models.set(nextId, model);
+  return { id: nextId++, inputs, outputs, layers: layers.map(factsOf), name, threads };
+}
+
+/** @param {string} url */
+async function importCustomObjects(url) {
+  try {
+    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ url)).default;
+  } catch (cause) {
+    throw new KerasmError('bad-argument', `Cannot import customObjects from ${url}: ${cause}`);
+  }
+}
+
+/** @type {import('./channel.js').Services} */
+const services = {
+  async load(source, options, { weights, customObjects, reportsProgress, locatesWasm }) {
+    if (weights) options.weights = unpackSource(weights);
+    if (customObjects) options.customObjects = await importCustomObjects(customObjects);
+    if (reportsProgress) {
+      options.onProgress = (/** @type {unknown} */ progress) =>
+        channel.call('progress', progress).catch(console.error);
+    }
+    if (locatesWasm) {
+      options.wasm = async (/** @type {string} */ name) =>
+        unpackSource(await channel.call('wasm', name));
+    }
+    return hold(await loadModel(unpackSource(source), options));
+  },
+  subModel: (id, cut) => hold(models.get(id).subModel(cut)),
+  invoke: (id, method, args) => new Moved(models.get(id)[method](...args)),
+  dispose(id) {
+    models.get(id).dispose();
+    models.delete(id);
+  },
+};
+
+const scope = /** @type {any} */ (globalThis);
+const port = scope.postMessage
+  ? scope
+  : scope.process.getBuiltinModule('node:worker_threads').parentPort;
+const channel = new Channel(port, services);
+port.addEventListener('message', (/** @type {MessageEvent} */ { data }) => channel.receive(data));
+port.postMessage('ready');

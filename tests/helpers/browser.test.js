@@ -1,0 +1,80 @@
+// The helpers in real Chromium. The page has one origin, and the package another, as on a CDN.
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { launchChromium, serve } from '../support/browser.js';
+import { assertKerasScores, pixelsOf, ROOT } from '../support/digits.js';
+
+let browser, page, site, cdn;
+
+before(async () => {
+  const blank = (_, response) =>
+    response.setHeader('Content-Type', 'text/html').end('<!doctype html>');
+  const routes = { '/web/blank': blank };
+  site = await serve(ROOT, { routes });
+  cdn = await serve(ROOT, { headers: { 'Access-Control-Allow-Origin': '*' } });
+  browser = await launchChromium();
+  page = await browser.newPage();
+  await page.goto(`${site.url}/web/blank`);
+});
+
+after(async () => {
+  await browser?.close();
+  site.close();
+  cdn.close();
+});
+
+async function predictInWorker({ origin, pixels }) {
+  const { loadModel } = await import(`${origin}/js/dist/worker.js`);
+  const { KerasmError } = await import(`${origin}/js/dist/index.js`);
+  const model = await loadModel('models/digits.keras');
+  const { data } = await model.predict(Float32Array.from(pixels));
+  const error = await model.predict(new Float32Array(3)).catch((thrown) => thrown);
+  await model.dispose();
+  return { scores: [...data], code: error instanceof KerasmError && error.code };
+}
+
+for (const where of ['the same origin', 'another origin']) {
+  test(`a worker starts from ${where}, and resolves URLs against the page`, async () => {
+    const origin = (where === 'another origin' ? cdn : site).url;
+    const { scores, code } = await page.evaluate(predictInWorker, { origin, pixels: pixelsOf(0) });
+    assertKerasScores(scores, { rows: 1 });
+    assert.equal(code, 'bad-input');
+  });
+}
+
+async function readEverySource(bytes) {
+  const { imageToTensor } = await import('/js/dist/image.js');
+  const imageData = new ImageData(Uint8ClampedArray.from(bytes), 2, 1);
+  const canvas = Object.assign(document.createElement('canvas'), { width: 2, height: 1 });
+  canvas.getContext('2d').putImageData(imageData, 0, 0);
+  const blob = await new Promise((resolve) => canvas.toBlob(resolve));
+  const image = Object.assign(new Image(50, 50), { src: URL.createObjectURL(blob) });
+  const frame = new VideoFrame(canvas, { timestamp: 0 });
+  const sources = {
+    image,
+    imageData,
+    canvas,
+    blob,
+    frame,
+    bitmap: await createImageBitmap(canvas),
+  };
+  sources.emptyVideo = document.createElement('video');
+  const results = {};
+  for (const [name, source] of Object.entries(sources)) {
+    results[name] = await imageToTensor(source, { width: 1, height: 1 }).then(
+      ({ data }) => String(data),
+      ({ code }) => code,
+    );
+  }
+  frame.close();
+  return results;
+}
+
+test('every kind of image gives the same tensor', async () => {
+  const { emptyVideo, ...results } = await page.evaluate(
+    readEverySource,
+    [10, 20, 30, 255, 21, 40, 230, 255],
+  );
+  assert.deepEqual(Object.values(results), Array(6).fill('15.5,30,130'));
+  assert.equal(emptyVideo, 'bad-input');
+});

@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { KerasmError, loadModel as loadHere } from 'kerasm';
+import { loadModel } from 'kerasm/worker';
+import { modelConfig } from '../support/configs.js';
+import { assertKerasScores, DIGITS_MODEL, pixelsOf, ROOT } from '../support/digits.js';
+
+const pixels = Float32Array.from(pixelsOf(0));
+const assertPredicts = async (model) =>
+  assertKerasScores((await model.predict(pixels)).data, { rows: 1 });
+const failsWith = (code) => (error) => error instanceof KerasmError && error.code === code;
+
+test('answers as a model on this thread does', async () => {
+  const [model, here] = await Promise.all([loadModel(DIGITS_MODEL), loadHere(DIGITS_MODEL)]);
+  await assertPredicts(model);
+  assert.equal(pixels.length, 784, 'the input stays with the caller');
+  assert.deepEqual(
+    model.inputs.map(({ shape }) => shape),
+    [[null, 28, 28, 1]],
+  );
+  assert.equal(model.getLayer('hidden').className, 'Dense');
+  assert.deepEqual(
+    model.layers.map(({ name }) => name),
+    here.layers.map(({ name }) => name),
+  );
+  for (const method of ['summary', 'countParams', 'getConfig', 'toJSON', 'getWeights']) {
+    assert.deepEqual(await model[method](), here[method]());
+  }
+  assert.deepEqual(await model.computeOutputShape([3, 28, 28, 1]), [3, 10]);
+  assert.equal((await model.profile(pixels)).length, here.profile(pixels).length);
+  await model.setWeights(
+    here.getWeights().map((weight) => ({ ...weight, data: weight.data.fill(0) })),
+  );
+  assert.deepEqual([...(await model.predict(pixels)).data], Array(10).fill(Math.fround(0.1)));
+  await model.dispose();
+});
+
+test('a sub-model outlives its parent, and calls made before dispose finish', async () => {
+  const model = await loadModel(DIGITS_MODEL);
+  const [cut, scores] = [model.subModel({ outputs: 'hidden' }), model.predict(pixels)];
+  await Promise.all([model.dispose(), model.dispose()]);
+  assertKerasScores((await scores).data, { rows: 1 });
+  await assert.rejects(model.predict(pixels), failsWith('disposed'));
+  assert.deepEqual((await (await cut).predict(pixels)).shape, [1, 32]);
+  await (await cut).dispose();
+});
+
+test('errors are KerasmErrors, and the model still works', async () => {
+  await assert.rejects(loadModel(new Uint8Array(64)), failsWith('bad-file'));
+  await assert.rejects(loadModel(DIGITS_MODEL, { customObjects: {} }), /URL of a module/);
+  const model = await loadModel(DIGITS_MODEL);
+  await assert.rejects(model.predict(new Float32Array(5)), failsWith('bad-input'));
+  await assert.rejects(
+    model.predict(() => {}),
+    failsWith('bad-argument'),
+  );
+  await assert.rejects(model.subModel({ outputs: 'nothing' }), /nothing/);
+  await assertPredicts(model);
+  await model.dispose();
+});
+
+test('takes every kind of source, and reports progress', async () => {
+  const bytes = readFileSync(DIGITS_MODEL);
+  const files = [new File([bytes], 'digits.keras'), new File(['notes'], 'notes.txt')];
+  for (const source of [
+    pathToFileURL(DIGITS_MODEL),
+    bytes,
+    new Blob([bytes]),
+    files,
+    new Response(bytes),
+  ]) {
+    const reports = [];
+    const model = await loadModel(source, { onProgress: (report) => reports.push(report) });
+    await assertPredicts(model);
+    assert.deepEqual(reports.at(-1), { loaded: bytes.length, total: bytes.length });
+    await model.dispose();
+  }
+});
+
+test('asks the caller for wasm, and imports customObjects', async () => {
+  const asked = [];
+  const config = modelConfig({ shape: [2], through: [['Activation', { activation: 'twice' }]] });
+  const module = 'export default { twice: (x) => ({ ...x, data: x.data.map((v) => 2 * v) }) }';
+  const model = await loadModel(config, {
+    customObjects: `data:text/javascript,${module}`,
+    wasm: (name) => asked.push(name) && new URL(import.meta.resolve(`kerasm/wasm/${name}`)),
+  });
+  assert.deepEqual([...(await model.predict([[1, 2]])).data], [2, 4]);
+  assert.match(asked[0], /^kerasm-full/);
+  await model.dispose();
+});
+
+test('a load can be aborted, before it starts or while it runs', async () => {
+  await assert.rejects(
+    loadModel(DIGITS_MODEL, { signal: AbortSignal.abort() }),
+    failsWith('aborted'),
+  );
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onProgress: () => controller.abort() };
+  await assert.rejects(loadModel(DIGITS_MODEL, options), failsWith('aborted'));
+});
+
+test('a worker that dies fails its calls', async () => {
+  const config = modelConfig({ shape: [1], through: [['Activation', { activation: 'quit' }]] });
+  const customObjects =
+    'data:text/javascript,export default { quit: (x) => x.data[0] ? process.exit(3) : x }';
+  const model = await loadModel(config, { customObjects });
+  await assert.rejects(model.predict([[1]]), failsWith('worker'));
+  await assert.rejects(model.countParams(), /code 3/);
+  await model.dispose();
+});
+
+test('keeps Node alive only while a call is under way', () => {
+  const script = `import { loadModel } from 'kerasm/worker';
+    globalThis.model = await loadModel(process.argv[1]);
+    model.predict(new Float32Array(784)).then(({ shape }) => console.log(String(shape)));`;
+  const args = ['--input-type=module', '-e', script, DIGITS_MODEL];
+  assert.equal(
+    String(execFileSync(process.execPath, args, { cwd: ROOT, timeout: 60_000 })),
+    '1,10\n',
+  );
+});
