@@ -1,0 +1,96 @@
+// Reading a command's options, and loading the model that they describe.
+import { pathToFileURL } from 'node:url';
+import { parseArgs } from 'node:util';
+import { loadModel } from '../index.js';
+import { COMMANDS } from './help.js';
+import { Progress, quote, usageError } from './terminal.js';
+
+/** @typedef {Record<string, any>} Flags */
+/** @typedef {import('../index.js').Model} Model */
+
+/**
+ * @param {string} command
+ * @param {string[]} args
+ * @returns {{values: Flags, positionals: string[]}}
+ */
+export function parseFlags(command, args) {
+  const options = Object.entries(COMMANDS[command].options).map(([name, [value, , short]]) => [
+    name,
+    { type: value ? 'string' : 'boolean', ...(short && { short }) },
+  ]);
+  try {
+    return parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true });
+  } catch (error) {
+    throw usageError(`${/** @type {Error} */ (error).message.split(/\.\s/)[0]}.`);
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {string} text
+ */
+export function toCount(name, text) {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw usageError(`--${name} takes a whole number of at least 1, not ${quote(text)}.`);
+}
+
+/**
+ * @param {Flags} flags
+ * @param {string} name
+ * @param {string[]} choices
+ * @returns {string | undefined}
+ */
+export function choiceOf(flags, name, choices) {
+  if (flags[name] === undefined || choices.includes(flags[name])) return flags[name];
+  throw usageError(`--${name} takes one of ${choices.join(', ')}, not ${quote(flags[name])}.`);
+}
+
+/**
+ * The rows to run at once: what the model was built for, else what was asked, else `fallback`.
+ * @param {Model} model
+ * @param {Flags} flags
+ * @param {number} fallback
+ */
+export function batchSizeOf(model, flags, fallback) {
+  const asked = flags['batch-size'];
+  return asked === undefined
+    ? (model.inputs[0]?.shape[0] ?? fallback)
+    : toCount('batch-size', asked);
+}
+
+/** @param {Flags} flags */
+export async function loadOptions({ weights, threads = '1', 'custom-objects': module }) {
+  const customObjects = module && (await import(pathToFileURL(module).href)).default;
+  if (module && !customObjects) throw usageError(`${quote(module)} has no default export.`);
+  /** @type {number | 'auto'} */
+  const count = threads === 'auto' ? threads : toCount('threads', threads);
+  return { weights, customObjects, threads: count };
+}
+
+/**
+ * @param {string} source
+ * @param {Flags} flags
+ */
+export async function openModel(source, flags) {
+  const progress = new Progress();
+  try {
+    return await loadModel(source, {
+      ...(await loadOptions(flags)),
+      onProgress: ({ loaded, total }) => progress.show('Loading the model', loaded / total),
+    });
+  } finally {
+    progress.clear();
+  }
+}
+
+/**
+ * What `predict` takes for one tensor per input, however the model nests them.
+ * @template T
+ * @param {Model} model
+ * @param {T[]} tensors
+ * @returns {any}
+ */
+export const asInputs = (model, tensors) =>
+  tensors.length === 1
+    ? tensors[0]
+    : Object.fromEntries(model.inputs.map(({ name }, at) => [name, tensors[at]]));

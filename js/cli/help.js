@@ -1,0 +1,88 @@
+// The options of each command. Both the parser and --help are made from them.
+
+/** @typedef {Record<string, [value: string, meaning: string, short?: string]>} Options */
+
+/** @type {Options} */
+const COMMON = {
+  weights: ['FILE', 'The weights for a model JSON', 'w'],
+  'custom-objects': ['FILE', 'A JavaScript module whose default export is customObjects'],
+  help: ['', 'Show this help', 'h'],
+};
+
+/** @type {Options} */
+const RUNNING = { threads: ['N', 'A count, or "auto" (default 1)', 't'] };
+
+/** @type {Record<string, {operands: string, purpose: string, options: Options}>} */
+export const COMMANDS = {
+  summary: {
+    operands: 'MODEL',
+    purpose: 'Show the layers, their shapes and their parameters',
+    options: { json: ['', 'Write the inputs, outputs and layers as JSON'], ...COMMON },
+  },
+  predict: {
+    operands: 'MODEL [[NAME=]INPUT]...',
+    purpose: 'Run the model on each row of .npy, JSON, CSV or text files, or of standard input',
+    options: {
+      output: ['FILE', 'Where to write (default: standard output)', 'o'],
+      to: ['FORMAT', 'json, jsonl, csv or npy (default: by the name of --output, else json)'],
+      from: ['FORMAT', 'npy, json, csv or lines (default: by content; lines for a .txt of texts)'],
+      layer: ['NAME', "Give this layer's output in place of the model's"],
+      'batch-size': ['N', 'Rows to run at once (default 32)', 'b'],
+      columns: ['LIST', 'CSV columns to read, by name, number or range, as age,3-7', 'c'],
+      header: ['', 'The CSV has a header row'],
+      'no-header': ['', 'The CSV has neither header nor titles'],
+      'keep-totals': ['', 'CSV rows that start with a word such as Total are data'],
+      delimiter: ['CHARACTER', 'What separates CSV cells; "tab" for a tab'],
+      decimal: ['MARK', '"point" or "comma", for CSV numbers'],
+      encoding: ['NAME', 'Of text with no byte order mark, as windows-1252 (default utf-8)'],
+      ...RUNNING,
+      ...COMMON,
+    },
+  },
+  bench: {
+    operands: 'MODEL',
+    purpose: 'Time loading and predicting, on made-up inputs',
+    options: {
+      'batch-size': ['N', 'Rows to run at once (default 1)', 'b'],
+      size: ['LIST', 'Sizes for the other unknown axes, in order, as 224,224; one serves them all'],
+      seconds: ['N', 'How long to keep predicting (default 2)'],
+      profile: ['', 'Also show the time of each step'],
+      json: ['', 'Write the figures as JSON'],
+      ...RUNNING,
+      ...COMMON,
+    },
+  },
+  check: {
+    operands: 'MODEL',
+    purpose: 'List everything in the file that cannot run',
+    options: { json: ['', 'Write the list as JSON'], ...COMMON },
+  },
+};
+
+/** @param {string[][]} rows */
+function twoColumns(rows) {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n');
+}
+
+export function overview() {
+  const commands = Object.entries(COMMANDS).map(([name, { purpose }]) => [name, purpose]);
+  return `Usage: kerasm COMMAND MODEL [options]
+
+Runs a Keras model as it was saved. MODEL is a file, a folder or a URL.
+
+${twoColumns(commands)}
+
+"kerasm COMMAND --help" lists a command's options, and "kerasm --version" gives the version.
+The exit code is 0 on success, 1 when the model or an input is at fault, and 2 for wrong usage.`;
+}
+
+/** @param {string} name */
+export function commandHelp(name) {
+  const { operands, purpose, options } = COMMANDS[name];
+  const rows = Object.entries(options).map(([option, [value, meaning, short]]) => [
+    `${short ? `-${short},` : '   '} --${option} ${value}`,
+    meaning,
+  ]);
+  return `Usage: kerasm ${name} ${operands} [options]\n\n${purpose}.\n\n${twoColumns(rows)}`;
+}

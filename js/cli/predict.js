@@ -1,0 +1,82 @@
+import { asInputs, batchSizeOf, openModel } from './flags.js';
+import { openInputs } from './read/inputs.js';
+import { inputError, Progress, plural, quote, shapeText } from './terminal.js';
+import { openOutput } from './write/output.js';
+
+/** @typedef {import('./read/rows.js').Tensor} Tensor */
+/** @typedef {import('./write/formats.js').Result} Result */
+
+/**
+ * The tensors of a prediction in a flat list, named for their keys or else for their layers.
+ * @param {any} outputs
+ * @param {readonly {name: string}[]} declared
+ * @returns {Result[]}
+ */
+function namedResults(outputs, declared) {
+  /** @type {Result[]} */
+  const results = [];
+  /** @type {(node: any, path: string[], isKeyed: boolean) => void} */
+  const visit = (node, path, isKeyed) => {
+    if (typeof node.dtype === 'string') {
+      results.push({ ...node, name: isKeyed ? path.join('.') : declared[results.length].name });
+      return;
+    }
+    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node).sort()) {
+      visit(node[key], [...path, String(key)], isKeyed || !Array.isArray(node));
+    }
+  };
+  visit(outputs, [], false);
+  return results;
+}
+
+/**
+ * @param {import('./flags.js').Model} model
+ * @param {Tensor[]} batch
+ * @param {number} done The rows before this batch.
+ */
+function runBatch(model, batch, done) {
+  const [rows] = batch[0].shape;
+  let results;
+  try {
+    results = namedResults(model.predict(asInputs(model, batch)), model.outputs);
+  } catch (thrown) {
+    const error = /** @type {Error} */ (thrown);
+    const place = rows === 1 ? `Row ${done + 1}` : `Rows ${done + 1} to ${done + rows}`;
+    error.message = `${place}: ${error.message}`;
+    throw error;
+  }
+  const stray = results.find(({ shape }) => shape[0] !== rows);
+  if (!stray) return results;
+  throw inputError(
+    `For ${plural(rows, 'row')} the output ${quote(stray.name)} is ${shapeText(stray.shape)}, ` +
+      'so it cannot be written row by row. Choose another with --layer.',
+  );
+}
+
+/**
+ * @param {string} source
+ * @param {import('./flags.js').Flags} flags
+ * @param {string[]} paths
+ */
+export async function predict(source, flags, paths) {
+  const loaded = await openModel(source, flags);
+  const model = flags.layer === undefined ? loaded : loaded.subModel({ outputs: flags.layer });
+  const output = openOutput(flags);
+  const progress = new Progress(flags.output !== undefined || !process.stdout.isTTY);
+  try {
+    const inputs = openInputs(paths, model.inputs, batchSizeOf(model, flags, 32), flags);
+    let done = 0;
+    for await (const batch of inputs.batches) {
+      await output.add(runBatch(model, batch, done));
+      done += batch[0].shape[0];
+      progress.show(plural(done, 'row'), inputs.shareRead());
+    }
+    if (!done) throw inputError('The input holds no rows.');
+    await output.finish();
+  } finally {
+    progress.clear();
+    await output.close();
+    model.dispose();
+    loaded.dispose();
+  }
+}

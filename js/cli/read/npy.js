@@ -1,0 +1,152 @@
+// NumPy's .npy format.
+import { inputError, plural, quote } from '../terminal.js';
+import { at, checkedValue, fittedShape, knownSize, widthOf } from './rows.js';
+
+/** @typedef {import('./source.js').Source} Source */
+/** @typedef {import('./rows.js').Input} Input */
+
+export const NPY_MAGIC = '\x93NUMPY';
+
+const ARRAYS = {
+  f2: Uint16Array,
+  f4: Float32Array,
+  f8: Float64Array,
+  i1: Int8Array,
+  i2: Int16Array,
+  i4: Int32Array,
+  i8: BigInt64Array,
+  u1: Uint8Array,
+  u2: Uint16Array,
+  u4: Uint32Array,
+  u8: BigUint64Array,
+  b1: Uint8Array,
+};
+
+/** @param {number} bits */
+function fromHalf(bits) {
+  const exponent = (bits >> 10) & 31;
+  const fraction = (bits & 1023) / 1024;
+  const finite = exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14;
+  const special = fraction ? Number.NaN : Number.POSITIVE_INFINITY;
+  return (bits >> 15 ? -1 : 1) * (exponent === 31 ? special : finite);
+}
+
+/**
+ * The size of one item, and a function from the bytes of some to their values.
+ * @param {string} descr
+ * @returns {{size: number, decode(bytes: Buffer): ArrayLike<unknown>}}
+ */
+function itemType(descr) {
+  const [, order, kind, digits] = /^([<>|=]?)([a-zA-Z])([1-9]\d{0,7})$/.exec(descr) ?? [];
+  const Type =
+    kind === 'U' ? Uint32Array : ARRAYS[/** @type {keyof typeof ARRAYS} */ (kind + digits)];
+  const length = Number(digits);
+  const view = (/** @type {Buffer} */ bytes) => {
+    const copy = Buffer.from(new Uint8Array(bytes).buffer);
+    const width = /** @type {2 | 4 | 8} */ (Type.BYTES_PER_ELEMENT);
+    if (order === '>' && width > 1) copy[/** @type {'swap16'} */ (`swap${8 * width}`)]();
+    return new Type(copy.buffer);
+  };
+  if (kind === 'U' || kind === 'S') {
+    const size = kind === 'U' ? 4 * length : length;
+    const toText = (/** @type {Buffer} */ bytes) =>
+      kind === 'S'
+        ? bytes.toString()
+        : Array.from(/** @type {Uint32Array} */ (view(bytes)), character).join('');
+    const decode = (/** @type {Buffer} */ bytes) =>
+      Array.from({ length: bytes.length / size }, (_, item) =>
+        unpadded(toText(bytes.subarray(item * size, (item + 1) * size))),
+      );
+    return { size, decode };
+  }
+  if (!Type) {
+    throw inputError(
+      `cannot read the dtype ${quote(descr)}: save with astype("float32") or astype(str).`,
+    );
+  }
+  const halves = (/** @type {Buffer} */ bytes) =>
+    Float32Array.from(/** @type {Uint16Array} */ (view(bytes)), fromHalf);
+  return { size: length, decode: kind + digits === 'f2' ? halves : view };
+}
+
+/** @param {number} code */
+const character = (code) => (code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd');
+
+/** @param {string} text */
+function unpadded(text) {
+  let end = text.length;
+  while (text[end - 1] === '\0') end--;
+  return text.slice(0, end);
+}
+
+/** @param {Source} source */
+async function readHeader(source) {
+  const start = await source.take(8);
+  const field = await source.take(start[6] === 1 ? 2 : 4);
+  const length = field.length ? field.readUIntLE(0, field.length) : 0;
+  const text = (await source.take(Math.min(length, 1 << 16))).toString('latin1');
+  const descr = /'descr':\s*(?:'([^']*)'|\[)/.exec(text);
+  const shape = /'shape':\s*\(([\dL,\s]*)\)/.exec(text);
+  if (!descr || !shape || text.length !== length) throw source.error('its .npy header is damaged.');
+  return {
+    descr: descr[1] ?? 'structured',
+    shape: (shape[1].match(/\d+/g) ?? []).map(Number),
+    isByColumn: /'fortran_order':\s*True/.test(text),
+  };
+}
+
+/**
+ * Whether the array is one row that lacks its batch axis.
+ * @param {number[]} shape
+ * @param {Input} input
+ */
+function isOneRow(shape, input) {
+  const width = widthOf(input);
+  if (width === undefined) return shape.length === 1;
+  return shape.length === 0 || (knownSize(shape) === width && shape[0] !== 1);
+}
+
+/**
+ * Reorders the items of a Fortran-ordered array, whose first index changes fastest.
+ * @param {Buffer} bytes
+ * @param {number[]} shape
+ * @param {number} size
+ */
+function byRow(bytes, shape, size) {
+  const ordered = Buffer.alloc(bytes.length);
+  const strides = shape.map((_, axis) => knownSize(shape.slice(axis + 1)) * size);
+  for (let from = 0; from < bytes.length; from += size) {
+    let to = 0;
+    for (let axis = 0, rest = from / size; axis < shape.length; axis++) {
+      to += (rest % shape[axis]) * strides[axis];
+      rest = Math.floor(rest / shape[axis]);
+    }
+    for (let byte = 0; byte < size; byte++) ordered[to + byte] = bytes[from + byte];
+  }
+  return ordered;
+}
+
+/** @type {import('./inputs.js').Reader} */
+export async function* npyRows(source, [input]) {
+  const header = await readHeader(source);
+  const { size, decode } = at(source, '', () => itemType(header.descr));
+  const [rows, ...stored] = isOneRow(header.shape, input) ? [1, ...header.shape] : header.shape;
+  const shape = at(source, '', () => fittedShape(stored, input));
+  const rowBytes = knownSize(shape) * size;
+  if (!rowBytes) return;
+  const take = async (/** @type {number} */ count, /** @type {number} */ done) => {
+    const bytes = await source.take(count * rowBytes);
+    if (bytes.length === count * rowBytes) return bytes;
+    const found = done + Math.floor(bytes.length / rowBytes);
+    throw source.error(`it is cut off: expected ${plural(rows, 'row')}, but found ${found}.`);
+  };
+  const whole = header.isByColumn && byRow(await take(rows, 0), header.shape, size);
+  const needsNoCheck = /f|[biu][124]/.test(header.descr) && /float/.test(input.dtype);
+  for (let row = 0; row < rows; row++) {
+    const values = decode(
+      whole ? whole.subarray(row * rowBytes, (row + 1) * rowBytes) : await take(1, row),
+    );
+    const check = () => Array.from(values, (value) => checkedValue(value, input));
+    yield [{ shape, data: needsNoCheck ? values : at(source, `row ${row + 1}`, check) }];
+  }
+}

@@ -1,0 +1,101 @@
+// Where results go. A file appears under its name only once it is whole.
+import { once } from 'node:events';
+import {
+  closeSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
+import { extname } from 'node:path';
+import { choiceOf } from '../flags.js';
+import { inputError, quote, usageError } from '../terminal.js';
+import { checkSameShapes, FORMATS } from './formats.js';
+
+/**
+ * @typedef {object} Sink
+ * @property {(data: string | Uint8Array) => unknown} write
+ * @property {(header: Uint8Array) => unknown} [rewrite] Overwrites the start.
+ * @property {() => void} [keep]
+ * @property {() => void} [close]
+ */
+
+/** @type {Sink} */
+const STANDARD_OUTPUT = {
+  write: (data) => process.stdout.write(data) || once(process.stdout, 'drain'),
+};
+
+/**
+ * @param {string} path
+ * @param {string} name
+ * @param {string} mode
+ */
+function create(path, name, mode) {
+  try {
+    return openSync(path, mode);
+  } catch (error) {
+    throw inputError(
+      `Cannot write ${quote(name)}: ${/** @type {Error} */ (error).message.split(',')[0]}.`,
+    );
+  }
+}
+
+/** @param {string} path @returns {Sink} */
+function fileSink(path) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats && !stats.isFile()) {
+    const device = create(path, path, 'w');
+    return { write: (data) => writeFileSync(device, data), close: () => closeSync(device) };
+  }
+  const target = stats ? realpathSync(path) : path;
+  const draft = `${target}.${process.pid}.part`;
+  const file = create(draft, path, 'wx');
+  const discard = () => rmSync(draft, { force: true });
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      discard();
+      process.kill(process.pid, signal);
+    });
+  }
+  return {
+    write: (data) => writeFileSync(file, data),
+    rewrite: (header) => writeSync(file, header, 0, header.length, 0),
+    keep: () => renameSync(draft, target),
+    close() {
+      closeSync(file);
+      discard();
+    },
+  };
+}
+
+/** @param {import('../flags.js').Flags} flags */
+export function openOutput(flags) {
+  const { output: path = '-' } = flags;
+  const suffix = extname(path).slice(1).toLowerCase().replace('ndjson', 'jsonl');
+  const name = choiceOf(flags, 'to', Object.keys(FORMATS)) ?? suffix;
+  const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : FORMATS.json;
+  const sink = path === '-' ? STANDARD_OUTPUT : fileSink(path);
+  if (format.header && !sink.rewrite) throw usageError('Writing .npy needs a file: give --output.');
+  /** @type {import('./formats.js').Result[]} */
+  let first = [];
+  let rows = 0;
+  return {
+    /** @param {import('./formats.js').Result[]} results */
+    async add(results) {
+      if (!rows) first = results;
+      if (!rows && format.header) await sink.write(format.header(results, 0));
+      if (format.isTable) checkSameShapes(first, results);
+      await sink.write(format.batch(results, !rows));
+      rows += results[0].shape[0];
+    },
+    async finish() {
+      if (format.closing) await sink.write(format.closing);
+      if (format.header) sink.rewrite?.(format.header(first, rows));
+      sink.keep?.();
+    },
+    close: () => sink.close?.(),
+  };
+}
