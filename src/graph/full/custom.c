@@ -208,7 +208,7 @@ km_value *km_custom_function(km_call *call, const char *name, km_value *x)
 {
     int host_id = call->layer->family->host_id;
     if (!host_id || !name || !km_host_has_custom(host_id, name)) return NULL;
-    km_arg input = km_tensor_arg(km_cast(call->p, x, KM_FLOAT32));
+    km_arg input = km_tensor_arg(x->dtype == KM_STRING ? x : km_cast(call->p, x, KM_FLOAT32));
     km_call plain = {call->p, call->layer, {.kind = KM_ARG_LIST, .items = &input, .count = 1},
                      {.kind = KM_ARG_DICT}, call->training};
     km_list tensors = {0};
