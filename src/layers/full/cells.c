@@ -1,8 +1,6 @@
 /* The weights and the single step of each recurrent cell. */
 #include "layers/full/cells.h"
 
-#include "graph/bind.h"
-
 static int gate_count(km_cell kind)
 {
     static const int counts[] = {
@@ -211,28 +209,7 @@ void km_step_cell(const km_cell_parts *cell, km_value *projected, km_value **sta
     states[0] = km_multiply(p, gate(cell, sums, 3), activate(cell, states[1]));
 }
 
-const km_list *km_stacked_cells(km_call *call)
-{
-    km_layer *stack = call->layer;
-    const cJSON *cells = km_option(call, "cells");
-    if (!cJSON_IsArray(cells) || !cells->child) {
-        km_refuse_option(call, "cells", "a list of cells");
-    }
-    km_arena *arena = call->p->arena;
-    km_map uses = {0};
-    for (const cJSON *cell = stack->cache ? NULL : cells->child; cell; cell = cell->next) {
-        const char *class_name = km_json_string(cell, "class_name");
-        const char *name = km_snake_case(stack->arena, class_name ? class_name : "cell");
-        int *count = km_map_find(&uses, name);
-        if (!count) {
-            km_map_put(arena, &uses, name, count = KM_NEW(arena, int));
-        }
-        const char *format = *count ? "cells/%s_%d" : "cells/%s";
-        km_child(stack, km_format(stack->arena, format, name, (*count)++), name, cell);
-    }
-    stack->cache = stack; /* only marks that the children exist */
-    return &stack->children;
-}
+const km_list *km_stacked_cells(km_call *call) { return km_listed_children(call, "cells"); }
 
 static km_list tensors_in(km_program *p, const km_arg *arg)
 {

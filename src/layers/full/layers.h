@@ -65,6 +65,7 @@ km_arg km_lower_rnn(km_call *call);
 km_arg km_lower_cell(km_call *call);
 
 /* wrappers.c */
+const km_list *km_listed_children(km_call *call, const char *key); /* one for each item of `key` */
 km_layer *km_required_child(km_call *call, const char *key); /* from the config's `key` */
 km_value *km_join_steps(km_program *p, km_value *x);         /* [batch * steps, ...] */
 km_value *km_split_steps(km_program *p, km_value *x, const km_value *like);

@@ -1,4 +1,5 @@
 /* Layers that call another layer. */
+#include "graph/bind.h"
 #include "layers/full/layers.h"
 
 #include <string.h>
@@ -217,4 +218,25 @@ km_arg km_lower_spectral_norm(km_call *call)
     km_frozen(call, "vector_u", KM_FLOAT32, KM_SHAPE(1, shape->dims[shape->rank - 1]),
               "truncated_normal");
     return output;
+}
+
+/* A file names each child for its class and its position among those of that class. */
+const km_list *km_listed_children(km_call *call, const char *key)
+{
+    km_layer *parent = call->layer;
+    if (parent->cache) return &parent->children;
+    const cJSON *list = km_option(call, key);
+    if (!cJSON_IsArray(list) || !list->child) km_refuse_option(call, key, "a list of layers");
+    km_arena *arena = call->p->arena;
+    km_map uses = {0};
+    for (const cJSON *item = list->child; item; item = item->next) {
+        const char *class_name = km_json_string(item, "class_name");
+        const char *name = km_snake_case(parent->arena, class_name ? class_name : "layer");
+        int *count = km_map_find(&uses, name);
+        if (!count) km_map_put(arena, &uses, name, count = KM_NEW(arena, int));
+        const char *format = *count ? "%s/%s_%d" : "%s/%s";
+        km_child(parent, km_format(parent->arena, format, key, name, (*count)++), name, item);
+    }
+    parent->cache = parent; /* only marks that the children exist */
+    return &parent->children;
 }
