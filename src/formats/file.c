@@ -159,7 +159,7 @@ const uint8_t *km_skip(km_cursor *cursor, uint64_t size)
     return bytes;
 }
 
-km_cursor km_slice(km_cursor *cursor, uint64_t size)
+km_cursor km_take_part(km_cursor *cursor, uint64_t size)
 {
     const uint8_t *bytes = km_skip(cursor, size);
     return (km_cursor){bytes, (size_t)size, cursor->file};

@@ -90,7 +90,7 @@ km_cursor km_file_view_up_to(km_file *file, uint64_t offset, uint64_t size);
 void km_file_charge(km_file *file, uint64_t size);
 
 const uint8_t *km_skip(km_cursor *cursor, uint64_t size); /* returns the bytes passed over */
-km_cursor km_slice(km_cursor *cursor, uint64_t size);
+km_cursor km_take_part(km_cursor *cursor, uint64_t size);
 uint64_t km_take(km_cursor *cursor, int size); /* little-endian */
 char *km_take_text(km_cursor *cursor, uint64_t size);
 bool km_take_tag(km_cursor *cursor, const char *tag); /* moves on only if the bytes match */

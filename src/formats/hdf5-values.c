@@ -20,7 +20,7 @@ void km_hdf5_add_attribute(km_hdf5_object *object, km_cursor message)
     for (int i = 0; i < 3; i++) sizes[i] = km_take(&message, 2);
     km_skip(&message, version == 3);
     for (int i = 0; i < 3; i++)
-        parts[i] = km_slice(&message, version == 1 ? padded(sizes[i]) : sizes[i]);
+        parts[i] = km_take_part(&message, version == 1 ? padded(sizes[i]) : sizes[i]);
     if (has_shared_parts) km_hdf5_unsupported(object->hdf5, "shared messages");
     km_hdf5_values *values = KM_NEW(arena, km_hdf5_values);
     *values = (km_hdf5_values){parts[1], parts[2], message};
@@ -45,13 +45,13 @@ static void read_global_heap(km_hdf5 *hdf5, uint64_t address)
     km_cursor heap = km_file_view(hdf5->file, address, km_hdf5_length(hdf5, &header));
     km_skip(&heap, 16);
     while (heap.left >= 16) {
-        km_cursor entry = km_slice(&heap, 16);
+        km_cursor entry = km_take_part(&heap, 16);
         uint64_t key[] = {address, km_take(&entry, 2)};
         if (!key[1]) break; /* the rest is free space */
         km_skip(&entry, 6);
         uint64_t size = km_hdf5_length(hdf5, &entry);
         km_cursor *object = KM_NEW(hdf5->arena, km_cursor);
-        *object = km_slice(&heap, size);
+        *object = km_take_part(&heap, size);
         km_skip(&heap, padded(size) - size);
         km_map_set(hdf5->arena, &hdf5->heap_objects, key, sizeof key, object);
     }

@@ -48,7 +48,7 @@ void km_hdf5_walk_tree(const km_hdf5_tree *tree, uint64_t address, int depth)
     km_cursor entries = km_file_view(hdf5->file, address + 8 + 2 * offset_size,
                                      count * (tree->key_size + offset_size));
     while (entries.left) {
-        km_cursor key = km_slice(&entries, tree->key_size);
+        km_cursor key = km_take_part(&entries, tree->key_size);
         uint64_t child = km_hdf5_address(hdf5, &entries);
         if (is_leaf)
             tree->visit(tree->context, key, child);
@@ -145,7 +145,7 @@ static void read_header(km_hdf5_object *object, uint64_t address)
             int type = (int)km_take(block, 2);
             uint64_t size = km_take(block, 2);
             int flags = (int)(km_take(block, 4) & 0xff);
-            km_cursor body = km_slice(block, size);
+            km_cursor body = km_take_part(block, size);
             if (type == KM_HDF5_CONTINUATION) {
                 uint64_t next = km_hdf5_address(hdf5, &body);
                 queue_block(hdf5, &blocks, next, km_hdf5_length(hdf5, &body));

@@ -48,7 +48,7 @@ static void read_zip64_sizes(member *entry, km_cursor extra)
         uint64_t id = km_take(&extra, 2);
         uint64_t size = km_take(&extra, 2);
         if (size > extra.left) return; /* padding, as some aligning tools write */
-        km_cursor field = km_slice(&extra, size);
+        km_cursor field = km_take_part(&extra, size);
         if (id != ZIP64_FIELD) continue;
         if (entry->size == UINT32_MAX) entry->size = km_take(&field, 8);
         if (entry->packed_size == UINT32_MAX) entry->packed_size = km_take(&field, 8);
@@ -73,7 +73,7 @@ static void read_entry(km_zip *zip, km_cursor *directory)
     km_skip(directory, 8);
     entry->offset = km_take(directory, 4);
     char *name = km_take_text(directory, name_size);
-    read_zip64_sizes(entry, km_slice(directory, extra_size));
+    read_zip64_sizes(entry, km_take_part(directory, extra_size));
     km_skip(directory, comment_size);
 
     for (char *at = name; *at; at++)

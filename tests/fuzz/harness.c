@@ -61,6 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     size_t before = km_live_bytes();
     km_status status = km_try(run_target, &(fuzz_input){bytes, size});
+    km_fail_allocation(0);
+    km_current_budget = NULL;
     host_forget_files();
     host_require(status == KM_OK || *km_error_message(), "a failure has a message");
     host_require(status < KM_NEEDS_FULL, "a failure has a code for callers");

@@ -5,7 +5,7 @@
 #include "native/host.h"
 
 /* What one input may allocate: small, so that absurd sizes end early. */
-enum { FUZZ_MEMORY = 32 << 20 };
+enum { FUZZ_MEMORY = 32 << 20, FUZZ_MODEL_MEMORY = 4 << 20 };
 
 typedef struct {
     const uint8_t *bytes;
@@ -26,3 +26,6 @@ km_reader fuzz_reader(void);
 
 /* Reads every value that a store lists. */
 void fuzz_read_store(km_store *store);
+
+/* Loads a model as km_load() does, inspects it, and runs it if it is small. */
+void fuzz_model(const fuzz_input *input, int file, int weights);

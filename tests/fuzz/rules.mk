@@ -11,6 +11,7 @@ FUZZ_INPUTS = build/fuzz/seeds/$* $(wildcard tests/fuzz/findings/$*)
 .PHONY: fuzz fuzz-quick fuzz-seeds
 .SECONDARY: $(FUZZ_TARGETS:%=build/fuzz/%) $(FUZZ_TARGETS:%=build/native/tests/fuzz/%.o) \
   build/native/tests/fuzz/harness.o
+$(addprefix build/fuzz/,config lambda load): build/native/tests/fuzz/model.o
 fuzz: $(FUZZ_TARGETS:%=fuzz/%)
 fuzz-quick: $(FUZZ_TARGETS:%=fuzz-quick/%)
 

@@ -61,7 +61,10 @@ function describe(object, names) {
   for (const [name, attribute] of Object.entries(object.attrs)) {
     if (attribute.metadata.type !== STRING) continue;
     names.add(name);
-    texts.set(name, [attribute.value].flat());
+    // Keras puts UTF-8 in strings that are marked as ASCII, and h5wasm then gives the raw bytes.
+    const decode = (text) =>
+      attribute.metadata.cset ? text : Buffer.from(text, 'latin1').toString();
+    texts.set(name, [attribute.value].flat().map(decode));
   }
   const found = { texts: [...texts.keys()].sort().flatMap((name) => texts.get(name)), members: {} };
   for (const key of object.keys?.() ?? []) found.members[key] = describe(object.get(key), names);

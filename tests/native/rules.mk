@@ -22,7 +22,7 @@ build/native/cJSON.o: $(CJSON_DIR)/cJSON.c | native-programs
 	@$(NATIVE_CC) $(NATIVE_FLAGS) $(CJSON_FLAGS) -c $< -o $@
 
 $(NATIVE_LIBRARY): $(NATIVE_SOURCES:%.c=build/native/%.o) build/native/cJSON.o \
-  build/native/tests/native/host.o
+  build/native/tests/native/host.o build/native/tests/native/host-custom.o
 	@rm -f $@
 	@ar qcs $@ $^
 

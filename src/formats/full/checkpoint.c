@@ -41,13 +41,13 @@ static km_cursor read_block(km_file *index, km_cursor *handle)
     uint64_t offset = km_take_varint(handle);
     uint64_t size = km_take_varint(handle);
     km_cursor trailer = km_file_view(index, offset, size + TRAILER_BYTES);
-    km_cursor block = km_slice(&trailer, size);
+    km_cursor block = km_take_part(&trailer, size);
     uint64_t compression = km_take(&trailer, 1);
     km_expect_checksum(index, km_masked_crc(km_crc32c(0, block.at, block.left + 1)),
                        (uint32_t)km_take(&trailer, 4));
     if (compression) km_fail(KM_UNSUPPORTED, "%q is a compressed checkpoint index.", index->name);
-    km_cursor body = km_slice(&block, size - 4);
-    return km_slice(&body, body.left - 4 * km_take(&block, 4));
+    km_cursor body = km_take_part(&block, size - 4);
+    return km_take_part(&body, body.left - 4 * km_take(&block, 4));
 }
 
 /* A key starts with some bytes of the one before it. */
@@ -62,7 +62,7 @@ static km_cursor next_entry(km_file *index, km_cursor *block, km_text *key)
     km_file_charge(index, shared / 4);
     key->length = (size_t)shared;
     km_text_add(key, (const char *)ending, (size_t)added);
-    return km_slice(block, value_size);
+    return km_take_part(block, value_size);
 }
 
 static void read_table(checkpoint *saved)
@@ -182,7 +182,7 @@ static km_cursor read_object_graph(const checkpoint *saved)
     uint32_t crc = km_crc32c(km_crc32c(0, (uint8_t *)&length, 4), bytes.at, bytes.left);
     km_expect_checksum(shard, km_masked_crc(crc), (uint32_t)km_field_of(*entry, ENTRY_CRC).value);
     km_skip(&bytes, 4);
-    return km_slice(&bytes, length);
+    return km_take_part(&bytes, length);
 }
 
 static void read_object(const checkpoint *saved, km_saved_object *object, km_cursor node)

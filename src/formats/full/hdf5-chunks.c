@@ -102,7 +102,7 @@ static void read_fixed_array(chunked *data, uint64_t address)
             km_hdf5_verify(start, &block);
             start = block.at;
         }
-        km_cursor entry = km_slice(&block, (uint64_t)entry_size);
+        km_cursor entry = km_take_part(&block, (uint64_t)entry_size);
         data->chunks[i] = (chunk){km_hdf5_address(hdf5, &entry), data->chunk_bytes, 0};
         if (!is_filtered) continue;
         data->chunks[i].size = km_take(&entry, (int)entry.left - 4);
@@ -186,7 +186,7 @@ static km_cursor decode(const chunked *data, km_arena *arena, chunk piece)
         int filter = data->filters[i];
         if (piece.skipped_filters >> i & 1) continue;
         if (filter == FLETCHER32) {
-            km_cursor body = km_slice(&bytes, (uint64_t)bytes.left - 4);
+            km_cursor body = km_take_part(&bytes, (uint64_t)bytes.left - 4);
             km_expect_checksum(file, km_fletcher32(body.at, body.left),
                                (uint32_t)km_take(&bytes, 4));
             bytes = body;

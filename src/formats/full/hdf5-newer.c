@@ -23,7 +23,7 @@ static void queue_messages(km_hdf5 *hdf5, km_list *blocks, uint64_t address, uin
     km_cursor whole = km_file_view(hdf5->file, address, size);
     const uint8_t *start = km_skip(&whole, prefix);
     km_cursor *messages = KM_NEW(hdf5->arena, km_cursor);
-    *messages = km_slice(&whole, (uint64_t)whole.left - 4);
+    *messages = km_take_part(&whole, (uint64_t)whole.left - 4);
     km_hdf5_verify(start, &whole);
     km_list_add(hdf5->arena, blocks, messages);
 }
@@ -48,7 +48,7 @@ void km_hdf5_read_header_2(km_hdf5_object *object, uint64_t address)
             uint64_t body_size = km_take(block, 2);
             int message_flags = (int)km_take(block, 1);
             km_skip(block, order_size);
-            km_cursor body = km_slice(block, body_size);
+            km_cursor body = km_take_part(block, body_size);
             if (type == KM_HDF5_CONTINUATION) {
                 uint64_t next = km_hdf5_address(hdf5, &body);
                 queue_messages(hdf5, &blocks, next, km_hdf5_length(hdf5, &body), 4);
@@ -75,7 +75,7 @@ static void read_node(const record_tree *tree, uint64_t address, uint64_t count,
     km_cursor node = km_hdf5_block(hdf5, address, tree->node_size, depth ? "BTIN" : "BTLF");
     const uint8_t *start = km_skip(&node, 2) - 4;
     for (uint64_t i = 0; i < count; i++) {
-        km_cursor record = km_slice(&node, tree->record_size);
+        km_cursor record = km_take_part(&node, tree->record_size);
         km_list_add(hdf5->arena, tree->records, km_arena_copy(hdf5->arena, &record, sizeof record));
     }
     for (uint64_t i = 0; depth && i <= count; i++) {
@@ -197,7 +197,7 @@ static km_cursor heap_object(const fractal_heap *heap, km_cursor id)
         uint64_t address = managed_address(heap, km_take(&id, heap->offset_width));
         return km_file_view(hdf5->file, address, km_take(&id, heap->length_width));
     }
-    if (flags >> 4 != HUGE) return km_slice(&id, (flags & 15) + 1); /* it fits in its own id */
+    if (flags >> 4 != HUGE) return km_take_part(&id, (flags & 15) + 1); /* it fits in its own id */
     uint64_t key = km_take(&id, (int)id.left);
     const km_cursor *record = km_map_get(&heap->huge, &key, sizeof key);
     if (!record) km_file_damaged(hdf5->file, "an HDF5 attribute is missing");
@@ -231,9 +231,9 @@ static void read_dense_storage(km_hdf5_object *object, bool holds_links, km_curs
     KM_EACH (km_cursor, record, records) {
         if (holds_links) {
             km_skip(record, 4); /* the hash of its name */
-            read_link(object, heap_object(&heap, km_slice(record, 7)));
+            read_link(object, heap_object(&heap, km_take_part(record, 7)));
         } else {
-            km_cursor body = heap_object(&heap, km_slice(record, 8));
+            km_cursor body = heap_object(&heap, km_take_part(record, 8));
             km_hdf5_read_message(object, KM_HDF5_ATTRIBUTE, (int)km_take(record, 1), body);
         }
     }

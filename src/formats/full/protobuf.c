@@ -24,7 +24,7 @@ bool km_next_field(km_cursor *message, int number, km_field *field)
         case VARINT: field->value = km_take_varint(message); break;
         case FIXED_64: field->value = km_take(message, 8); break;
         case FIXED_32: field->value = km_take(message, 4); break;
-        case DELIMITED: field->bytes = km_slice(message, km_take_varint(message)); break;
+        case DELIMITED: field->bytes = km_take_part(message, km_take_varint(message)); break;
         default: km_file_damaged(message->file, "it is not a valid protocol buffer");
         }
         if (field->number == (uint64_t)number) return true;
