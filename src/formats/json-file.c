@@ -1,5 +1,7 @@
 #include "formats/json-file.h"
 
+#include "base/shape.h"
+
 #include <string.h>
 
 #ifdef KM_FULL
@@ -34,11 +36,34 @@ static km_cursor from_utf16(km_arena *arena, km_cursor text)
 #define from_utf16(arena, text) (km_needs_full(), (text))
 #endif
 
+/* A tree takes several times its text, so layers are counted first, by a key that each one has. */
+static void count_layers(const km_file *file)
+{
+    static const char KEY[] = "\"trainable\":";
+    char block[32768];
+    int count = 0;
+    size_t matched = 0;
+    if (file->size < KM_MAX_LAYERS * sizeof KEY) return;
+    for (uint64_t offset = 0; offset < file->size; offset += sizeof block) {
+        size_t size = (size_t)km_min((int)(file->size - offset), sizeof block);
+        km_file_read(file, offset, block, size);
+        for (size_t i = 0; i < size; i++) {
+            matched = block[i] == KEY[matched] ? matched + 1 : block[i] == '"';
+            if (matched < sizeof KEY - 1) continue;
+            matched = 0;
+            if (++count > KM_MAX_LAYERS)
+                km_fail(KM_LIMIT, "%q has more layers than the limit of %d.", file->name,
+                        KM_MAX_LAYERS);
+        }
+    }
+}
+
 cJSON *km_json_from_file(km_arena *arena, const km_file *file)
 {
     if (file->size > KM_MAX_JSON_BYTES)
         km_fail(KM_LIMIT, "%q has %l bytes of JSON; the limit is 256 MiB.", file->name,
                 (int64_t)file->size);
+    count_layers(file);
     km_arena *scratch = km_arena_deferred();
     const char *what = km_format(scratch, "%q", file->name);
     uint8_t *bytes = km_arena_take(scratch, file->size + 2, 1);
