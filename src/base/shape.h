@@ -18,7 +18,8 @@ typedef enum {
     KM_INT16,
     KM_UINT16,
     KM_UINT32,
-    KM_STRING /* each element is a const km_string *, never NULL */
+    KM_STRING, /* each element is a const km_string *, never NULL */
+    KM_COMPLEX64 /* two floats; only moved about, between Fourier ops */
 } km_dtype;
 
 typedef struct {

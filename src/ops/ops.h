@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/activation.h"
+#include "kernels/reduce.h"
 #include "ops/program.h"
 
 /* Sources. */
@@ -82,7 +83,6 @@ km_value *km_apply(km_program *p, float (*function)(float), km_value *x);
 km_value *km_apply_pair(km_program *p, float (*function)(float, float), km_value *a, km_value *b);
 
 /* Reductions. Bit i of `axes` selects axis i. KM_MAX and KM_MIN on bools are any and all. */
-typedef enum { KM_SUM, KM_MEAN, KM_MAX, KM_MIN, KM_PRODUCT } km_reduction;
 km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes, bool keep_dims);
 km_value *km_softmax(km_program *p, km_value *x, int axis);
 /* (x - mean) / sqrt(variance + epsilon) over `axes`. */

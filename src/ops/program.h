@@ -27,11 +27,10 @@ typedef struct km_value {
     bool is_static;    /* depends on constants and weights alone, so is computed once */
 
     /* Private to src/compile. */
-    bool is_output, is_live;
+    bool is_live;
     int readers, first_use, last_use;
-    km_step *reader;       /* the last of them */
-    struct km_value *home; /* the value whose bytes this one shares */
-    size_t offset;
+    struct km_buffer *buffer;
+    int64_t rows_per_sample;
     uint64_t fingerprint;
 } km_value;
 
@@ -43,7 +42,8 @@ enum {
     KM_OP_EFFECT = 2,   /* kept even when nothing reads its outputs */
     KM_OP_IN_PLACE = 4, /* output 0 may overwrite input 0 */
     KM_OP_MOVES = 8,    /* only rearranges the elements of its inputs */
-    KM_OP_VIEW = 16     /* output 0 is the bytes of input 0 */
+    KM_OP_VIEW = 16,    /* output 0 is the bytes of input 0 */
+    KM_OP_EPILOGUE = 32 /* see ops/epilogue.h */
 };
 
 typedef struct {
@@ -68,12 +68,16 @@ struct km_step {
     /* Set it when row i (axis 0) of each output depends only on row i of the batched inputs. */
     bool keeps_rows;
 
+    void *prepared;       /* what prepare worked out */
     size_t scratch_bytes; /* set when building or in prepare */
     void *scratch;        /* valid while it runs */
     double flops;         /* for the profiler */
     km_list fused;        /* km_origin of each step that was merged into this one */
-    bool is_dead;
+    int position;         /* private to src/compile */
 };
+
+/* What tests can switch off. */
+enum { KM_PASS_FUSE = 1, KM_PASS_REUSE_MEMORY = 2, KM_PASS_WINOGRAD = 4 };
 
 struct km_program {
     km_arena *arena; /* lives as long as the program and its plan */
@@ -81,10 +85,14 @@ struct km_program {
     km_list steps, inputs, outputs;
 
     /* Private to src/ops, src/compile and src/runtime. */
-    km_list leaves; /* values that read weights */
-    struct km_program *parent;
-    struct km_plan *plan;
-    km_arena *strings;
+    struct km_program *root; /* itself, unless it is a branch or a loop's */
+    km_list leaves;          /* in the root: values that read weights */
+    km_arena *strings;       /* in the root: made by this run */
+    bool is_running;         /* in the root: compiling is over */
+    bool has_effects;        /* in the root: it holds an impure step */
+    int depth;
+    km_list buffers; /* km_buffer, once compiled */
+    size_t memory_bytes;
     const int *data_sizes;
     int data_size_count, data_sizes_used;
     unsigned disabled_passes;

@@ -32,8 +32,7 @@ void km_session_free(void *session); /* takes NULL, and suits km_arena_on_free()
 /* Drops every plan, after the graph has changed. Writing a weight needs no call. */
 void km_session_forget(km_session *session);
 
-/* For tests: passes to leave out of later plans. */
-enum { KM_PASS_FUSE = 1, KM_PASS_REUSE_MEMORY = 2, KM_PASS_WINOGRAD = 4 };
+/* For tests: the KM_PASS_ flags of passes to leave out of later plans. */
 void km_session_disable_passes(km_session *session, unsigned passes);
 
 /* The session owns the plan, which stays valid until the next call that takes the session. */

@@ -1,0 +1,16 @@
+/* Packing buffers with known lifetimes into one block. It knows nothing of what they hold. */
+#pragma once
+
+#include "base/collections.h"
+
+#include <stdbool.h>
+
+typedef struct km_buffer {
+    uint64_t bytes, offset;
+    int first_use, last_use; /* steps, inclusive */
+} km_buffer;
+
+/* Sets the offsets of `buffers`, which are in order of first use, and returns the block's size. */
+uint64_t km_plan_buffers(const km_list *buffers);
+
+bool km_buffers_overlap(const km_list *buffers);

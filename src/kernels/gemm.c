@@ -1,0 +1,202 @@
+#include "kernels/gemm.h"
+
+#include "base/host.h"
+#include "kernels/simd.h"
+
+#ifndef NARROW_ROWS
+#define NARROW_ROWS 4
+#endif
+#ifndef UNROLLED
+#define UNROLLED 4
+#endif
+
+/* The epilogue of one row of a panel that the matrix does not fill. */
+__attribute__((noinline)) static void finish_edge(const km_product *product, const float *sums,
+                                                  int row, int column, int count)
+{
+    size_t offset = row * product->out_stride + column;
+    km_epilogue epilogue = km_epilogue_at(&product->epilogue, column, offset);
+    epilogue.later.kind = KM_IDENTITY;
+    km_finish(&epilogue, sums, product->out + offset, count, count);
+}
+
+KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right, int k,
+                          const int rows)
+{
+    km_floats first = km_load(right + k * KM_PANEL);
+    km_floats second = km_load(right + k * KM_PANEL + 4);
+    KM_UNROLL for (int r = 0; r < rows; r++)
+    {
+        km_floats value = km_load_splat(left[r] + k);
+        sums[r][0] = km_madd(value, first, sums[r][0]);
+        sums[r][1] = km_madd(value, second, sums[r][1]);
+    }
+}
+
+KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int first_row,
+                            int column, const int rows)
+{
+    const km_epilogue *epilogue = &product->epilogue;
+    size_t stride = product->out_stride;
+    size_t offset = first_row * stride + column;
+    if (epilogue->scale) {
+        KM_UNROLL for (int half = 0; half < 2; half++)
+        {
+            km_floats scale = km_load(epilogue->scale + column + 4 * half);
+            km_floats bias = km_load(epilogue->bias + column + 4 * half);
+            KM_UNROLL for (int r = 0; r < rows; r++) sums[r][half] =
+                km_madd(sums[r][half], scale, bias);
+        }
+    }
+    if (epilogue->residual) {
+        const float *residual = epilogue->residual + offset;
+        KM_UNROLL for (int r = 0; r < rows; r++)
+        {
+            sums[r][0] += km_load(residual + r * stride);
+            sums[r][1] += km_load(residual + r * stride + 4);
+        }
+    }
+    km_floats low = km_load_splat(&epilogue->low);
+    km_floats high = km_load_splat(&epilogue->high);
+    float *out = product->out + offset;
+    KM_UNROLL for (int r = 0; r < rows; r++)
+    {
+        km_store(out + r * stride, km_at_most(km_at_least(sums[r][0], low), high));
+        km_store(out + r * stride + 4, km_at_most(km_at_least(sums[r][1], low), high));
+    }
+}
+
+KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
+                    const int rows, const int unrolled)
+{
+    float edge[KM_MAX_TILE_ROWS][KM_PANEL];
+    const float *right = product->packed;
+    int column = 0;
+    for (;; column += KM_PANEL) {
+        if (column >= product->columns) return;
+        km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
+        const float *const *piece = pieces;
+        int taps = product->taps;
+        do {
+            const float *left[KM_MAX_TILE_ROWS];
+            KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r];
+            const float *end = right + product->depth * KM_PANEL;
+            const float *unrolled_end = right + (product->depth & -unrolled) * KM_PANEL;
+            while (unrolled > 1 && right != unrolled_end) {
+                KM_UNROLL for (int k = 0; k < unrolled; k++) accumulate(sums, left, right, k, rows);
+                KM_UNROLL for (int r = 0; r < rows; r++) left[r] += unrolled;
+                right += unrolled * KM_PANEL;
+            }
+            for (; right != end; right += KM_PANEL) {
+                accumulate(sums, left, right, 0, rows);
+                KM_UNROLL for (int r = 0; r < rows; r++) left[r]++;
+            }
+            piece += KM_MAX_TILE_ROWS;
+        } while (--taps);
+        if (column + KM_PANEL > product->columns) {
+            KM_UNROLL for (int r = 0; r < rows; r++)
+            {
+                km_store(edge[r], sums[r][0]);
+                km_store(edge[r] + 4, sums[r][1]);
+            }
+            break;
+        }
+        finish_panel(product, sums, first_row, column, rows);
+    }
+    for (int r = 0; r < rows; r++)
+        finish_edge(product, edge[r], first_row + r, column, product->columns - column);
+}
+
+/* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
+static void tile_1(const km_product *product, const float *const *pieces, int row)
+{
+    enum { PANELS = 4 };
+    size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL;
+    for (int column = 0; column < product->columns; column += PANELS * KM_PANEL) {
+        int count = product->columns - column;
+        km_floats sums[PANELS][2] = {0};
+        const float *right[PANELS] = {product->packed + column / KM_PANEL * panel_floats};
+        KM_UNROLL for (int i = 1; i < PANELS; i++) right[i] =
+            right[i - 1] + (count > i * KM_PANEL ? panel_floats : 0);
+        for (int tap = 0; tap < product->taps; tap++) {
+            const float *left = pieces[tap * KM_MAX_TILE_ROWS];
+            for (const float *end = left + product->depth; left != end; left++) {
+                km_floats value = km_load_splat(left);
+                KM_UNROLL for (int i = 0; i < PANELS; i++)
+                {
+                    sums[i][0] = km_madd(km_load(right[i]), value, sums[i][0]);
+                    sums[i][1] = km_madd(km_load(right[i] + 4), value, sums[i][1]);
+                    right[i] += KM_PANEL;
+                }
+            }
+        }
+        float results[PANELS * KM_PANEL];
+        KM_UNROLL for (int i = 0; i < 2 * PANELS; i++) km_store(results + 4 * i, sums[i / 2][i % 2]);
+        finish_edge(product, results, row, column,
+                    count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
+    }
+}
+
+#define TILE(rows, unrolled)                                                                       \
+    static void tile_##rows(const km_product *product, const float *const *pieces, int first_row)  \
+    {                                                                                              \
+        tile(product, pieces, first_row, rows, unrolled);                                          \
+    }
+TILE(2, 1)
+TILE(3, 1)
+TILE(4, UNROLLED)
+TILE(5, UNROLLED)
+TILE(8, 1)
+
+void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
+                      int rows)
+{
+    static void (*const TILES[])(const km_product *, const float *const *, int) = {
+        0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
+    if (!TILES[rows]) {
+        tile_3(product, pieces, first_row);
+        pieces += 3;
+        first_row += 3;
+        rows -= 3;
+    }
+    TILES[rows](product, pieces, first_row);
+}
+
+static int tile_rows;
+
+KM_EXPORT(km_choose_tile) void km_choose_tile(int choice)
+{
+    /* A NaN made from numbers is negative on x86, and positive on ARM and RISC-V. */
+    static const volatile float infinity = __builtin_inff();
+    bool has_few_registers = choice ? choice == 1 : __builtin_signbit(infinity - infinity);
+    tile_rows = has_few_registers ? NARROW_ROWS : KM_MAX_TILE_ROWS;
+}
+
+int km_tile_rows(void)
+{
+    if (!tile_rows) km_choose_tile(0);
+    return tile_rows;
+}
+
+void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows)
+{
+    int most = km_tile_rows();
+    for (int row = 0, count; row < rows; row += count) {
+        count = km_next_tile_rows(rows - row, most);
+        const float *pieces[KM_MAX_TILE_ROWS];
+        for (int r = 0; r < count; r++) pieces[r] = left + (row + r) * stride;
+        km_multiply_tile(product, pieces, row, count);
+        if (product->epilogue.later.kind)
+            km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
+                            product->columns, product->out_stride);
+    }
+}
+
+void km_add_packed_row(const float *packed, int rows, int columns, int row, float value, float *out)
+{
+    km_floats factor = km_splat(value);
+    for (int c = 0; c < columns; c += 4) {
+        const float *from = packed + ((size_t)(c / KM_PANEL) * rows + row) * KM_PANEL + c % KM_PANEL;
+        km_store_some(out + c, km_madd(km_load(from), factor, km_load(out + c)), columns - c);
+    }
+}
