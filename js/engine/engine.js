@@ -19,7 +19,7 @@ export class Engine {
       throw UNWIND;
     },
     attempt: (body, context) => {
-      const stack = this.exports.km_stack();
+      const stack = this.exports.km_get_stack();
       try {
         this.exports.km_invoke(body, context);
         return true;
@@ -85,7 +85,7 @@ export class Engine {
    * @returns {any}
    */
   call(name, ...args) {
-    const stack = this.exports.km_stack();
+    const stack = this.exports.km_get_stack();
     try {
       return this.exports[name](...args);
     } catch (thrown) {
@@ -96,7 +96,7 @@ export class Engine {
   /**
    * Readies the instance for more calls after one threw, and returns the error to pass on.
    * @param {unknown} thrown
-   * @param {number} stack What `km_stack` gave before that call.
+   * @param {number} stack What `km_get_stack` gave before that call.
    */
   recover(thrown, stack) {
     this.exports.km_set_stack(stack);

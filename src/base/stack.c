@@ -4,7 +4,7 @@
 #ifdef __wasm__
 __asm__(".globaltype __stack_pointer, i32");
 
-KM_EXPORT(km_stack) void *km_stack(void)
+KM_EXPORT(km_get_stack) void *km_get_stack(void)
 {
     void *top;
     __asm__ volatile("global.get __stack_pointer\n local.set %0" : "=r"(top));

@@ -77,7 +77,8 @@ km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes
         int from = to;
         km_shape shape = x->shape;
         while (from > 0 && axes >> (from - 1) & 1) {
-            shape.dims[--from] = result.dims[from] = 1;
+            from--;
+            shape.dims[from] = result.dims[from] = 1;
             if (!keep_dims) km_shape_remove(&result, from);
         }
         if (from == to) continue;

@@ -1,0 +1,144 @@
+import { BOOL, FLOAT32, INT64, STRING } from './dtypes.js';
+import { KerasmError } from './errors.js';
+
+/**
+ * An input in the form that crosses into wasm. See `km_feed` in src/runtime/session.h.
+ * @typedef {object} Feed
+ * @property {number} dtype
+ * @property {ArrayLike<number>} shape
+ * @property {any} data A typed array, or strings.
+ * @property {boolean} isBare
+ * @property {Int32Array} [coordinates] For a sparse one: a row and a column for each value.
+ */
+
+const MAX_RANK = 8;
+
+/** @type {Record<string, number>} */
+const DTYPE_OF_ARRAY = {
+  Float32Array: 0,
+  Int32Array: 1,
+  BigInt64Array: 2,
+  Uint8Array: 4,
+  Uint8ClampedArray: 4,
+  Int8Array: 5,
+  Int16Array: 6,
+  Uint16Array: 7,
+  Uint32Array: 8,
+};
+
+/** @param {string} message */
+const refusal = (message) => new KerasmError('bad-input', message);
+
+/** @param {unknown} value */
+const isTyped = (value) => ArrayBuffer.isView(value) && 'length' in value;
+
+/** @param {unknown} value */
+const isList = (value) => Array.isArray(value) || isTyped(value);
+
+/**
+ * Plain values in the dtype that loses least; C then casts them to the input's own.
+ * @param {any} values
+ * @returns {{dtype: number, data: any}}
+ */
+function typed(values) {
+  const dtype = DTYPE_OF_ARRAY[values[Symbol.toStringTag]];
+  if (dtype !== undefined) return { dtype, data: values };
+  const isText = typeof values[0] === 'string';
+  let allWhole = true;
+  let allBooleans = values.length > 0;
+  let fitFloats = true;
+  for (const value of values) {
+    const type = typeof value;
+    if (isText ? type !== 'string' : !['number', 'bigint', 'boolean'].includes(type)) {
+      const found = value === null ? 'null' : Array.isArray(value) ? 'a list' : type;
+      throw refusal(`holds ${found} among its ${isText ? 'strings' : 'numbers'}.`);
+    }
+    allBooleans &&= type === 'boolean';
+    allWhole &&= type !== 'number' || Number.isSafeInteger(value);
+    fitFloats &&= type === 'boolean' || (type === 'number' && Math.abs(value) <= 2 ** 24);
+  }
+  if (isText) return { dtype: STRING, data: values };
+  if (allBooleans) return { dtype: BOOL, data: Uint8Array.from(values) };
+  return allWhole && !fitFloats
+    ? { dtype: INT64, data: BigInt64Array.from(values, (/** @type {any} */ value) => BigInt(value)) }
+    : { dtype: FLOAT32, data: Float32Array.from(values, Number) };
+}
+
+/** @param {any[]} nested */
+function flattened(nested) {
+  /** @type {number[]} */
+  const shape = [];
+  let level = [nested];
+  while (isList(level[0]) && shape.length <= MAX_RANK) {
+    const { length } = level[0];
+    /** @type {any[]} */
+    const next = [];
+    for (const list of level) {
+      if (!isList(list) || list.length !== length) {
+        throw refusal('is ragged. Pad its rows to one length, and mask the padding.');
+      }
+      for (const item of list) next.push(item);
+    }
+    shape.push(length);
+    level = next;
+  }
+  return { data: level, shape };
+}
+
+/** @param {any} shape */
+function countOf(shape) {
+  const isShape = isList(shape) && shape.length <= MAX_RANK;
+  let count = 1;
+  for (const size of isShape ? shape : [-1]) {
+    if (!Number.isInteger(size) || size < 0 || size >= 2 ** 31) {
+      throw refusal(`needs a shape of up to ${MAX_RANK} sizes, not [${shape}].`);
+    }
+    count *= size;
+  }
+  return count;
+}
+
+/**
+ * @param {{indices: any, values: any, shape: any}} input
+ * @returns {Feed}
+ */
+function sparseFeed({ indices, values, shape }) {
+  countOf(shape);
+  const rank = shape.length;
+  if (!rank || !isList(indices) || !isList(values) || indices.length !== values.length * rank) {
+    throw refusal(`is sparse, and needs ${rank} indices for each of its values, in one flat list.`);
+  }
+  const coordinates = new Int32Array(2 * values.length);
+  for (let at = 0; at < indices.length; at++) {
+    const [index, axis] = [Number(indices[at]), at % rank];
+    if (!Number.isInteger(index) || index < 0 || index >= shape[axis]) {
+      throw refusal(`has the sparse index ${index} on axis ${axis}, outside the shape [${shape}].`);
+    }
+    const slot = 2 * Math.floor(at / rank) + Number(axis === rank - 1);
+    coordinates[slot] = coordinates[slot] * shape[axis] + index;
+  }
+  const data = values instanceof Float32Array ? values : Float32Array.from(values, Number);
+  return { dtype: FLOAT32, shape, data, isBare: false, coordinates };
+}
+
+/**
+ * Checks one input as a caller gave it. A refusal's message reads on from the input's name.
+ * @param {any} input
+ * @returns {Feed}
+ */
+export function toFeed(input) {
+  if (isTyped(input)) return { ...typed(input), shape: [input.length], isBare: true };
+  if (['number', 'bigint', 'boolean', 'string'].includes(typeof input)) {
+    return { ...typed([input]), shape: [1], isBare: true };
+  }
+  if (input?.indices) return sparseFeed(input);
+  const { data, shape } = Array.isArray(input) ? flattened(input) : (input ?? {});
+  if (!isList(data)) {
+    throw refusal('must be a typed array, nested arrays, {data, shape} or {indices, values, shape}.');
+  }
+  const count = countOf(shape);
+  if (count !== data.length) {
+    throw refusal(`has ${data.length} values, but its shape [${shape}] needs ${count}.`);
+  }
+  return { ...typed(data), shape, isBare: false };
+}
