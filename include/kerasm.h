@@ -81,3 +81,60 @@ void km_model_reset_states(km_model *model);
 char *km_model_list_weights(km_model *model, km_layer *part);
 void km_model_read_weight(km_model *model, km_weight *weight, void *destination);
 void *km_model_write_weight(km_model *model, km_weight *weight); /* fill all of it, row-major */
+
+/*
+ * Topology. A request holds lists of ids, all of one graph; answers are lists of nodes unless
+ * stated. `model` is any model or builder of the graph's family.
+ */
+
+/* The model's nodes, deepest first; given `outer`, those of the models that it calls or holds. */
+char *km_graph_nodes(km_model *model, km_node *outer);
+
+/* Takes one of {produced}, {consumed}, or {beside_nodes} for all the nodes of their graph. */
+char *km_graph_neighbors(km_model *model, const char *request);
+
+/*
+ * Takes {seeds, seed_nodes, stops, within_nodes, refused_nodes, inclusive, controlInputs,
+ * onlyDifferentiable}, with at least one seed.
+ */
+char *km_graph_walk(km_model *model, const char *request);
+
+/* Takes {ends: [from, to]}, and gives {tensors, text}; there are no tensors if there is no path. */
+char *km_graph_path(km_model *model, const char *request);
+
+/* Takes {outputs, sources, allowed}. Without `allowed`, any input may be needed. */
+char *km_graph_subgraph(km_model *model, const char *request);
+
+/* 0 if only running can tell, 1 for false, 2 for true, 3 for a constant that is no predicate. */
+int km_tensor_truth(km_model *model, km_tensor *tensor);
+
+/* [{id, kind, part, name}] for each branch or loop around it, innermost first. */
+char *km_node_scopes(km_model *model, km_node *node);
+
+/* Plans the model for a flat list of shapes, and gives [{op, nodes}] for the node's kernels. */
+char *km_node_kernels(km_model *model, km_node *node, const char *shapes);
+
+/* Building, in the full module only. km_model_cut() makes models, and km_model_dispose() ends it. */
+
+km_model *km_builder_new(double max_memory, int host_id, uint32_t seed);
+
+/* Takes {class_name, config}, which may be a whole model. */
+km_layer *km_builder_layer(km_model *builder, const char *entry);
+
+/* Says that the layer's weights have been set, so that its first call does not initialize them. */
+void km_builder_keep_weights(km_model *builder, km_layer *layer);
+
+/* A model of this builder's family as a layer, which outlives the model. */
+km_layer *km_builder_adopt(km_model *builder, km_model *model);
+
+/* Takes {args, kwargs, after}, with each tensor as {"__tensor__": id}. Gives the new node. */
+char *km_builder_call(km_model *builder, km_layer *layer, const char *call);
+
+/*
+ * Between enter and leave, calls go to the branch {name} of the Cond or While `owner`. Entering
+ * gives an input for each of {values}. Closing takes its outputs, and gives the outer tensors that
+ * it reads. Leave it whether or not it was closed.
+ */
+char *km_builder_enter(km_model *builder, km_layer *owner, const char *request);
+char *km_builder_close(km_model *builder, const char *outputs);
+void km_builder_leave(km_model *builder);

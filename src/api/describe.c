@@ -61,13 +61,10 @@ KM_EXPORT(km_model_list_layers) char *km_model_list_layers(km_model *model, km_l
         km_reply_separate(&reply);
         km_text_format(&reply,
                        "{\"id\":%l,\"params\":%l,\"trainable\":%d,\"isModel\":%d,\"isLayer\":%d,"
-                       "\"nodes\":[", km_id(layer), count_elements(&weights), layer->trainable,
+                       "\"nodes\":", km_id(layer), count_elements(&weights), layer->trainable,
                        layer->graph != NULL, km_lookup(&listed, layer) != NULL);
-        KM_EACH(km_node, node, *(km_list *)km_lookup(&calls, layer)) {
-            km_reply_separate(&reply);
-            km_reply_node(&reply, node);
-        }
-        km_text_format(&reply, "]}");
+        km_reply_nodes(&reply, km_lookup(&calls, layer));
+        km_text_format(&reply, "}");
     }
     km_text_format(&reply, "]");
     return km_reply_end(&reply);

@@ -84,8 +84,11 @@ KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *req
         cut.input_tree = graph->input_tree;
     }
     cut.output_tree = km_request_tree(model->arena, km_json_get(json, "outputs"), &cut.outputs);
+    bool is_builder = !source->session; /* whose models start at inputs, where a sub-model need not */
+    KM_EACH(km_tensor, input, cut.inputs)
+        if (is_builder) km_check_is_input(input, cut.name);
     km_layer *layer = km_cut(model->arena, graph, &cut);
-    if (!graph->order.count) km_check_batch_sizes(layer->graph); /* a builder's graph */
+    if (is_builder) km_check_batch_sizes(layer->graph);
     km_model_finish(model, layer);
     km_keep();
     return model;

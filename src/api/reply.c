@@ -72,6 +72,16 @@ void km_reply_node(km_text *reply, const km_node *node)
     km_text_format(reply, "}");
 }
 
+void km_reply_nodes(km_text *reply, const km_list *nodes)
+{
+    km_text_format(reply, "[");
+    KM_EACH(km_node, node, *nodes) {
+        km_reply_separate(reply);
+        km_reply_node(reply, node);
+    }
+    km_text_format(reply, "]");
+}
+
 cJSON *km_request(km_arena *arena, const char *json)
 {
     return km_json_parse(arena, json, strlen(json), "the request");

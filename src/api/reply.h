@@ -21,6 +21,7 @@ static inline int64_t km_id(const void *handle) { return (int64_t)(uintptr_t)han
 void *km_handle(const cJSON *id);
 void km_reply_tensors(km_text *reply, const km_list *tensors);
 void km_reply_node(km_text *reply, const km_node *node);
+void km_reply_nodes(km_text *reply, const km_list *nodes);
 
 /* A structure, with each slot as its position. */
 void km_reply_tree(km_text *reply, const cJSON *tree);

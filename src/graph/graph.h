@@ -120,6 +120,7 @@ void km_order_graph(km_graph *graph);
 
 /* Appends what `roots` need and the model lacks, as ancillary. It changes all or nothing. */
 void km_order_ancillary(km_graph *graph, const km_list *roots);
+void km_check_is_input(const km_tensor *tensor, const char *model_name);
 void km_check_batch_sizes(const km_graph *graph);
 void km_sort_as_made(km_list *nodes);
 
@@ -191,5 +192,8 @@ const km_layer_kind *km_find_control_kind(const char *class_name);
 bool km_is_control(const km_layer *layer); /* a Cond or While, whose children are its models */
 
 /* full/upgrade.c: an older layer's entry as Keras 3 writes it. */
-cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, bool is_masked);
+cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *calls);
+
+/* full/initializers.c. An initializer with no seed of its own takes `seed`. */
+void km_initialize(km_parameter *parameter, uint64_t seed);
 #endif

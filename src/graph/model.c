@@ -33,7 +33,7 @@ void km_model_free(void *model)
     while (self && !--self->references) {
         km_model *source = self->source;
         km_family *family = self->family;
-        km_arena_free(self->arena);
+        if (!self->is_a_layer) km_arena_free(self->arena);
         km_family_release(family);
         self = source;
     }
@@ -55,6 +55,7 @@ km_model *km_model_begin(km_family *family, km_model *source)
 void km_model_finish(km_model *model, km_layer *layer)
 {
     const km_list *inputs = &layer->graph->inputs;
+    if (!inputs->count) km_fail(KM_BAD_GRAPH, "the model %q has no inputs", layer->name);
     km_input_spec *spec = model->specs = KM_ARRAY(model->arena, km_input_spec, inputs->count);
     KM_EACH(km_tensor, input, *inputs) {
         spec->shape = input->shape;

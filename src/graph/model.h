@@ -37,6 +37,7 @@ typedef struct km_model {
     km_arena *arena;
     struct km_model *source; /* the model it was cut from, whose arena it points into */
     int references;
+    bool is_a_layer; /* of a model being built, so its arena has passed to the family */
     km_input_spec *specs;
 } km_model;
 

@@ -16,16 +16,21 @@ static int is_deeper_layer(const void *first, const void *second)
     return ((const ranking *)first)->depth > ((const ranking *)second)->depth;
 }
 
+void km_check_is_input(const km_tensor *tensor, const char *model_name)
+{
+    const km_layer *layer = tensor->node->layer;
+    if (!km_is_input(tensor->node) || tensor->index)
+        km_fail(KM_BAD_GRAPH, "the model %q is given %q (%p) as an input, but that is not an input",
+                model_name, layer->name, layer->class_name);
+}
+
 static km_map checked_inputs(km_arena *scratch, const km_graph *graph)
 {
     km_map inputs = {0};
     KM_EACH(km_tensor, input, graph->inputs) {
-        const char *name = input->node->layer->name;
-        if (!km_is_input(input->node) || input->index)
-            km_fail(KM_BAD_GRAPH, "%q is given as an input of the model %q, but is not an input",
-                    km_tensor_name(scratch, input), graph->layer->name);
+        km_check_is_input(input, graph->layer->name);
         if (!km_note(scratch, &inputs, input))
-            km_fail(KM_BAD_GRAPH, "the input %q is given twice", name);
+            km_fail(KM_BAD_GRAPH, "the input %q is given twice", input->node->layer->name);
     }
     return inputs;
 }

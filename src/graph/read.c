@@ -211,7 +211,8 @@ static const cJSON *read_ends(reader *r, const char *key, km_list *found)
     r->user = r->graph->layer->name;
     if (!ends) km_fail(KM_BAD_GRAPH, "the model %q has no %s", r->user, key);
     r->found = found;
-    return unwrapped(read_tree(r, ends, ENDS));
+    bool may_be_empty = found == &r->graph->inputs; /* for a branch that reads nothing */
+    return may_be_empty && cJSON_IsArray(ends) && !ends->child ? ends : unwrapped(read_tree(r, ends, ENDS));
 }
 
 static void list_layers(reader *r)

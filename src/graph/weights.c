@@ -27,6 +27,7 @@ typedef struct {
     km_arena *arena;
     km_list *found;
     km_map seen;
+    bool is_keras_3; /* the outermost layer decides, since a built model may hold older ones */
 } collection;
 
 static void collect_layers(collection *c, const km_layer *layer)
@@ -65,7 +66,7 @@ static void collect_all(collection *c, const km_layer *layer);
 /* Call it after collect_trainable(): what that found is not listed again. */
 static void collect_rest(collection *c, const km_layer *layer)
 {
-    if (layer->dialect.major >= 3 || (!layer->trainable && !layer->graph)) {
+    if (c->is_keras_3 || (!layer->trainable && !layer->graph)) {
         collect_own(c, layer, true);
         collect_own(c, layer, false);
         km_list inner = sublayers(c->arena, layer);
@@ -86,18 +87,18 @@ static void collect_all(collection *c, const km_layer *layer)
         KM_EACH(km_layer, child, inner) collect_all(c, child);
         return;
     }
-    if (layer->dialect.major < 3) collect_trainable(c, layer);
+    if (!c->is_keras_3) collect_trainable(c, layer);
     collect_rest(c, layer);
 }
 
 void km_layer_weights(km_arena *arena, const km_layer *layer, km_list *found)
 {
-    collect_all(&(collection){.arena = arena, .found = found}, layer);
+    collect_all(&(collection){arena, found, .is_keras_3 = layer->dialect.major >= 3}, layer);
 }
 
 void km_layer_legacy_weights(km_arena *arena, const km_layer *layer, km_list *found)
 {
-    collection c = {.arena = arena, .found = found};
+    collection c = {arena, found, .is_keras_3 = layer->dialect.major >= 3};
     collect_trainable(&c, layer);
     collect_rest(&c, layer);
 }

@@ -20,7 +20,7 @@ typedef struct {
     const cJSON *keywords;
 } graph_writer;
 
-static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, bool is_masked);
+static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, const km_list *calls);
 
 static cJSON *object_without(km_arena *arena, const cJSON *object, const char *keys)
 {
@@ -141,13 +141,6 @@ static cJSON *write_ends(graph_writer *g, const cJSON *tree, const km_list *tens
     return km_is_slot(tree) && !g->is_tagged ? listed(g->arena, ends) : ends;
 }
 
-static bool is_given_a_mask(const km_node *node)
-{
-    KM_EACH(km_tensor, input, node->inputs)
-        if (input->has_mask) return true;
-    return false;
-}
-
 static cJSON *write_functional(writer *w, const km_layer *model)
 {
     km_arena *arena = w->arena;
@@ -163,12 +156,10 @@ static cJSON *write_functional(writer *w, const km_layer *model)
     cJSON *layers = km_json_new(arena, cJSON_Array);
     KM_EACH(km_layer, layer, graph->layers) {
         cJSON *inbound = km_json_new(arena, cJSON_Array);
-        bool is_masked = false;
-        KM_EACH(km_node, node, *(km_list *)km_lookup(&calls, layer)) {
+        const km_list *nodes = km_lookup(&calls, layer);
+        KM_EACH(km_node, node, *nodes)
             if (!km_is_input(node)) km_json_append(inbound, write_call(&g, node));
-            is_masked |= is_given_a_mask(node);
-        }
-        cJSON *entry = write_entry(w, layer, model->dialect, is_masked);
+        cJSON *entry = write_entry(w, layer, model->dialect, nodes);
         km_json_set_text(arena, entry, "name", layer->name);
         km_json_set(entry, "inbound_nodes", inbound);
         km_json_append(layers, entry);
@@ -186,7 +177,7 @@ static cJSON *write_sequential(writer *w, const km_layer *model)
     cJSON *layers = km_json_new(w->arena, cJSON_Array);
     KM_EACH(km_node, node, model->graph->nodes)
         if (node->layer->entry || is_upgraded)
-            km_json_append(layers, write_entry(w, node->layer, model->dialect, is_given_a_mask(node)));
+            km_json_append(layers, write_entry(w, node->layer, model->dialect, &(km_list){(void *[]){node}, 1, 1}));
     if (!is_upgraded && cJSON_IsArray(km_json_get(model->entry, "config"))) return layers;
     cJSON *config = object_without(w->arena, model->config, "");
     km_json_set(config, "layers", layers);
@@ -221,7 +212,7 @@ static void mark_shared(writer *w, const km_layer *layer, cJSON *entry)
                 km_json_alias(w->arena, km_json_get(first, "shared_object_id")));
 }
 
-static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, bool is_masked)
+static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, const km_list *calls)
 {
     km_arena *arena = w->arena;
     km_dialect own = layer->dialect;
@@ -231,15 +222,16 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, bo
         km_json_set_text(arena, entry, "keras_version",
                          km_format(arena, own.minor < 0 ? "%d.x" : "%d.%d", own.major, own.minor));
 #ifdef KM_FULL
-    if (w->for_keras && own.major < w->major) entry = km_upgrade_entry(arena, layer, is_masked);
+    if (w->for_keras && own.major < w->major) entry = km_upgrade_entry(arena, layer, calls);
+    if (w->for_keras) km_json_remove(entry, "custom_key");
     if (km_is_control(layer)) {
         cJSON *config = object_without(arena, layer->config, "");
         KM_EACH(km_layer, child, layer->children)
-            km_json_set(config, child->attribute, write_entry(w, child, own, false));
+            km_json_set(config, child->attribute, write_entry(w, child, own, NULL));
         km_json_set(entry, "config", config);
     }
 #else
-    (void)is_masked;
+    (void)calls;
 #endif
     if (layer->graph)
         km_json_set(entry, "config",
@@ -251,5 +243,5 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, bo
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
 {
     writer w = {arena, for_keras, model->dialect.major};
-    return write_entry(&w, model, (km_dialect){0}, false);
+    return write_entry(&w, model, (km_dialect){0}, NULL);
 }

@@ -1,0 +1,284 @@
+/*
+ * Building a graph call by call. A builder is a km_model whose graph stays open: each call is
+ * lowered symbolically at once, and km_model_cut() makes models of it.
+ */
+#include "api/reply.h"
+
+/* The graph that calls go to: the builder's own, or a branch's that is being built inside it. */
+typedef struct scope {
+    km_graph *graph;
+    km_list values; /* by position */
+    struct scope *outer;
+    km_map stand_ins; /* each outer tensor that it reads, to the input that brings it in */
+    km_list captured;
+} scope;
+
+typedef struct {
+    km_program *p;
+    scope *current;
+    km_map started; /* layers that have been called, and weights that have values */
+    uint64_t seed;
+} workshop;
+
+static workshop *workshop_of(const km_model *builder) { return builder->layer->cache; }
+
+static void enter_scope(workshop *shop, km_graph *graph)
+{
+    scope *inner = KM_NEW(shop->p->arena, scope);
+    *inner = (scope){.graph = graph, .outer = shop->current};
+    shop->current = inner;
+}
+
+KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_id, uint32_t seed)
+{
+    km_family *family = km_family_new((uint64_t)max_memory, host_id);
+    km_defer(km_family_release, family);
+    km_model *builder = km_model_begin(family, NULL);
+    km_arena *arena = family->arena;
+    km_layer like = {.family = family, .dialect = {3, -1}};
+    workshop *shop = KM_NEW(arena, workshop);
+    shop->p = km_program_new(arena, true);
+    shop->seed = (uint64_t)seed << 32;
+    builder->layer = km_new_model_layer(arena, &like, "builder");
+    builder->layer->cache = shop;
+    enter_scope(shop, builder->layer->graph);
+    km_keep();
+    km_undo();
+    return builder;
+}
+
+static void begin(km_model *builder)
+{
+    km_begin_lowering(builder->family);
+    builder->family->is_tracing = true;
+}
+
+static km_list weights_of(km_arena *arena, const km_layer *layer)
+{
+    km_list parameters = {0};
+    km_layer_weights(arena, layer, &parameters);
+    return parameters;
+}
+
+KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *builder, const char *entry)
+{
+    begin(builder);
+    km_family *family = builder->family;
+    km_layer *layer = km_read_layer(family, builder->layer, km_request(family->arena, entry),
+                                    "layer", builder->layer->dialect);
+    if (!layer->graph || layer->graph->takes_any_input) return layer;
+    km_trace_graph(layer->graph);
+    layer->is_built = true;
+    return layer;
+}
+
+KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *builder, km_layer *layer)
+{
+    km_list parameters = weights_of(km_reply_begin(builder).arena, layer);
+    KM_EACH(km_parameter, parameter, parameters)
+        km_note(builder->family->arena, &workshop_of(builder)->started, parameter);
+    km_undo();
+}
+
+static void free_arena(void *arena) { km_arena_free(arena); }
+
+KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *builder, km_model *model)
+{
+    begin(builder);
+    for (km_model *kept = model; kept && !kept->is_a_layer; kept = kept->source) {
+        km_arena_on_free(builder->family->arena, free_arena, kept->arena);
+        kept->is_a_layer = true;
+    }
+    return model->layer;
+}
+
+/* Makes room for one more node's values, and returns where they go. */
+static km_arg **next_values(km_arena *arena, scope *in)
+{
+    while (in->values.count <= in->graph->nodes.count) km_list_add(arena, &in->values, NULL);
+    return (km_arg **)&in->values.items[in->graph->nodes.count];
+}
+
+static km_arg value_of(const scope *in, const km_tensor *tensor)
+{
+    return ((km_arg *)in->values.items[tensor->node->position])[tensor->index];
+}
+
+static km_tensor *add_branch_input(scope *in, const km_tensor *like, km_arg value)
+{
+    km_graph *graph = in->graph;
+    km_arena *arena = graph->layer->arena;
+    *next_values(arena, in) = km_arena_copy(arena, &value, sizeof value);
+    const char *name = km_format(arena, "%s_input_%d", graph->layer->name, graph->nodes.count);
+    km_tensor *input = km_new_input(graph, name, like->dtype, like->shape);
+    input->has_mask = like->has_mask;
+    km_list_add(arena, &graph->inputs, input);
+    return input;
+}
+
+/* The tensor as `in` sees it. A built model's tensor stands for the one that it was copied from. */
+static km_tensor *bring_into(scope *in, km_tensor *tensor)
+{
+    if (tensor->node->graph == in->graph) return tensor;
+    if (!in->outer) {
+        const km_node *node = tensor->node;
+        while (node->original && node->original->layer == node->layer) node = node->original;
+        if (node->graph != in->graph) km_fail_mixed_graphs(tensor, in->graph);
+        return node->outputs.items[tensor->index];
+    }
+    km_tensor *input = km_lookup(&in->stand_ins, tensor);
+    if (input) return input;
+    km_arena *arena = in->graph->layer->arena;
+    km_tensor *outer = bring_into(in->outer, tensor);
+    input = add_branch_input(in, outer, value_of(in->outer, outer));
+    input->truth = outer->truth;
+    km_list_add(arena, &in->captured, outer);
+    km_relate(arena, &in->stand_ins, tensor, input);
+    return input;
+}
+
+static void bring_all_into(scope *in, km_list *tensors)
+{
+    for (int i = 0; i < tensors->count; i++) tensors->items[i] = bring_into(in, tensors->items[i]);
+}
+
+typedef struct {
+    km_arena *arena;
+    km_list tensors;
+} gathering;
+
+static cJSON *swap_tensor(void *context, const cJSON *item)
+{
+    gathering *g = context;
+    const cJSON *id = km_json_get(item, "__tensor__");
+    if (!id) return NULL;
+    km_list_add(g->arena, &g->tensors, km_handle(id));
+    return km_slot(g->arena, g->tensors.count - 1);
+}
+
+static void drop_last_node(void *graph) { ((km_graph *)graph)->nodes.count--; }
+
+static void start_layer(km_model *builder, km_layer *layer, km_arena *scratch)
+{
+    workshop *shop = workshop_of(builder);
+    km_arena *arena = builder->family->arena;
+    if (km_lookup(&shop->started, layer)) return;
+    km_list parameters = weights_of(scratch, layer);
+    KM_EACH(km_parameter, parameter, parameters) {
+        if (km_lookup(&shop->started, parameter)) continue;
+        km_initialize(parameter, shop->seed++);
+        km_note(arena, &shop->started, parameter);
+    }
+    km_note(arena, &shop->started, layer);
+    layer->parent = shop->current->graph->layer;
+}
+
+/* A first call that failed may have declared weights for shapes that this one does not have. */
+static void forget_failed_call(km_layer *layer)
+{
+    if (layer->is_built || layer->graph || km_is_control(layer)) return;
+    layer->parameters = layer->states = layer->children = (km_list){0};
+    layer->child_index = (km_map){0};
+    layer->cache = NULL;
+}
+
+static km_node *add_call(km_model *builder, km_layer *layer, const cJSON *call, km_arena *scratch)
+{
+    workshop *shop = workshop_of(builder);
+    scope *in = shop->current;
+    gathering g = {builder->family->arena};
+    const cJSON *args = km_map_tree(g.arena, km_json_get(call, "args"), swap_tensor, &g);
+    const cJSON *keywords = km_map_tree(g.arena, km_json_get(call, "kwargs"), swap_tensor, &g);
+    int data_count = g.tensors.count;
+    km_map_tree(g.arena, km_json_get(call, "after"), swap_tensor, &g);
+    bring_all_into(in, &g.tensors);
+    forget_failed_call(layer);
+
+    km_arg **values = next_values(g.arena, in);
+    km_node *node = km_node_new(g.arena, in->graph, layer);
+    km_defer(drop_last_node, in->graph);
+    node->args = args;
+    node->keywords = keywords;
+    node->inputs = g.tensors;
+    node->control_count = g.tensors.count - data_count;
+    node->pins_training = true;
+    *values = km_lower_node(shop->p, node, (km_arg **)in->values.items, false);
+    start_layer(builder, layer, scratch);
+    km_keep();
+    return node;
+}
+
+static km_node *add_input(km_model *builder, km_layer *layer)
+{
+    workshop *shop = workshop_of(builder);
+    scope *in = shop->current;
+    if (in->outer) km_fail(KM_BAD_GRAPH, "the input %q cannot be made inside a branch", layer->name);
+    km_arg *value = KM_NEW(layer->arena, km_arg);
+    *next_values(layer->arena, in) = value;
+    km_tensor *input = km_read_input(in->graph, layer);
+    *value = km_tensor_arg(km_input(shop->p, input->dtype, input->shape));
+    return input->node;
+}
+
+KM_EXPORT(km_builder_call) char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
+{
+    km_text reply = km_reply_begin(builder);
+    begin(builder);
+    km_reply_node(&reply, layer->kind == &km_input_kind
+                              ? add_input(builder, layer)
+                              : add_call(builder, layer, km_request(layer->family->arena, call), reply.arena));
+    return km_reply_end(&reply);
+}
+
+KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
+{
+    workshop *shop = workshop_of(builder);
+    if (shop->current->outer) shop->current = shop->current->outer;
+}
+
+static void leave_scope(void *builder) { km_builder_leave(builder); }
+
+KM_EXPORT(km_builder_enter) char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
+{
+    km_text reply = km_reply_begin(builder);
+    workshop *shop = workshop_of(builder);
+    km_arena *arena = builder->family->arena;
+    const cJSON *json = km_request(reply.arena, request), *ids = km_json_get(json, "values");
+    int depth = 0;
+    for (const scope *in = shop->current; in; in = in->outer) depth += 2;
+    if (depth > KM_MAX_NESTING) km_fail(KM_LIMIT, "branches are nested past the limit");
+    km_list values = {0};
+    if (ids->child) km_request_tree(reply.arena, ids, &values);
+    bring_all_into(shop->current, &values);
+
+    km_layer *branch = km_new_model_layer(arena, builder->layer, km_json_string(json, "name"));
+    branch->parent = owner;
+    branch->attribute = branch->name;
+    owner->parent = shop->current->graph->layer;
+    enter_scope(shop, branch->graph);
+    km_defer(leave_scope, builder);
+    KM_EACH(km_tensor, start, values)
+        add_branch_input(shop->current, start,
+                         km_masked_arg(km_input(shop->p, start->dtype, start->shape),
+                                       value_of(shop->current->outer, start).mask));
+    km_reply_tensors(&reply, &branch->graph->inputs);
+    km_keep();
+    return km_reply_end(&reply);
+}
+
+KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char *outputs)
+{
+    km_text reply = km_reply_begin(builder);
+    scope *in = workshop_of(builder)->current;
+    km_graph *graph = in->graph;
+    km_layer *branch = graph->layer, *owner = branch->parent;
+    km_arena *arena = branch->arena;
+    graph->output_tree = km_request_tree(arena, km_request(arena, outputs), &graph->outputs);
+    bring_all_into(in, &graph->outputs);
+    graph->input_tree = km_slot_list(arena, 0, graph->inputs.count);
+    km_order_graph(graph);
+    km_list_add(arena, &owner->children, branch);
+    km_map_put(arena, &owner->child_index, branch->attribute, branch);
+    km_reply_tensors(&reply, &in->captured);
+    return km_reply_end(&reply);
+}

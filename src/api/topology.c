@@ -1,0 +1,173 @@
+/* Questions about how a graph's nodes and tensors connect. */
+#include "api/reply.h"
+#include "graph/walk.h"
+
+/* Reads the parts that a request names, which must all be of one graph. */
+typedef struct {
+    km_text reply;
+    const cJSON *json;
+    const km_graph *graph;
+} question;
+
+static question ask(km_model *model, const char *request)
+{
+    question q = {km_reply_begin(model)};
+    q.json = km_request(q.reply.arena, request);
+    return q;
+}
+
+/* A key that ends in "nodes" holds nodes, and any other holds tensors. */
+static km_list parts(question *q, const char *key)
+{
+    km_list found = {0};
+    const cJSON *ids = km_json_get(q->json, key);
+    for (const cJSON *id = ids ? ids->child : NULL; id; id = id->next) {
+        void *part = km_handle(id);
+        const km_node *node = km_ends_with(key, "nodes") ? part : ((km_tensor *)part)->node;
+        if (!q->graph) q->graph = node->graph;
+        if (node->graph != q->graph) km_fail_mixed_graphs(node->outputs.items[0], q->graph);
+        km_list_add(q->reply.arena, &found, part);
+    }
+    return found;
+}
+
+static km_map set_of(km_arena *arena, const km_list *items)
+{
+    km_map set = {0};
+    KM_EACH(void, item, *items) km_note(arena, &set, item);
+    return set;
+}
+
+/* A builder's graph has no order yet, so all its calls count. */
+static km_list nodes_of(km_arena *arena, const km_graph *graph)
+{
+    if (graph->order.count) return graph->order;
+    km_list nodes = {0};
+    KM_EACH(km_node, node, graph->nodes)
+        if (node->result) km_list_add(arena, &nodes, node);
+    return nodes;
+}
+
+static char *answer(km_text *reply, const km_list *nodes)
+{
+    km_reply_nodes(reply, nodes);
+    return km_reply_end(reply);
+}
+
+KM_EXPORT(km_graph_nodes) char *km_graph_nodes(km_model *model, km_node *outer)
+{
+    km_text reply = km_reply_begin(model);
+    km_layer *layer = outer ? outer->layer : model->layer;
+    km_list holders = layer->graph ? (km_list){(void *[]){layer}, 1, 1} : layer->children;
+    km_list found = {0};
+    KM_EACH(km_layer, holder, holders) {
+        km_list nodes = holder->graph ? nodes_of(reply.arena, holder->graph) : (km_list){0};
+        KM_EACH(km_node, node, nodes) km_list_add(reply.arena, &found, node);
+    }
+    return answer(&reply, &found);
+}
+
+KM_EXPORT(km_graph_neighbors) char *km_graph_neighbors(km_model *model, const char *request)
+{
+    question q = ask(model, request);
+    km_arena *arena = q.reply.arena;
+    km_list produced = parts(&q, "produced"), consumed = parts(&q, "consumed"), found = {0};
+    km_list beside = parts(&q, "beside_nodes");
+    km_map seen = {0}, wanted = set_of(arena, &consumed);
+    KM_EACH(km_tensor, tensor, produced)
+        if (km_note(arena, &seen, tensor->node)) km_list_add(arena, &found, tensor->node);
+    km_list nodes = consumed.count || beside.count ? nodes_of(arena, q.graph) : (km_list){0};
+    KM_EACH(km_node, node, nodes) {
+        bool is_found = beside.count;
+        for (int i = 0; i < node->inputs.count - node->control_count; i++)
+            is_found |= km_lookup(&wanted, node->inputs.items[i]) != NULL;
+        if (is_found) km_list_add(arena, &found, node);
+    }
+    return answer(&q.reply, &found);
+}
+
+KM_EXPORT(km_graph_walk) char *km_graph_walk(km_model *model, const char *request)
+{
+    question q = ask(model, request);
+    km_arena *arena = q.reply.arena;
+    km_list seeds = parts(&q, "seed_nodes"), seed_tensors = parts(&q, "seeds");
+    km_list stops = parts(&q, "stops"), within = parts(&q, "within_nodes");
+    km_list refused = parts(&q, "refused_nodes"), found = {0};
+    km_walk walk = km_walk_new(arena, q.graph);
+    walk.stops = set_of(arena, &stops);
+    walk.skips_controls = !cJSON_IsTrue(km_json_get(q.json, "controlInputs"));
+    walk.only_differentiable = cJSON_IsTrue(km_json_get(q.json, "onlyDifferentiable"));
+    km_map allowed = set_of(arena, &within);
+    bool is_fenced = km_json_get(q.json, "within_nodes") != NULL;
+    KM_EACH(km_node, node, refused) km_note(arena, &walk.stops, node);
+    KM_EACH(km_node, node, q.graph->nodes)
+        if (is_fenced && !km_lookup(&allowed, node)) km_note(arena, &walk.stops, node);
+    KM_EACH(km_tensor, tensor, seed_tensors) km_list_add(arena, &seeds, tensor->node);
+    KM_EACH(km_node, seed, seeds)
+        if (!is_fenced || km_lookup(&allowed, seed)) km_walk_from_node(&walk, seed);
+
+    km_map left_out = {0};
+    if (cJSON_IsFalse(km_json_get(q.json, "inclusive"))) left_out = set_of(arena, &seeds);
+    KM_EACH(km_node, node, walk.entered)
+        if (!km_lookup(&left_out, node)) km_list_add(arena, &found, node);
+    return answer(&q.reply, &found);
+}
+
+/* A tensor by which the walk left `from`'s node is not enough: it must be `from` itself. */
+KM_EXPORT(km_graph_path) char *km_graph_path(km_model *model, const char *request)
+{
+    question q = ask(model, request);
+    km_list ends = parts(&q, "ends"), path = {0};
+    km_tensor *from = ends.items[0];
+    km_walk walk = km_walk_new(q.reply.arena, q.graph);
+    KM_EACH(km_tensor, sibling, from->node->outputs)
+        if (sibling != from) km_note(walk.arena, &walk.stops, sibling);
+    km_walk_from(&walk, ends.items[1]);
+    if (km_walk_reached(&walk, from->node)) path = km_walk_path(&walk, from->node);
+    km_text_format(&q.reply, "{\"tensors\":");
+    km_reply_tensors(&q.reply, &path);
+    km_text_format(&q.reply, ",\"text\":");
+    km_reply_string(&q.reply, km_path_text(walk.arena, &path, true));
+    km_text_format(&q.reply, "}");
+    return km_reply_end(&q.reply);
+}
+
+KM_EXPORT(km_graph_subgraph) char *km_graph_subgraph(km_model *model, const char *request)
+{
+    question q = ask(model, request);
+    km_arena *arena = q.reply.arena;
+    km_list outputs = parts(&q, "outputs"), sources = parts(&q, "sources");
+    km_list allowed = parts(&q, "allowed");
+    km_walk walk = km_walk_new(arena, q.graph);
+    walk.stops = set_of(arena, &sources);
+    KM_EACH(km_tensor, output, outputs) km_walk_from(&walk, output);
+    km_map inputs = set_of(arena, &allowed);
+    if (km_json_get(q.json, "allowed")) km_walk_check_inputs(&walk, &inputs);
+    return answer(&q.reply, &walk.finished);
+}
+
+KM_EXPORT(km_tensor_truth) int km_tensor_truth(km_model *model, km_tensor *tensor)
+{
+    (void)model;
+    return (int)tensor->truth;
+}
+
+KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
+{
+    km_text reply = km_reply_begin(model);
+    km_text_format(&reply, "[");
+#ifdef KM_FULL
+    for (const km_layer *part = node->graph->layer; part->parent; part = part->parent) {
+        if (!km_is_control(part->parent)) continue;
+        km_reply_separate(&reply);
+        km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
+                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop", part->attribute);
+        km_reply_string(&reply, part->parent->name);
+        km_text_format(&reply, "}");
+    }
+#else
+    (void)node;
+#endif
+    km_text_format(&reply, "]");
+    return km_reply_end(&reply);
+}
