@@ -1,0 +1,158 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { createBuilder } from 'kerasm/graph';
+import { assertClose } from '../support/cases.js';
+import { floats, liveBytes, loadCase, names, refusal, reload, values } from './support.js';
+
+test('shapes are known at once, and names are as in Keras', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [null, 8, 3] });
+  const conv = (from) => g.layer('Conv2D', { filters: 4, kernelSize: 3, use_bias: false })(from);
+  assert.deepEqual(conv(conv(x)), { name: 'conv2d_1', shape: [null, null, 4, 4], dtype: 'float32' });
+  const gru = g.layer('GRU', { units: 5, returnState: true })(g.op('mean', x, { axis: 2 }));
+  assert.deepEqual(gru.map(({ name, shape }) => [name, shape]), [['gru', [null, 5]], ['gru:1', [null, 5]]]);
+});
+
+test('a layer takes given weights, and is shared by its calls', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [2] });
+  const dense = g.layer('Dense', { units: 2, weights: [[[1, 2], [3, 4]], Float32Array.of(0, 1)] });
+  const model = g.model({ inputs: x, outputs: { twice: dense(dense(x)) } });
+  assert.deepEqual(values(model.predict([[1, 0]]).twice), [10, 15]);
+  assert.equal(model.countParams(), 6);
+  assert.throws(() => dense(g.input({ shape: [3] })), refusal('bad-input', /"dense"/, /\[2, 2\]/, /\[3, 2\]/));
+  assert.throws(() => g.layer('Dense', { units: 1, weights: [[1], [1]] })(x), refusal('bad-weights', /kernel/));
+});
+
+test('a failed call leaves the builder and the layer usable', async () => {
+  const g = await createBuilder();
+  const conv = g.layer('Conv1D', { filters: 1, kernelSize: 3 });
+  assert.throws(() => conv(g.input({ shape: [2, 5] })), { name: 'KerasmError', message: /"conv1d"/ });
+  assert.throws(() => g.layer('Wobble'), refusal('unsupported', /Wobble/));
+  assert.throws(() => g.layer('Dense', { unit: 3 }), refusal('unsupported', /"unit"/));
+  assert.throws(() => g.op('wobble', 1), refusal('unsupported', /Wobble/));
+  const x = g.input({ shape: [4, 2] });
+  assert.deepEqual(g.model({ inputs: x, outputs: conv(x) }).getWeights().map(({ shape }) => shape), [[3, 2, 1], [1]]);
+});
+
+async function initial(className, config, shape, seed) {
+  const g = await createBuilder({ seed });
+  const layer = g.layer(className, config);
+  layer(g.input({ shape }));
+  return layer.getWeights().map(values);
+}
+
+const kernelFor = async (kernelInitializer, seed) => (await initial('Dense', { units: 100, kernelInitializer }, [300], seed))[0];
+const named = (class_name, config) => ({ class_name, config });
+
+test('initializers are seeded', async () => {
+  assert.deepEqual(await kernelFor(undefined, 1), await kernelFor(undefined, 1));
+  assert.notDeepEqual(await kernelFor(undefined, 1), await kernelFor(undefined, 2));
+  const own = named('HeNormal', { seed: 5 });
+  assert.deepEqual(await kernelFor(own, 1), await kernelFor(own, 2));
+  await assert.rejects(kernelFor('wobble'), refusal('unsupported', /"wobble"/, /kernel/));
+});
+
+test("initializers have Keras's distributions", async () => {
+  const expected = [
+    [undefined, 0, Math.sqrt(2 / 400)],
+    ['glorot_normal', 0, Math.sqrt(2 / 400)],
+    ['he_uniform', 0, Math.sqrt(2 / 300)],
+    ['lecun_normal', 0, Math.sqrt(1 / 300)],
+    [named('VarianceScaling', { scale: 3, mode: 'fan_out' }), 0, Math.sqrt(3 / 100)],
+    [named('RandomNormal', { mean: 2, stddev: 0.5 }), 2, 0.5],
+    [named('RandomUniform', { minval: 1, maxval: 2 }), 1.5, Math.sqrt(1 / 12)],
+    ['truncated_normal', 0, 0.05 * 0.8796],
+    [named('Constant', { value: 3 }), 3, 0],
+  ];
+  for (const [initializer, mean, deviation] of expected) {
+    const kernel = await kernelFor(initializer);
+    const average = (map) => kernel.reduce((sum, value) => sum + map(value), 0) / kernel.length;
+    assert.ok(Math.abs(average((value) => value) - mean) <= 0.03 * deviation, JSON.stringify(initializer));
+    assert.ok(Math.abs(Math.sqrt(average((value) => (value - mean) ** 2)) - deviation) <= 0.02 * deviation);
+  }
+});
+
+test("an LSTM starts with orthogonal recurrence and an open forget gate", async () => {
+  const [, recurrent, bias] = await initial('LSTM', { units: 2 }, [3, 1]);
+  assert.deepEqual(bias, [0, 0, 1, 1, 0, 0, 0, 0]);
+  const dot = (a, b) => recurrent.slice(8 * a, 8 * a + 8).reduce((sum, v, at) => sum + v * recurrent[8 * b + at], 0);
+  assertClose(floats([3], [dot(0, 0), dot(0, 1), dot(1, 1)]), floats([3], [1, 0, 1]));
+});
+
+test('ops take tensors, numbers, arrays and options', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [2] });
+  const scaled = g.op('multiply', g.op('subtract', 1, x), Float32Array.of(1, 10));
+  const joined = g.op('concatenate', [scaled, g.op('minimum', x, Infinity)], { axis: -1 });
+  const model = g.model({ inputs: x, outputs: [joined, g.op('cast', g.op('sum', x, { axis: 1, keepdims: true }), { dtype: 'int32' })] });
+  const want = [floats([1, 4], [-1, -20, 2, 3]), { data: Int32Array.of(5), shape: [1, 1], dtype: 'int32' }];
+  assert.deepEqual(model.predict([[2, 3]]), want);
+  assert.deepEqual((await reload(model)).predict([[2, 3]]), want);
+});
+
+test('wrappers take layers, and calls take keyword tensors', async () => {
+  const g = await createBuilder();
+  const [x, state] = [g.input({ shape: [3, 2] }), g.input({ shape: [4] })];
+  const steps = g.layer('TimeDistributed', { layer: g.layer('Dense', { units: 2 }) })(x);
+  const model = g.model({ inputs: [x, state], outputs: g.layer('GRU', { units: 4 })(steps, { initialState: state }) });
+  const run = (each, fill) => each.predict([new Float32Array(6).fill(1), new Float32Array(4).fill(fill)]);
+  assert.notDeepEqual(run(model, 0), run(model, 1));
+  assertClose(run(await reload(model), 1), run(model, 1));
+});
+
+test("the builder's own models are layers that share their weights", async () => {
+  const witness = await createBuilder();
+  const before = liveBytes(witness);
+  const g = await createBuilder();
+  const x = g.input({ shape: [1] });
+  const dense = g.layer('Dense', { units: 1, useBias: false, weights: [[2]] });
+  const inner = g.model({ inputs: x, outputs: dense(x), name: 'inner' });
+  const block = g.layer(inner);
+  inner.dispose();
+  const model = g.model({ inputs: x, outputs: dense(block(block(x))) });
+  dense.setWeights([[3]]);
+  g.dispose();
+  assert.deepEqual(values(model.predict([[1]])), [27]);
+  const copy = await reload(model);
+  assert.deepEqual([copy.countParams(), ...values(copy.predict([[1]]))], [1, 27]);
+  for (const each of [model, copy]) each.dispose();
+  assert.ok(liveBytes(witness) <= before);
+  assert.throws(() => g.input({ shape: [1] }), refusal('disposed'));
+});
+
+for (const name of ['sequential.k2', 'sequential.k3', 'nested.k2', 'nested.k3']) {
+  test(`a new head goes on ${name}`, async () => {
+    const { model: base, inputs, outputs } = await loadCase(name);
+    const g = await createBuilder();
+    const x = g.input({ shape: base.inputs[0].shape.slice(1) });
+    const features = g.layer(base, { name: 'base' })(x);
+    base.dispose();
+    const model = g.model({ inputs: x, outputs: [features, g.layer('Dense', { units: 4, name: 'head' })(features)] });
+    assert.deepEqual(names(model.layers), ['input_layer', 'base', 'head']);
+    assertClose(model.predict(inputs)[0], outputs);
+    assertClose((await reload(model)).predict(inputs), model.predict(inputs));
+    assert.doesNotMatch(JSON.stringify(model), /batch_input_shape|keras_version/);
+  });
+}
+
+test('a built model refuses to save a layer that Keras 3 would read differently', async () => {
+  const { model: old, inputs } = await loadCase('sequential.k2');
+  const json = old.toJSON();
+  json.config.layers.find(({ config }) => config.name === 'conv').config.activation = 'hard_sigmoid';
+  const base = await reload({ toJSON: () => json, getWeights: () => old.getWeights() });
+  const wrap = async (inner) => {
+    const g = await createBuilder();
+    const x = g.input({ shape: [5, 5, 1] });
+    return g.model({ inputs: x, outputs: g.layer(inner)(x) });
+  };
+  const model = await wrap(await wrap(base));
+  assertClose(model.predict(inputs), base.predict(inputs));
+  assert.throws(() => model.toJSON(), refusal('unsupported', /"conv"/, /hard_sigmoid/));
+});
+
+test('maxMemory holds for a builder', async () => {
+  const g = await createBuilder({ maxMemory: 1 << 20 });
+  assert.throws(() => g.layer('Dense', { units: 1000 })(g.input({ shape: [1000] })), refusal('out-of-memory'));
+  assert.deepEqual(g.layer('Dense', { units: 2 })(g.input({ shape: [2] })).shape, [null, 2]);
+});

@@ -1,0 +1,38 @@
+"""Usage: KERAS_MAJOR=3 python keras_check.py FOLDER. Loads what keras-export.js wrote, in real Keras."""
+
+import json
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "fixtures" / "generate"))
+from kit import MAJOR, keras, np, run, tf
+
+
+def decode(stored):
+    if isinstance(stored, list):
+        return [decode(item) for item in stored]
+    if not isinstance(stored.get("dtype"), str):
+        return {key: decode(item) for key, item in stored.items()}
+    values = np.array(stored["data"], "uint8" if stored["dtype"] == "bool" else stored["dtype"])
+    return values.astype(stored["dtype"]).reshape(stored["shape"])
+
+
+def check(record: dict) -> None:
+    model = keras.models.model_from_json(json.dumps(record["model"]))
+    model.set_weights(decode(record["weights"]))
+    got, ours = (tf.nest.flatten(each) for each in (run(model, decode(record["inputs"]), False), decode(record["outputs"])))
+    for theirs, want in zip(got, ours, strict=True):
+        assert (theirs.shape, theirs.dtype.kind) == (want.shape, want.dtype.kind), f"{theirs.dtype}{theirs.shape}"
+        np.testing.assert_allclose(theirs, want, 0, 1e-4 * np.abs(want.astype(float)).max(initial=0) + 1e-7)
+
+
+paths, failures = sorted(Path(sys.argv[1]).glob(f"*.k{MAJOR}.json")), 0
+for path in paths:
+    try:
+        check(json.loads(path.read_text()))
+    except Exception as error:
+        failures += 1
+        text = " ".join(str(error).split())
+        print("FAILED", path.stem, type(error).__name__, text[:100], "...", text[100:][-300:], flush=True)
+print(f"Keras {MAJOR}: {len(paths) - failures} of {len(paths)} predict the same")
+sys.exit(bool(failures or not paths))
