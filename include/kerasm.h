@@ -114,7 +114,8 @@ char *km_node_scopes(km_model *model, km_node *node);
 /* Plans the model for a flat list of shapes, and gives [{op, nodes}] for the node's kernels. */
 char *km_node_kernels(km_model *model, km_node *node, const char *shapes);
 
-/* Building, in the full module only. km_model_cut() makes models, and km_model_dispose() ends it. */
+/* Building, in the full module only. km_model_cut() makes models, and km_model_dispose() ends it.
+ */
 
 km_model *km_builder_new(double max_memory, int host_id, uint32_t seed);
 

@@ -1,5 +1,9 @@
 import { acquireEngine } from '../engine/instances.js';
-import { checkCustomObject, registerCustomObjects, releaseCustomObjects } from '../model/custom-objects.js';
+import {
+  checkCustomObject,
+  registerCustomObjects,
+  releaseCustomObjects,
+} from '../model/custom-objects.js';
 import { Model } from '../model/model.js';
 import { handles, Owner } from '../model/owner.js';
 import { badArgument, isTensor, mapNested, pack, quote } from '../model/structures.js';
@@ -62,7 +66,10 @@ export class Builder {
   #newLayer(entry) {
     const name = this.#name(snakeCase(entry.class_name).replace(/\W/g, '_'), entry.config.name);
     const inline = (/** @type {object} */ part) =>
-      this.#entries.get(part) ?? badArgument(`The config of ${quote(name)} can hold new Keras layers, but no tensors or models.`);
+      this.#entries.get(part) ??
+      badArgument(
+        `The config of ${quote(name)} can hold new Keras layers, but no tensors or models.`,
+      );
     entry.config = toConfig({ ...entry.config, name }, inline);
     return this.#owner.call('km_builder_layer', entry) >>> 0;
   }
@@ -73,7 +80,10 @@ export class Builder {
     if (owner.host?.depth) badArgument('A builder cannot be used from inside a custom layer.');
     const waitsFor = [after].flat().map((part) => part?.outputs?.[0] ?? part);
     const mark = (/** @type {object} */ part) => ({ __tensor__: owner.idOf(part, 'tensor') });
-    const call = { ...toConfig({ args, kwargs: withSnakeKeys(kwargs) }, mark), after: waitsFor.map(mark) };
+    const call = {
+      ...toConfig({ args, kwargs: withSnakeKeys(kwargs) }, mark),
+      after: waitsFor.map(mark),
+    };
     const node = owner.ask('km_builder_call', layer, call);
     return pack(node.result, toNode(owner, node).outputs);
   }
@@ -95,9 +105,13 @@ export class Builder {
    */
   input(spec) {
     const { shape, batchSize = null, dtype = 'float32', ...rest } = spec ?? {};
-    if (!Array.isArray(shape)) badArgument('An input needs a shape, as in input({shape: [28, 28, 1]}).');
+    if (!Array.isArray(shape))
+      badArgument('An input needs a shape, as in input({shape: [28, 28, 1]}).');
     const config = { batch_shape: [batchSize, ...shape], dtype, ...rest };
-    return this.#call(this.#newLayer({ module: 'keras.layers', class_name: 'InputLayer', config }), []);
+    return this.#call(
+      this.#newLayer({ module: 'keras.layers', class_name: 'InputLayer', config }),
+      [],
+    );
   }
 
   /**
@@ -110,7 +124,9 @@ export class Builder {
   layer(kind, { weights, ...config } = {}) {
     const owner = this.#owner;
     const entry = kind instanceof Model ? undefined : this.#entryFor(kind, config);
-    const id = entry ? this.#newLayer(entry) : this.#modelLayer(/** @type {Model} */ (kind), config.name);
+    const id = entry
+      ? this.#newLayer(entry)
+      : this.#modelLayer(/** @type {Model} */ (kind), config.name);
     let waiting = weights;
     /** @type {(inputs: any, keywords?: Record<string, any>) => any} */
     const call = (inputs, keywords) => {
@@ -131,7 +147,11 @@ export class Builder {
     const { objects } = /** @type {Host} */ (this.#owner.host);
     if (typeof kind === 'string') {
       const origin = objects.has(kind) ? { registered_name: kind } : { module: 'keras.layers' };
-      return { ...origin, class_name: kind, config: objects.has(kind) ? config : withSnakeKeys(config) };
+      return {
+        ...origin,
+        class_name: kind,
+        config: objects.has(kind) ? config : withSnakeKeys(config),
+      };
     }
     checkCustomObject(config.name ?? 'custom', kind);
     const key = `#${++customCount}`;
@@ -155,7 +175,8 @@ export class Builder {
       return owner.call('km_builder_adopt', source.handle) >>> 0;
     }
     for (const [key, object] of source.host?.objects ?? []) {
-      if ((host.objects.get(key) ?? object) !== object) badArgument(`Two models give ${quote(key)} different custom code.`);
+      if ((host.objects.get(key) ?? object) !== object)
+        badArgument(`Two models give ${quote(key)} different custom code.`);
       host.objects.set(key, object);
     }
     const entry = source.ask('km_model_to_json', 0, false);
@@ -175,7 +196,9 @@ export class Builder {
    */
   op(name, ...args) {
     const { after, ...options } = isOptions(args.at(-1)) ? args.pop() : {};
-    return this.#call(this.#newLayer(operationEntry(name, withSnakeKeys(options))), args, { after });
+    return this.#call(this.#newLayer(operationEntry(name, withSnakeKeys(options))), args, {
+      after,
+    });
   }
 
   /**
@@ -185,9 +208,16 @@ export class Builder {
    */
   constant(value, dtype) {
     const [first] = [value].flat(8);
-    const type = dtype ?? { number: 'float32', bigint: 'int64' }[/** @type {string} */ (typeof first)];
+    const type =
+      dtype ?? { number: 'float32', bigint: 'int64' }[/** @type {string} */ (typeof first)];
     const isData = ArrayBuffer.isView(value) || isTensor(value);
-    const typed = isData ? { data: value.data ?? value, shape: value.shape ?? [value.length], dtype: dtype ?? value.dtype } : type && tensorConfig(value, type);
+    const typed = isData
+      ? {
+          data: value.data ?? value,
+          shape: value.shape ?? [value.length],
+          dtype: dtype ?? value.dtype,
+        }
+      : type && tensorConfig(value, type);
     return this.#call(this.#ownLayer('Constant', { value: typed || value }), []);
   }
 
@@ -200,7 +230,8 @@ export class Builder {
   variable(value, { name, dtype } = {}) {
     const data = value?.data ?? (ArrayBuffer.isView(value) ? value : [value].flat(8));
     const shape = value?.shape ?? (ArrayBuffer.isView(value) ? [data.length] : nestedShape(value));
-    const value_dtype = dtype ?? value?.dtype ?? (typeof data[0] === 'boolean' ? 'bool' : 'float32');
+    const value_dtype =
+      dtype ?? value?.dtype ?? (typeof data[0] === 'boolean' ? 'bool' : 'float32');
     const layer = this.#ownLayer('Variable', { name, shape, value_dtype });
     const tensor = this.#call(layer, []);
     setWeights(this.#owner, layer, [{ data, shape }]);
@@ -209,15 +240,20 @@ export class Builder {
 
   /** The flag that `predict` is given, as a tensor. Each plan folds it, so it costs nothing. */
   get training() {
-    const flag = this.#training ?? /** @type {SymbolicTensor} */ (this.#call(this.#ownLayer('Training', {}), []));
+    const flag =
+      this.#training ??
+      /** @type {SymbolicTensor} */ (this.#call(this.#ownLayer('Training', {}), []));
     if (!this.#openBranches) this.#training = flag;
     return flag;
   }
 
   /** @param {any} values */
   #tensorIds(values) {
-    const isValue = (/** @type {any} */ item) => ['number', 'boolean', 'bigint'].includes(typeof item) || isTensor(item);
-    return mapNested(values, (item) => this.#owner.tensorId(isValue(item) ? this.constant(item) : item));
+    const isValue = (/** @type {any} */ item) =>
+      ['number', 'boolean', 'bigint'].includes(typeof item) || isTensor(item);
+    return mapNested(values, (item) =>
+      this.#owner.tensorId(isValue(item) ? this.constant(item) : item),
+    );
   }
 
   /**
@@ -235,8 +271,12 @@ export class Builder {
     this.#openBranches++;
     try {
       const outputs = this.#tensorIds(build(...inputs));
-      const reads = owner.engine.withCopy(JSON.stringify(outputs), (text) => owner.ask('km_builder_close', text));
-      const nesting = JSON.stringify(outputs, (_, item) => (typeof item === 'number' ? 0 : isOptions(item) ? Object.entries(item).sort() : item));
+      const reads = owner.engine.withCopy(JSON.stringify(outputs), (text) =>
+        owner.ask('km_builder_close', text),
+      );
+      const nesting = JSON.stringify(outputs, (_, item) =>
+        typeof item === 'number' ? 0 : isOptions(item) ? Object.entries(item).sort() : item,
+      );
       return { reads: toTensors(reads), nesting };
     } finally {
       this.#openBranches--;
@@ -255,7 +295,8 @@ export class Builder {
    * @returns {T}
    */
   cond(predicate, ifTrue, ifFalse, { name } = {}) {
-    if (typeof ifTrue !== 'function' || typeof ifFalse !== 'function') badArgument('Both branches must be functions.');
+    if (typeof ifTrue !== 'function' || typeof ifFalse !== 'function')
+      badArgument('Both branches must be functions.');
     const known = constantValue(predicate);
     if (known !== null) return known ? ifTrue() : ifFalse();
     const layer = this.#ownLayer('Cond', { name });
@@ -275,9 +316,12 @@ export class Builder {
    */
   whileLoop(test, body, values, options) {
     const { maxIterations, name } = options ?? {};
-    if (!(Number.isInteger(maxIterations) && maxIterations > 0)) badArgument('A loop needs a maxIterations of 1 or more.');
+    if (!(Number.isInteger(maxIterations) && maxIterations > 0))
+      badArgument('A loop needs a maxIterations of 1 or more.');
     if (!Array.isArray(values) || !values.length) badArgument('A loop needs a list of values.');
-    const starts = values.map((value) => (handles.has(/** @type {any} */ (value)) ? value : this.constant(value)));
+    const starts = values.map((value) =>
+      handles.has(/** @type {any} */ (value)) ? value : this.constant(value),
+    );
     const ids = this.#tensorIds(starts);
     const layer = this.#ownLayer('While', { name, max_iterations: maxIterations });
     const tested = this.#branch(layer, 'test', ids, test);
@@ -292,7 +336,9 @@ export class Builder {
    */
   model(ends) {
     const owner = this.#owner;
-    const [inputs, outputs] = [ends?.inputs, ends?.outputs].map((end) => mapNested(end, (item) => owner.tensorId(item)));
+    const [inputs, outputs] = [ends?.inputs, ends?.outputs].map((end) =>
+      mapNested(end, (item) => owner.tensorId(item)),
+    );
     const name = this.#name('functional', ends.name);
     return new Model(owner.engine, owner.call('km_model_cut', { name, inputs, outputs }));
   }

@@ -4,7 +4,10 @@ import { badArgument, isTensor, mapNested } from '../model/structures.js';
 
 /** @param {string} name */
 export const snakeCase = (name) =>
-  name.replace(/(.)([A-Z][a-z]+)/g, '$1_$2').replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
+  name
+    .replace(/(.)([A-Z][a-z]+)/g, '$1_$2')
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase();
 
 /** @param {Record<string, any>} options */
 export const withSnakeKeys = (options) =>
@@ -20,7 +23,9 @@ function spelled(/** @type {number | bigint} */ number) {
 function nest(values, [size, ...rest]) {
   if (size === undefined) return values[0];
   const step = values.length / size;
-  return Array.from({ length: size }, (_, at) => nest(values.slice(at * step, (at + 1) * step), rest));
+  return Array.from({ length: size }, (_, at) =>
+    nest(values.slice(at * step, (at + 1) * step), rest),
+  );
 }
 
 /** @param {any} data */
@@ -31,7 +36,10 @@ function dtypeOf(data) {
 }
 
 /** @param {any} value @param {string} dtype */
-export const tensorConfig = (value, dtype) => ({ class_name: '__tensor__', config: { value, dtype } });
+export const tensorConfig = (value, dtype) => ({
+  class_name: '__tensor__',
+  config: { value, dtype },
+});
 
 /**
  * A value as JSON, with arrays of data as Keras's constants.
@@ -44,10 +52,13 @@ export function toConfig(value, convertPart) {
     if (handles.has(item)) return convertPart(item);
     if (typeof item === 'bigint') return spelled(item);
     if (typeof item === 'number' && !Number.isFinite(item)) return spelled(item);
-    if (typeof item === 'function') badArgument('A function must be wrapped with layer(), or named in customObjects.');
+    if (typeof item === 'function')
+      badArgument('A function must be wrapped with layer(), or named in customObjects.');
     if (!ArrayBuffer.isView(item) && !isTensor(item)) return undefined;
     const { data = item, shape = [item.length], dtype = dtypeOf(data) } = item;
-    if (data.length !== shape.reduce((/** @type {number} */ a, /** @type {number} */ b) => a * b, 1)) {
+    if (
+      data.length !== shape.reduce((/** @type {number} */ a, /** @type {number} */ b) => a * b, 1)
+    ) {
       badArgument(`A constant of shape [${shape}] cannot have ${data.length} values.`);
     }
     return tensorConfig(nest(toConfig([...data], convertPart), shape), dtype);
@@ -70,7 +81,13 @@ const OPERATION_MODULES = {
  */
 export function operationEntry(name, config) {
   const snake = snakeCase(name);
-  const [module = 'numpy'] = Object.entries(OPERATION_MODULES).find(([, names]) => names.split(/\s+/).includes(snake)) ?? [];
+  const [module = 'numpy'] =
+    Object.entries(OPERATION_MODULES).find(([, names]) => names.split(/\s+/).includes(snake)) ?? [];
   const className = snake.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
-  return { module: `keras.src.ops.${module}`, class_name: className, registered_name: className, config };
+  return {
+    module: `keras.src.ops.${module}`,
+    class_name: className,
+    registered_name: className,
+    config,
+  };
 }

@@ -28,7 +28,8 @@ import { badArgument, quote } from '../model/structures.js';
 /** @template T @typedef {T | Iterable<T>} OneOrMore */
 
 /** @param {any} parts @returns {any[]} */
-const listOf = (parts) => (parts?.[Symbol.iterator] && typeof parts === 'object' ? [...parts] : [parts]);
+const listOf = (parts) =>
+  parts?.[Symbol.iterator] && typeof parts === 'object' ? [...parts] : [parts];
 
 /** @param {any} part */
 const kindOf = (part) => handles.get(part)?.kind;
@@ -61,7 +62,11 @@ const askForNodes = (owner, name, request) =>
  */
 export function nodesOf(graph) {
   const owner = ownerOf(graph);
-  return askForNodes(owner, 'km_graph_nodes', kindOf(graph) === 'model' ? 0 : owner.idOf(graph, 'node'));
+  return askForNodes(
+    owner,
+    'km_graph_nodes',
+    kindOf(graph) === 'model' ? 0 : owner.idOf(graph, 'node'),
+  );
 }
 
 /** Every tensor of a graph. @param {Model | Builder | Node} graph */
@@ -114,7 +119,13 @@ export function walkBackward(seeds, options = {}) {
     seed_nodes: idsOf(owner, 'node', nodes),
     stops: idsOf(owner, 'tensor', stopAt),
     within_nodes: within && idsOf(owner, 'node', within),
-    refused_nodes: where && idsOf(owner, 'node', everyNode().filter((node) => !where(node))),
+    refused_nodes:
+      where &&
+      idsOf(
+        owner,
+        'node',
+        everyNode().filter((node) => !where(node)),
+      ),
     inclusive,
     controlInputs,
     onlyDifferentiable,
@@ -129,8 +140,12 @@ export function walkBackward(seeds, options = {}) {
  */
 export function findPath(from, to) {
   const owner = ownerOf(from);
-  const { tensors, text } = owner.ask('km_graph_path', { ends: idsOf(owner, 'tensor', [from, to]) });
-  return tensors.length ? { tensors: tensors.map((/** @type {any} */ x) => owner.tensor(x)), text } : null;
+  const { tensors, text } = owner.ask('km_graph_path', {
+    ends: idsOf(owner, 'tensor', [from, to]),
+  });
+  return tensors.length
+    ? { tensors: tensors.map((/** @type {any} */ x) => owner.tensor(x)), text }
+    : null;
 }
 
 /**
@@ -151,7 +166,10 @@ export function mapSubgraph(outputs, { sources = [], allowedInputs } = {}) {
     allowed: allowedInputs && idsOf(owner, 'tensor', allowedInputs),
   });
   const isInput = (/** @type {Node} */ node) => node.className === 'InputLayer';
-  return { nodes: found.filter((node) => !isInput(node)), inputs: found.filter(isInput).map((node) => node.outputs[0]) };
+  return {
+    nodes: found.filter((node) => !isInput(node)),
+    inputs: found.filter(isInput).map((node) => node.outputs[0]),
+  };
 }
 
 /**
@@ -163,11 +181,20 @@ export function constantValue(predicate) {
   if (predicate === 0 || predicate === 1) return predicate === 1;
   if (kindOf(predicate) === 'tensor') {
     const owner = ownerOf(predicate);
-    const truth = [null, false, true][owner.call('km_tensor_truth', owner.idOf(predicate, 'tensor'))];
+    const truth = [null, false, true][
+      owner.call('km_tensor_truth', owner.idOf(predicate, 'tensor'))
+    ];
     if (truth !== undefined) return truth;
   }
-  const found = kindOf(predicate) ? quote(predicate.name) : typeof predicate === 'object' ? 'an object' : quote(predicate);
-  throw new KerasmError('bad-type', `A predicate must be a boolean, 0, 1 or a tensor of one value, not ${found}.`);
+  const found = kindOf(predicate)
+    ? quote(predicate.name)
+    : typeof predicate === 'object'
+      ? 'an object'
+      : quote(predicate);
+  throw new KerasmError(
+    'bad-type',
+    `A predicate must be a boolean, 0, 1 or a tensor of one value, not ${found}.`,
+  );
 }
 
 /**
@@ -182,7 +209,8 @@ export function containingScope(node, { kind, stopAt } = {}) {
   const owner = ownerOf(node);
   for (const { id, ...described } of owner.ask('km_node_scopes', owner.idOf(node, 'node'))) {
     const scope = owner.part('scope', id, () => described);
-    if (!kind || scope.kind === kind || (stopAt && id === owner.idOf(stopAt, 'scope'))) return scope;
+    if (!kind || scope.kind === kind || (stopAt && id === owner.idOf(stopAt, 'scope')))
+      return scope;
   }
   return null;
 }
@@ -197,9 +225,13 @@ export function containingScope(node, { kind, stopAt } = {}) {
  */
 export function kernelsOf(model, node, inputShapes) {
   const owner = ownerOf(model);
-  const shapes = inputShapes ?? model.inputs.map(({ shape }) => shape.map((size, axis) => size ?? (axis ? null : 1)));
-  return owner.ask('km_node_kernels', owner.idOf(node, 'node'), shapes).map((/** @type {any} */ { op, nodes }) => ({
-    op,
-    nodes: nodes.map((/** @type {any} */ fused) => toNode(owner, fused)),
-  }));
+  const shapes =
+    inputShapes ??
+    model.inputs.map(({ shape }) => shape.map((size, axis) => size ?? (axis ? null : 1)));
+  return owner
+    .ask('km_node_kernels', owner.idOf(node, 'node'), shapes)
+    .map((/** @type {any} */ { op, nodes }) => ({
+      op,
+      nodes: nodes.map((/** @type {any} */ fused) => toNode(owner, fused)),
+    }));
 }

@@ -63,7 +63,10 @@ const fill = (tree, tensors) => mapNested(tree, (item) => tensors[item?.__tensor
  */
 function invoke(definition, request, tensors) {
   const { config, training, weights = [] } = request;
-  const [input, mask, args, kwargs] = fill([request.input, request.mask, request.args, request.kwargs], tensors);
+  const [input, mask, args, kwargs] = fill(
+    [request.input, request.mask, request.args, request.kwargs],
+    tensors,
+  );
   const values = tensors.slice(request.tensors.length);
   const named = Object.fromEntries(values.map((tensor, at) => [weights[at].name, tensor]));
   const result = definition.call(input, { weights: named, config, training, mask, args, kwargs });
@@ -86,16 +89,27 @@ function probe(definition, request) {
   const isKnown = specs.every(({ shape }) => !shape.includes(null));
   const [first, second = first] = (isKnown ? [1] : [2, 3]).map((size) => {
     const zeros = specs.map(({ shape: sizes, dtype }) => {
-      const shape = sizes.map((/** @type {number} */ n, /** @type {number} */ axis) => n ?? (axis ? 16 * size : size));
+      const shape = sizes.map(
+        (/** @type {number} */ n, /** @type {number} */ axis) => n ?? (axis ? 16 * size : size),
+      );
       const count = sizeOf(shape);
-      return { data: dtype === 'string' ? Array(count).fill('') : new (arrayType(dtype))(count), shape, dtype };
+      return {
+        data: dtype === 'string' ? Array(count).fill('') : new (arrayType(dtype))(count),
+        shape,
+        dtype,
+      };
     });
     const { isList, results } = invoke(definition, request, zeros);
-    return { isList, outputs: results.map(({ shape = zeros[0].shape, dtype }) => ({ shape, dtype })) };
+    return {
+      isList,
+      outputs: results.map(({ shape = zeros[0].shape, dtype }) => ({ shape, dtype })),
+    };
   });
   first.outputs.forEach((output, at) => {
     const other = second.outputs[at].shape;
-    output.shape = output.shape.map((/** @type {number} */ n, /** @type {number} */ axis) => (n === other[axis] ? n : null));
+    output.shape = output.shape.map((/** @type {number} */ n, /** @type {number} */ axis) =>
+      n === other[axis] ? n : null,
+    );
   });
   return first;
 }
@@ -122,8 +136,12 @@ function findOutputs(host, definition, request) {
 function plan(host, request) {
   const definition = definitionOf(host, request);
   const { weights = [], outputDtype, supportsMasking } = definition;
-  const inputShape = fill(request.input, request.tensors.map((/** @type {any} */ x) => x.shape));
-  request.weights = typeof weights === 'function' ? weights.call(definition, inputShape, request.config) : weights;
+  const inputShape = fill(
+    request.input,
+    request.tensors.map((/** @type {any} */ x) => x.shape),
+  );
+  request.weights =
+    typeof weights === 'function' ? weights.call(definition, inputShape, request.config) : weights;
   const stated = definition.outputShape?.(inputShape, request.config);
   const isList = Array.isArray(stated?.[0]);
   const found = stated
@@ -155,8 +173,12 @@ function run(engine, host, request, table) {
     const { shape, dtype = 'float32' } = outputs[at];
     const data = toTyped(result?.data ?? result, dtype);
     if (data?.length !== sizeOf(shape) || `${result.shape ?? shape}` !== `${shape}`) {
-      const found = data ? `${data.length} values${result.shape ? ` of shape [${result.shape}]` : ''}` : 'no tensor';
-      throw new Error(`It gave ${found}, where the shape [${shape}] was expected; an outputShape method can state another.`);
+      const found = data
+        ? `${data.length} values${result.shape ? ` of shape [${result.shape}]` : ''}`
+        : 'no tensor';
+      throw new Error(
+        `It gave ${found}, where the shape [${shape}] was expected; an outputShape method can state another.`,
+      );
     }
     viewOf(engine, addresses[specs.length + at], { shape, dtype }).set(data);
   });
@@ -169,14 +191,16 @@ function run(engine, host, request, table) {
  */
 export function serveCustomLayers(engine, findHost) {
   /** @param {(host: Host, request: any, table: number) => number} work */
-  const caught = (work) => (/** @type {number[]} */ ...[id, request, table]) => {
-    try {
-      return work(findHost(id), JSON.parse(engine.text(request)), table);
-    } catch (error) {
-      engine.hostError = error ?? 'nothing';
-      return 0;
-    }
-  };
+  const caught =
+    (work) =>
+    (/** @type {number[]} */ ...[id, request, table]) => {
+      try {
+        return work(findHost(id), JSON.parse(engine.text(request)), table);
+      } catch (error) {
+        engine.hostError = error ?? 'nothing';
+        return 0;
+      }
+    };
   /** @type {Engine['host']} */
   const callbacks = {
     hasCustom: (id, key) => findHost(id).objects.has(engine.text(key)),

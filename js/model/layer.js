@@ -27,9 +27,15 @@ export class Layer {
     /** @type {number} How many numbers its weights hold. */
     this.params = listed.params;
     /** @type {any} A shape, or several nested as its outputs are. */
-    this.outputShape = pack(node.result, node.outputs.map((/** @type {any} */ x) => x.shape));
+    this.outputShape = pack(
+      node.result,
+      node.outputs.map((/** @type {any} */ x) => x.shape),
+    );
     /** @type {number} Keras's: 0 at the outputs, rising towards the inputs. */
-    this.depth = listed.nodes.reduce((/** @type {number} */ most, /** @type {any} */ { depth }) => Math.max(most, depth), node.depth);
+    this.depth = listed.nodes.reduce(
+      (/** @type {number} */ most, /** @type {any} */ { depth }) => Math.max(most, depth),
+      node.depth,
+    );
     owner.attach('layer', listed.id, this);
   }
 
@@ -120,6 +126,8 @@ export class LayerList {
     if (nested?.layers && rest.length) return nested.getLayer(rest.join('/'));
     const names = this.layers.slice(0, 12).map((known) => quote(known.name));
     const more = this.layers.length > names.length ? ', ...' : '';
-    return badArgument(`There is no layer ${quote(name)}. The layers are ${names.join(', ')}${more}.`);
+    return badArgument(
+      `There is no layer ${quote(name)}. The layers are ${names.join(', ')}${more}.`,
+    );
   }
 }

@@ -37,7 +37,8 @@ const CACHED_SHAPES = 64;
 
 /** @param {any} shape */
 const isShape = (shape) =>
-  Array.isArray(shape) && shape.every((size) => size === null || (Number.isInteger(size) && size >= 0));
+  Array.isArray(shape) &&
+  shape.every((size) => size === null || (Number.isInteger(size) && size >= 0));
 
 /** A Keras model. `loadModel`, `subModel` and the builder make them. */
 export class Model {
@@ -142,7 +143,10 @@ export class Model {
    */
   computeMask(x, mask) {
     const masks = this.#run('run', x, { mask }, FOR_MASKS);
-    return pack(this.#about.outputTree, masks.map((/** @type {Tensor} */ found) => (found.dtype === 'bool' ? found : null)));
+    return pack(
+      this.#about.outputTree,
+      masks.map((/** @type {Tensor} */ found) => (found.dtype === 'bool' ? found : null)),
+    );
   }
 
   /**
@@ -157,7 +161,10 @@ export class Model {
     /** @type {Tensor[]} */
     const values = names.length ? this.#run('run', x, options, FOR_LOSSES) : [];
     const metrics = names.flatMap((name, at) => (name === null ? [] : [[name, values[at]]]));
-    return { losses: values.filter((_, at) => names[at] === null), metrics: Object.fromEntries(metrics) };
+    return {
+      losses: values.filter((_, at) => names[at] === null),
+      metrics: Object.fromEntries(metrics),
+    };
   }
 
   /**
@@ -170,7 +177,7 @@ export class Model {
   #run(method, x, options, purpose) {
     const { inputTree, names, specs } = this.#about;
     const { training = false, mask } = options ?? {};
-    if (training != null && !!training !== training && training !== 0 && training !== 1) {
+    if (training != null && ![true, false, 0, 1].includes(training)) {
       badArgument('training must be true or false.');
     }
     const given = flatten(x, inputTree, names, (at) => specs[at].optional);
@@ -206,7 +213,9 @@ export class Model {
     this.#owner.check();
     const marked = mapNested(shapes, (shape) => (isShape(shape) ? { data: [], shape } : undefined));
     const flat = flatten(marked, inputTree, names, () => false).map(({ shape }) =>
-      isShape(shape) ? shape : badArgument('A shape must be a list of sizes, with null for an unknown one.'),
+      isShape(shape)
+        ? shape
+        : badArgument('A shape must be a list of sizes, with null for an unknown one.'),
     );
     const key = JSON.stringify(flat);
     const found = this.#outputShapes.get(key) ?? this.#owner.ask('km_model_output_shapes', flat);
@@ -222,12 +231,17 @@ export class Model {
    */
   get inputSpec() {
     const { specs, names } = this.#about;
-    return specs.map((/** @type {any} */ { shape, dtype }, /** @type {number} */ at) => ({ name: names[at], shape: [...shape], dtype }));
+    return specs.map((/** @type {any} */ { shape, dtype }, /** @type {number} */ at) => ({
+      name: names[at],
+      shape: [...shape],
+      dtype,
+    }));
   }
 
   set inputSpec(specs) {
     const { length } = this.#about.names;
-    if (!Array.isArray(specs) || specs.length !== length) badArgument(`inputSpec must be a list of ${length}.`);
+    if (!Array.isArray(specs) || specs.length !== length)
+      badArgument(`inputSpec must be a list of ${length}.`);
     this.#change(() => this.#owner.call('km_model_set_input_spec', specs));
   }
 
@@ -248,7 +262,9 @@ export class Model {
     const owner = this.#owner;
     if (typeof name !== 'string') badArgument('A metric needs a name.');
     const id = owner.idOf(tensor, 'tensor');
-    this.#change(() => owner.engine.withCopy(name, (text) => owner.call('km_model_add_loss', id, text)));
+    this.#change(() =>
+      owner.engine.withCopy(name, (text) => owner.call('km_model_add_loss', id, text)),
+    );
   }
 
   /** @param {() => void} change One that drops the session's plans. */
@@ -277,7 +293,11 @@ export class Model {
       if (typeof end === 'string') return toIds(this.getLayer(end));
       return end instanceof Layer ? mapNested(end.output, toIds) : owner.tensorId(end);
     };
-    const request = { name, inputs: inputs && mapNested(inputs, toIds), outputs: mapNested(outputs, toIds) };
+    const request = {
+      name,
+      inputs: inputs && mapNested(inputs, toIds),
+      outputs: mapNested(outputs, toIds),
+    };
     return new Model(owner.engine, owner.call('km_model_cut', request));
   }
 

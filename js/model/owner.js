@@ -154,14 +154,18 @@ export class Owner {
     if (handle?.kind !== kind) return badArgument(`Expected a ${kind} of a model or builder.`);
     handle.owner.check();
     if (handle.owner.engine !== this.engine) {
-      throw new KerasmError('bad-graph', `Things from different graphs are mixed: ${JSON.stringify(part.name)}.`);
+      throw new KerasmError(
+        'bad-graph',
+        `Things from different graphs are mixed: ${JSON.stringify(part.name)}.`,
+      );
     }
     return handle.id;
   }
 
   /** For `mapNested`: a tensor's id, or undefined for a list or object of more. @param {any} item */
   tensorId(item) {
-    const isStructure = typeof item === 'object' && item && !handles.has(item) && !Array.isArray(item.shape);
+    const isStructure =
+      typeof item === 'object' && item && !handles.has(item) && !Array.isArray(item.shape);
     return isStructure ? undefined : this.idOf(item, 'tensor');
   }
 

@@ -30,8 +30,7 @@ const isFlat = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
 
 /** Whether it is a dense or sparse tensor in an object. @param {any} value */
 export const isTensor = (value) =>
-  isPlain(value) &&
-  (isFlat(value.data ?? value.values) && Array.isArray(value.shape));
+  isPlain(value) && isFlat(value.data ?? value.values) && Array.isArray(value.shape);
 
 /**
  * Copies lists and objects, with `leaf`'s result for each item where that is not undefined.
@@ -44,7 +43,9 @@ export function mapNested(value, leaf) {
   if (mapped !== undefined) return mapped;
   if (Array.isArray(value)) return value.map((item) => mapNested(item, leaf));
   if (!isPlain(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapNested(item, leaf)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mapNested(item, leaf)]),
+  );
 }
 
 /** @param {Tree} tree @param {any[]} flat */
@@ -64,6 +65,7 @@ export function flatten(given, tree, names, mayLack) {
   /** @param {any} value @param {Tree} part */
   const visit = (value, part) => {
     const isLeaf = typeof part === 'number';
+    /** @type {[string, Tree][]} */
     const members = isLeaf ? [[names[part], part]] : Object.entries(part);
     if (value == null) return;
     if (isLeaf && Array.isArray(value) && value.length === 1 && isPlain(value[0])) {
@@ -87,7 +89,9 @@ export function flatten(given, tree, names, mayLack) {
       visit(value, members[0][1]);
     } else {
       const found = Array.isArray(value) ? `a list of ${value.length}` : 'one';
-      badInput(`Expected a list or object of ${members.length} inputs, and was given ${found}. The model takes ${names.map(quote).join(', ')}.`);
+      badInput(
+        `Expected a list or object of ${members.length} inputs, and was given ${found}. The model takes ${names.map(quote).join(', ')}.`,
+      );
     }
   };
   visit(given, tree);

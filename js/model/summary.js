@@ -30,7 +30,10 @@ export function summarize(name, listed, weights) {
   });
   rows.unshift(['Layer (type)', 'Output shape', 'Params', 'Connected to']);
   const [first, second, third, fourth] = rows[0].map((_, at) =>
-    Math.min(rows.reduce((most, row) => Math.max(most, row[at].length), 0), WIDEST_COLUMN),
+    Math.min(
+      rows.reduce((most, row) => Math.max(most, row[at].length), 0),
+      WIDEST_COLUMN,
+    ),
   );
   const [header, ...lines] = rows.map(([layer, shape, params, sources]) =>
     `${layer.padEnd(first)}  ${shape.padEnd(second)}  ${params.padStart(third)}  ${sources}`.trimEnd(),

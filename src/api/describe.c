@@ -4,7 +4,8 @@
 static int64_t count_elements(const km_list *parameters)
 {
     int64_t count = 0;
-    KM_EACH(km_parameter, parameter, *parameters) count += km_shape_count(&parameter->weight.shape);
+    KM_EACH (km_parameter, parameter, *parameters)
+        count += km_shape_count(&parameter->weight.shape);
     return count;
 }
 
@@ -38,7 +39,7 @@ KM_EXPORT(km_model_describe) char *km_model_describe(km_model *model)
     describe_specs(&reply, model);
     km_text_format(&reply, "],\"outputNames\":[");
     km_map taken = {0};
-    KM_EACH(km_tensor, output, graph->outputs) {
+    KM_EACH (km_tensor, output, graph->outputs) {
         km_reply_separate(&reply);
         km_reply_string(&reply, km_unique_name(reply.arena, &taken, output->node->layer->name));
     }
@@ -53,15 +54,16 @@ KM_EXPORT(km_model_list_layers) char *km_model_list_layers(km_model *model, km_l
     km_map calls = km_calls_by_layer(reply.arena, graph), listed = {0};
     km_list layers = {0};
     km_model_layers(reply.arena, graph->layer, &layers);
-    KM_EACH(km_layer, layer, layers) km_note(reply.arena, &listed, layer);
+    KM_EACH (km_layer, layer, layers) km_note(reply.arena, &listed, layer);
     km_text_format(&reply, "[");
-    KM_EACH(km_layer, layer, *(graph->is_sequential ? &layers : &graph->layers)) {
+    KM_EACH (km_layer, layer, *(graph->is_sequential ? &layers : &graph->layers)) {
         km_list weights = {0};
         km_layer_weights(reply.arena, layer, &weights);
         km_reply_separate(&reply);
         km_text_format(&reply,
                        "{\"id\":%l,\"params\":%l,\"trainable\":%d,\"isModel\":%d,\"isLayer\":%d,"
-                       "\"nodes\":", km_id(layer), count_elements(&weights), layer->trainable,
+                       "\"nodes\":",
+                       km_id(layer), count_elements(&weights), layer->trainable,
                        layer->graph != NULL, km_lookup(&listed, layer) != NULL);
         km_reply_nodes(&reply, km_lookup(&calls, layer));
         km_text_format(&reply, "}");
@@ -98,10 +100,11 @@ KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km
     km_list parameters = {0};
     km_layer_weights(reply.arena, part ? part : model->layer, &parameters);
     km_text_format(&reply, "[");
-    KM_EACH(km_parameter, parameter, parameters) {
+    KM_EACH (km_parameter, parameter, parameters) {
         const km_weight *weight = &parameter->weight;
         km_reply_separate(&reply);
-        km_text_format(&reply, "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"trainable\":%d,\"path\":",
+        km_text_format(&reply,
+                       "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"trainable\":%d,\"path\":",
                        km_id(weight), &weight->shape, weight->dtype, is_trained(parameter));
         km_reply_string(&reply, path_of(reply.arena, parameter));
         km_text_format(&reply, "}");
@@ -118,7 +121,7 @@ KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)
     km_list *losses = model->family->losses = KM_NEW(reply.arena, km_list);
     km_lower_graph(p, graph, km_symbolic_inputs(p, graph), false);
     km_text_format(&reply, "[");
-    KM_EACH(km_loss, loss, *losses) {
+    KM_EACH (km_loss, loss, *losses) {
         const char *name = km_json_string(loss->layer->config, "metric_name");
         km_reply_separate(&reply);
         if (loss->layer->kind == &km_metric_kind)

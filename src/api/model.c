@@ -35,8 +35,8 @@ KM_EXPORT(km_model_reset_states) void km_model_reset_states(km_model *model)
 {
     km_list layers = {0};
     km_all_layers(km_reply_begin(model).arena, model->layer, &layers);
-    KM_EACH(km_layer, layer, layers)
-        KM_EACH(km_parameter, state, layer->states) km_weight_clear(&state->weight);
+    KM_EACH (km_layer, layer, layers)
+        KM_EACH (km_parameter, state, layer->states) km_weight_clear(&state->weight);
     km_undo();
 }
 
@@ -84,8 +84,9 @@ KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *req
         cut.input_tree = graph->input_tree;
     }
     cut.output_tree = km_request_tree(model->arena, km_json_get(json, "outputs"), &cut.outputs);
-    bool is_builder = !source->session; /* whose models start at inputs, where a sub-model need not */
-    KM_EACH(km_tensor, input, cut.inputs)
+    bool is_builder =
+        !source->session; /* whose models start at inputs, where a sub-model need not */
+    KM_EACH (km_tensor, input, cut.inputs)
         if (is_builder) km_check_is_input(input, cut.name);
     km_layer *layer = km_cut(model->arena, graph, &cut);
     if (is_builder) km_check_batch_sizes(layer->graph);

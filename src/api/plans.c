@@ -7,11 +7,13 @@ static km_plan *plan_for(km_model *model, km_arena *arena, const char *shapes)
     const km_list *inputs = &model->layer->graph->inputs;
     km_feed *feeds = KM_ARRAY(arena, km_feed, inputs->count), *feed = feeds;
     const cJSON *shape = km_request(arena, shapes)->child;
-    KM_EACH(km_tensor, input, *inputs) {
+    KM_EACH (km_tensor, input, *inputs) {
         *feed = (km_feed){input->dtype, km_shape_from_json(shape)};
         if (!km_shape_is_known(&feed->shape))
-            km_fail(KM_BAD_ARGUMENT, "a plan needs every size, but the input %q has the shape %S; "
-                                     "give the input shapes", input->node->layer->name, &feed->shape);
+            km_fail(KM_BAD_ARGUMENT,
+                    "a plan needs every size, but the input %q has the shape %S; "
+                    "give the input shapes",
+                    input->node->layer->name, &feed->shape);
         shape = shape->next;
         feed++;
     }
@@ -30,14 +32,14 @@ static bool stems_from(const km_origin *origin, const km_node *wanted)
 
 static void reply_kernels(km_text *reply, const km_program *program, const km_node *wanted)
 {
-    KM_EACH(km_step, step, program->steps) {
+    KM_EACH (km_step, step, program->steps) {
         km_list origins = {0}, nodes = {0};
         km_map seen = {0};
         bool is_wanted = false;
         if (step->is_dead || (step->op->flags & KM_OP_VIEW)) continue;
         if (step->origin) km_list_add(reply->arena, &origins, (km_origin *)step->origin);
-        KM_EACH(km_origin, origin, step->fused) km_list_add(reply->arena, &origins, origin);
-        KM_EACH(km_origin, origin, origins) {
+        KM_EACH (km_origin, origin, step->fused) km_list_add(reply->arena, &origins, origin);
+        KM_EACH (km_origin, origin, origins) {
             is_wanted |= stems_from(origin, wanted);
             if (origin->owner && km_note(reply->arena, &seen, origin->owner))
                 km_list_add(reply->arena, &nodes, origin->owner);

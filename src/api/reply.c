@@ -36,7 +36,7 @@ void *km_handle(const cJSON *id)
 void km_reply_tensors(km_text *reply, const km_list *tensors)
 {
     km_text_format(reply, "[");
-    KM_EACH(km_tensor, tensor, *tensors) {
+    KM_EACH (km_tensor, tensor, *tensors) {
         km_reply_separate(reply);
         km_text_format(reply, "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"name\":", km_id(tensor),
                        &tensor->shape, tensor->dtype);
@@ -75,7 +75,7 @@ void km_reply_node(km_text *reply, const km_node *node)
 void km_reply_nodes(km_text *reply, const km_list *nodes)
 {
     km_text_format(reply, "[");
-    KM_EACH(km_node, node, *nodes) {
+    KM_EACH (km_node, node, *nodes) {
         km_reply_separate(reply);
         km_reply_node(reply, node);
     }

@@ -34,7 +34,7 @@ static km_list parts(question *q, const char *key)
 static km_map set_of(km_arena *arena, const km_list *items)
 {
     km_map set = {0};
-    KM_EACH(void, item, *items) km_note(arena, &set, item);
+    KM_EACH (void, item, *items) km_note(arena, &set, item);
     return set;
 }
 
@@ -43,7 +43,7 @@ static km_list nodes_of(km_arena *arena, const km_graph *graph)
 {
     if (graph->order.count) return graph->order;
     km_list nodes = {0};
-    KM_EACH(km_node, node, graph->nodes)
+    KM_EACH (km_node, node, graph->nodes)
         if (node->result) km_list_add(arena, &nodes, node);
     return nodes;
 }
@@ -60,9 +60,9 @@ KM_EXPORT(km_graph_nodes) char *km_graph_nodes(km_model *model, km_node *outer)
     km_layer *layer = outer ? outer->layer : model->layer;
     km_list holders = layer->graph ? (km_list){(void *[]){layer}, 1, 1} : layer->children;
     km_list found = {0};
-    KM_EACH(km_layer, holder, holders) {
+    KM_EACH (km_layer, holder, holders) {
         km_list nodes = holder->graph ? nodes_of(reply.arena, holder->graph) : (km_list){0};
-        KM_EACH(km_node, node, nodes) km_list_add(reply.arena, &found, node);
+        KM_EACH (km_node, node, nodes) km_list_add(reply.arena, &found, node);
     }
     return answer(&reply, &found);
 }
@@ -74,10 +74,10 @@ KM_EXPORT(km_graph_neighbors) char *km_graph_neighbors(km_model *model, const ch
     km_list produced = parts(&q, "produced"), consumed = parts(&q, "consumed"), found = {0};
     km_list beside = parts(&q, "beside_nodes");
     km_map seen = {0}, wanted = set_of(arena, &consumed);
-    KM_EACH(km_tensor, tensor, produced)
+    KM_EACH (km_tensor, tensor, produced)
         if (km_note(arena, &seen, tensor->node)) km_list_add(arena, &found, tensor->node);
     km_list nodes = consumed.count || beside.count ? nodes_of(arena, q.graph) : (km_list){0};
-    KM_EACH(km_node, node, nodes) {
+    KM_EACH (km_node, node, nodes) {
         bool is_found = beside.count;
         for (int i = 0; i < node->inputs.count - node->control_count; i++)
             is_found |= km_lookup(&wanted, node->inputs.items[i]) != NULL;
@@ -99,16 +99,16 @@ KM_EXPORT(km_graph_walk) char *km_graph_walk(km_model *model, const char *reques
     walk.only_differentiable = cJSON_IsTrue(km_json_get(q.json, "onlyDifferentiable"));
     km_map allowed = set_of(arena, &within);
     bool is_fenced = km_json_get(q.json, "within_nodes") != NULL;
-    KM_EACH(km_node, node, refused) km_note(arena, &walk.stops, node);
-    KM_EACH(km_node, node, q.graph->nodes)
+    KM_EACH (km_node, node, refused) km_note(arena, &walk.stops, node);
+    KM_EACH (km_node, node, q.graph->nodes)
         if (is_fenced && !km_lookup(&allowed, node)) km_note(arena, &walk.stops, node);
-    KM_EACH(km_tensor, tensor, seed_tensors) km_list_add(arena, &seeds, tensor->node);
-    KM_EACH(km_node, seed, seeds)
+    KM_EACH (km_tensor, tensor, seed_tensors) km_list_add(arena, &seeds, tensor->node);
+    KM_EACH (km_node, seed, seeds)
         if (!is_fenced || km_lookup(&allowed, seed)) km_walk_from_node(&walk, seed);
 
     km_map left_out = {0};
     if (cJSON_IsFalse(km_json_get(q.json, "inclusive"))) left_out = set_of(arena, &seeds);
-    KM_EACH(km_node, node, walk.entered)
+    KM_EACH (km_node, node, walk.entered)
         if (!km_lookup(&left_out, node)) km_list_add(arena, &found, node);
     return answer(&q.reply, &found);
 }
@@ -120,7 +120,7 @@ KM_EXPORT(km_graph_path) char *km_graph_path(km_model *model, const char *reques
     km_list ends = parts(&q, "ends"), path = {0};
     km_tensor *from = ends.items[0];
     km_walk walk = km_walk_new(q.reply.arena, q.graph);
-    KM_EACH(km_tensor, sibling, from->node->outputs)
+    KM_EACH (km_tensor, sibling, from->node->outputs)
         if (sibling != from) km_note(walk.arena, &walk.stops, sibling);
     km_walk_from(&walk, ends.items[1]);
     if (km_walk_reached(&walk, from->node)) path = km_walk_path(&walk, from->node);
@@ -140,7 +140,7 @@ KM_EXPORT(km_graph_subgraph) char *km_graph_subgraph(km_model *model, const char
     km_list allowed = parts(&q, "allowed");
     km_walk walk = km_walk_new(arena, q.graph);
     walk.stops = set_of(arena, &sources);
-    KM_EACH(km_tensor, output, outputs) km_walk_from(&walk, output);
+    KM_EACH (km_tensor, output, outputs) km_walk_from(&walk, output);
     km_map inputs = set_of(arena, &allowed);
     if (km_json_get(q.json, "allowed")) km_walk_check_inputs(&walk, &inputs);
     return answer(&q.reply, &walk.finished);
@@ -161,7 +161,8 @@ KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
         if (!km_is_control(part->parent)) continue;
         km_reply_separate(&reply);
         km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
-                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop", part->attribute);
+                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop",
+                       part->attribute);
         km_reply_string(&reply, part->parent->name);
         km_text_format(&reply, "}");
     }

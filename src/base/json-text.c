@@ -154,8 +154,10 @@ cJSON *km_json_parse(km_arena *arena, const char *text, size_t length, const cha
     if (!json || stop < end) {
         char near[25] = {0};
         if (stop < end) memcpy(near, stop, end - stop < 24 ? (size_t)(end - stop) : 24);
-        km_fail(KM_BAD_FILE, "%s is not valid JSON: it is damaged, incomplete or nested too deeply "
-                "near %q", what, near);
+        km_fail(KM_BAD_FILE,
+                "%s is not valid JSON: it is damaged, incomplete or nested too deeply "
+                "near %q",
+                what, near);
     }
     if (!restore_numbers(json)) km_fail(KM_BAD_FILE, "%s is not valid JSON: a bad number", what);
     km_undo();

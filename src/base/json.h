@@ -1,7 +1,7 @@
 /*
- * Python's JSON, read with cJSON. Trees live in an arena: never call cJSON_Delete or any other cJSON
- * function that allocates. NaN and Infinity become numbers. An integer too large for a double keeps
- * its digits in `valuestring`. A NUL in a string is held as the bytes C0 80.
+ * Python's JSON, read with cJSON. Trees live in an arena: never call cJSON_Delete or any other
+ * cJSON function that allocates. NaN and Infinity become numbers. An integer too large for a double
+ * keeps its digits in `valuestring`. A NUL in a string is held as the bytes C0 80.
  */
 #pragma once
 
@@ -37,4 +37,4 @@ cJSON *km_json_copy(km_arena *arena, const cJSON *json);
 void km_json_append(cJSON *array, cJSON *item);
 void km_json_set(cJSON *object, const char *key, cJSON *item); /* `key` is not copied */
 void km_json_set_text(km_arena *arena, cJSON *object, const char *key, const char *text);
-cJSON *km_json_remove(cJSON *object, const char *key);         /* the removed member, or NULL */
+cJSON *km_json_remove(cJSON *object, const char *key); /* the removed member, or NULL */

@@ -140,5 +140,5 @@ void km_arg_flatten(km_arena *arena, const km_arg *arg, km_list *found)
         return;
     }
     km_list items = km_arg_items(arena, arg);
-    KM_EACH(km_arg, item, items) km_arg_flatten(arena, item, found);
+    KM_EACH (km_arg, item, items) km_arg_flatten(arena, item, found);
 }

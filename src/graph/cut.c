@@ -55,14 +55,14 @@ static void index_nested(cutter *c, const km_graph *graph, km_node *call)
 {
     if (!graph || km_lookup(&c->homes, graph)) return;
     km_relate(c->scratch, &c->homes, graph, call);
-    KM_EACH(km_node, node, graph->order) index_nested(c, node->layer->graph, call);
+    KM_EACH (km_node, node, graph->order) index_nested(c, node->layer->graph, call);
 }
 
 static void index_source(cutter *c)
 {
     if (c->is_indexed) return;
     c->is_indexed = true;
-    KM_EACH(km_node, node, c->source->nodes) {
+    KM_EACH (km_node, node, c->source->nodes) {
         if (node->result) index_nested(c, node->layer->graph, node);
         for (const km_node *from = node->original; from; from = from->original)
             km_relate(c->scratch, &c->heirs, from, node);
@@ -111,7 +111,7 @@ static km_node *copy_node(km_graph *graph, const km_node *node)
     copy->result = node->result;
     copy->control_count = node->control_count;
     copy->pins_training = node->pins_training;
-    KM_EACH(km_tensor, output, node->outputs)
+    KM_EACH (km_tensor, output, node->outputs)
         km_list_add(arena, &copy->outputs, copy_tensor(arena, output, copy));
     return copy;
 }
@@ -125,14 +125,14 @@ static km_tensor *copied(const cutter *c, const km_tensor *tensor)
 static km_list copy_needed_nodes(cutter *c, const km_cut_request *request)
 {
     km_walk walk = km_walk_new(c->scratch, c->source);
-    KM_EACH(km_tensor, given, request->inputs) {
+    KM_EACH (km_tensor, given, request->inputs) {
         km_tensor *own = own_tensor(c, given);
         if (own && km_is_input(own->node))
             km_walk_from(&walk, own);
         else if (own)
             km_note(c->scratch, &walk.stops, own);
     }
-    KM_EACH(km_tensor, wanted, request->outputs) {
+    KM_EACH (km_tensor, wanted, request->outputs) {
         km_tensor *own = own_tensor(c, wanted);
         if (own)
             km_walk_from(&walk, own);
@@ -141,7 +141,7 @@ static km_list copy_needed_nodes(cutter *c, const km_cut_request *request)
     }
     km_sort_as_made(&walk.entered);
     c->copies = KM_ARRAY(c->scratch, km_node *, c->source->nodes.count);
-    KM_EACH(km_node, node, walk.entered) {
+    KM_EACH (km_node, node, walk.entered) {
         c->copies[node->position] = copy_node(c->graph, node);
         c->copies[node->position]->original = node;
         int *calls = km_map_find(&c->names, node->layer->name);
@@ -189,7 +189,7 @@ static km_list feeds_of(km_arena *scratch, const km_node *call)
 {
     km_program *p = km_program_new(scratch, true);
     km_arg *stand_ins = KM_ARRAY(scratch, km_arg, call->inputs.count), *next = stand_ins;
-    KM_EACH(km_tensor, input, call->inputs) {
+    KM_EACH (km_tensor, input, call->inputs) {
         *next = km_tensor_arg(km_input(p, KM_BOOL, KM_SCALAR));
         next++->value->data = input;
     }
@@ -204,22 +204,24 @@ static void rewire_call(cutter *c, km_node *call, const opening *open, const km_
     km_list feeds = feeds_of(c->scratch, call), inputs = {0}, masks = {0};
     cJSON *mask_tree = km_json_new(arena, cJSON_Array), *args = km_json_new(arena, cJSON_Array);
     int count = open->outer_inputs.count + used->count;
-    KM_EACH(km_tensor, input, open->outer_inputs) {
+    KM_EACH (km_tensor, input, open->outer_inputs) {
         km_list_add(arena, &inputs, input);
         km_json_append(mask_tree, km_json_new(arena, cJSON_NULL));
     }
-    KM_EACH(int, at, *used) {
+    KM_EACH (int, at, *used) {
         const km_arg *feed = feeds.items[*at];
         if (feed->kind != KM_ARG_TENSOR || feed->value->is_constant)
-            km_fail(KM_UNSUPPORTED, "%q is called on a constant or on None, so it cannot be cut "
-                                    "into", call->layer->name);
+            km_fail(KM_UNSUPPORTED,
+                    "%q is called on a constant or on None, so it cannot be cut "
+                    "into",
+                    call->layer->name);
         bool is_masked = feed->mask && !feed->mask->is_constant;
         km_list_add(arena, &inputs, feed->value->data);
         km_json_append(mask_tree, is_masked ? km_slot(arena, count + masks.count)
                                             : km_json_new(arena, cJSON_NULL));
         if (is_masked) km_list_add(c->scratch, &masks, feed->mask->data);
     }
-    KM_EACH(km_tensor, mask, masks) km_list_add(arena, &inputs, mask);
+    KM_EACH (km_tensor, mask, masks) km_list_add(arena, &inputs, mask);
     for (int i = call->inputs.count - call->control_count; i < call->inputs.count; i++)
         km_list_add(arena, &inputs, call->inputs.items[i]);
 
@@ -237,7 +239,7 @@ static km_list used_inputs(km_arena *scratch, const km_graph *before, const km_g
 {
     km_map kept = {0};
     km_list used = {0};
-    KM_EACH(km_tensor, input, after->inputs) km_note(scratch, &kept, input->node->original);
+    KM_EACH (km_tensor, input, after->inputs) km_note(scratch, &kept, input->node->original);
     for (int i = 0; i < before->inputs.count; i++)
         if (km_lookup(&kept, ((km_tensor *)before->inputs.items[i])->node))
             km_list_add(scratch, &used, km_arena_copy(scratch, &i, sizeof i));
@@ -250,19 +252,20 @@ static void open_call(cutter *c, km_node *call, opening *open)
     km_graph *inner = model->graph;
     km_cut_request request = {model->name, open->inner_inputs};
     km_list outputs = {0};
-    KM_EACH(km_tensor, output, call->outputs) {
+    KM_EACH (km_tensor, output, call->outputs) {
         if (!km_lookup(&c->needed, output)) continue;
         km_list_add(c->scratch, &request.outputs, inner->outputs.items[output->index]);
         km_list_add(c->arena, &outputs, output);
     }
-    KM_EACH(km_tensor, output, open->inner_outputs) km_list_add(c->scratch, &request.outputs, output);
-    KM_EACH(km_tensor, output, open->outer_outputs) km_list_add(c->arena, &outputs, output);
+    KM_EACH (km_tensor, output, open->inner_outputs)
+        km_list_add(c->scratch, &request.outputs, output);
+    KM_EACH (km_tensor, output, open->outer_outputs) km_list_add(c->arena, &outputs, output);
     if (!outputs.count) return;
     for (int i = 0; i < outputs.count; i++) ((km_tensor *)outputs.items[i])->index = i;
 
     km_map given = {0};
-    KM_EACH(km_tensor, input, open->inner_inputs) km_note(c->scratch, &given, input);
-    KM_EACH(km_tensor, input, inner->inputs)
+    KM_EACH (km_tensor, input, open->inner_inputs) km_note(c->scratch, &given, input);
+    KM_EACH (km_tensor, input, inner->inputs)
         if (!km_lookup(&given, input)) km_list_add(c->scratch, &request.inputs, input);
     if (*(int *)km_map_find(&c->names, model->name)) /* its other calls keep the name */
         request.name = km_unique_name(c->scratch, &c->names, model->name);
@@ -285,15 +288,16 @@ static void open_call(cutter *c, km_node *call, opening *open)
 /* Goes from the outputs back, so that each opened call knows which of its outputs are read. */
 static void open_calls(cutter *c, const km_list *nodes)
 {
-    KM_EACH(km_tensor, output, c->graph->outputs) km_note(c->scratch, &c->needed, output);
+    KM_EACH (km_tensor, output, c->graph->outputs) km_note(c->scratch, &c->needed, output);
     for (int i = nodes->count; i--;) {
         const km_node *node = nodes->items[i];
         km_node *copy = c->copies[node->position];
         opening *open = km_lookup(&c->openings, node);
         if (open) open_call(c, copy, open);
         bool is_needed = false;
-        KM_EACH(km_tensor, output, copy->outputs) is_needed |= !!km_lookup(&c->needed, output);
-        if (is_needed) KM_EACH(km_tensor, input, copy->inputs) km_note(c->scratch, &c->needed, input);
+        KM_EACH (km_tensor, output, copy->outputs) is_needed |= !!km_lookup(&c->needed, output);
+        if (is_needed)
+            KM_EACH (km_tensor, input, copy->inputs) km_note(c->scratch, &c->needed, input);
     }
 }
 
@@ -305,21 +309,21 @@ static km_layer *cut(km_arena *arena, km_graph *source, const km_cut_request *re
     km_graph *graph = layer->graph;
     cutter c = {.arena = arena, .scratch = km_arena_deferred(), .source = source, .graph = graph};
     km_list nodes = copy_needed_nodes(&c, request), inputs = {0};
-    KM_EACH(km_tensor, given, request->inputs)
+    KM_EACH (km_tensor, given, request->inputs)
         km_list_add(c.scratch, &inputs, make_input(&c, given));
-    KM_EACH(km_tensor, wanted, request->outputs)
+    KM_EACH (km_tensor, wanted, request->outputs)
         km_list_add(arena, &graph->outputs, make_output(&c, wanted));
-    KM_EACH(km_node, node, nodes)
-        KM_EACH(km_tensor, input, node->inputs)
+    KM_EACH (km_node, node, nodes)
+        KM_EACH (km_tensor, input, node->inputs)
             km_list_add(arena, &c.copies[node->position]->inputs, copied(&c, input));
     open_calls(&c, &nodes);
     for (int i = 0; i < inputs.count; i++)
         if (i < inputs.count - optional_count || km_lookup(&c.needed, inputs.items[i]))
             km_list_add(arena, &graph->inputs, inputs.items[i]);
-    graph->input_tree = request->input_tree ? request->input_tree
-                                            : flat_tree(arena, graph->inputs.count);
-    graph->output_tree = request->output_tree ? request->output_tree
-                                              : flat_tree(arena, graph->outputs.count);
+    graph->input_tree =
+        request->input_tree ? request->input_tree : flat_tree(arena, graph->inputs.count);
+    graph->output_tree =
+        request->output_tree ? request->output_tree : flat_tree(arena, graph->outputs.count);
     km_order_graph(graph);
     km_undo();
     return layer;
@@ -337,14 +341,14 @@ static km_tensor *adopt(cutter *c, km_tensor *tensor)
     const km_graph *from = tensor->node->graph;
     bool is_related = false;
     km_walk walk = km_walk_new(c->scratch, from);
-    KM_EACH(km_node, node, from->nodes)
+    KM_EACH (km_node, node, from->nodes)
         if (km_lookup(&c->heirs, node)) is_related |= km_note(c->scratch, &walk.stops, node);
     if (!is_related) km_fail_mixed_graphs(tensor, c->source);
     km_walk_from(&walk, tensor);
     km_walk_check_inputs(&walk, &(km_map){0});
-    KM_EACH(km_node, node, walk.finished) {
+    KM_EACH (km_node, node, walk.finished) {
         km_node *copy = copy_node(c->source, node);
-        KM_EACH(km_tensor, input, node->inputs) {
+        KM_EACH (km_tensor, input, node->inputs) {
             km_tensor *own = own_tensor(c, input);
             if (!own) km_fail_mixed_graphs(input, c->source);
             km_list_add(c->arena, &copy->inputs, own);
@@ -363,12 +367,11 @@ void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name)
     if (graph->is_sequential)
         km_fail(KM_BAD_ARGUMENT, "a Sequential has no branches; add this to a subModel of it");
     km_tensor *own = adopt(&c, tensor);
-    KM_EACH(km_node, node, graph->nodes)
+    KM_EACH (km_node, node, graph->nodes)
         km_map_put(c.scratch, &c.names, node->layer->name, KM_NEW(c.scratch, int));
     const char *name = km_unique_name(c.scratch, &c.names, metric_name ? "add_metric" : "add_loss");
-    km_layer *layer = km_bare_layer(model->family, arena,
-                                    metric_name ? &km_metric_kind : &km_loss_kind, name,
-                                    model->dialect);
+    km_layer *layer = km_bare_layer(
+        model->family, arena, metric_name ? &km_metric_kind : &km_loss_kind, name, model->dialect);
     layer->parent = model;
     if (metric_name) {
         km_json_set_text(arena, layer->config, "aggregation", "mean");

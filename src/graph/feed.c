@@ -46,12 +46,15 @@ static km_value *shape_bare(km_program *p, km_value *x, const km_tensor *input, 
     }
     const char *name = input->node->layer->name;
     if (open_count > 1)
-        km_fail(KM_BAD_INPUT, "the input %q takes the shape %S, which a length alone cannot fix; "
-                              "pass {data, shape}", name, &shape);
+        km_fail(KM_BAD_INPUT,
+                "the input %q takes the shape %S, which a length alone cannot fix; "
+                "pass {data, shape}",
+                name, &shape);
     if (length != KM_UNKNOWN && (open_count && known ? length % known : length != known))
-        km_fail(KM_BAD_INPUT, "the input %q takes the shape %S, which needs %s%d values, and was "
-                              "given %d", name, &shape, open_count ? "a multiple of " : "", known,
-                length);
+        km_fail(KM_BAD_INPUT,
+                "the input %q takes the shape %S, which needs %s%d values, and was "
+                "given %d",
+                name, &shape, open_count ? "a multiple of " : "", known, length);
     if (open_count) shape.dims[open_axis] = known ? km_size_over(length, known) : 1;
     return km_reshape(p, x, shape);
 }
@@ -109,7 +112,7 @@ void km_lower_feeds(void *model, km_program *p, km_value **inputs, const km_feed
     self->family->losses = losses;
     km_arg **values = km_lower_graph(p, graph, args, variant & KM_RUN_TRAINING);
     if (losses)
-        KM_EACH(km_loss, loss, *losses) km_mark_output(p, loss->value);
+        KM_EACH (km_loss, loss, *losses) km_mark_output(p, loss->value);
     else
         mark_outputs(p, graph, values, variant);
 }

@@ -61,8 +61,8 @@ typedef struct {
 } km_loss;
 
 /* slots.c */
-extern const cJSON *const km_one_slot;  /* a lone tensor */
-extern const cJSON *const km_one_arg;   /* a list of one tensor */
+extern const cJSON *const km_one_slot; /* a lone tensor */
+extern const cJSON *const km_one_arg;  /* a list of one tensor */
 cJSON *km_slot(km_arena *arena, int position);
 static inline bool km_is_slot(const cJSON *json) { return json->type == cJSON_Raw; }
 cJSON *km_slot_list(km_arena *arena, int first, int count);
@@ -183,7 +183,8 @@ cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras);
 /* full/custom.c: the kind for a layer that the caller supplies, or NULL. */
 const km_layer_kind *km_find_custom_kind(const km_layer *layer);
 
-/* full/check.c. Runs `body`. Where the host lists every problem, a failure is reported and gives false. */
+/* full/check.c. Runs `body`. Where the host lists every problem, a failure is reported and gives
+ * false. */
 bool km_attempt(km_family *family, void (*body)(void *), void *context, bool is_guess);
 void km_trace_or_guess(km_tracing *tracing);
 

@@ -31,8 +31,10 @@ static void check_options(const km_layer *layer)
             continue;
         km_text value = {.arena = km_arena_deferred()};
         km_json_write(&value, option);
-        km_fail(KM_UNSUPPORTED, "unknown option %q, set to %q; a custom layer of this name can be "
-                                "given in customObjects", key, value.data);
+        km_fail(KM_UNSUPPORTED,
+                "unknown option %q, set to %q; a custom layer of this name can be "
+                "given in customObjects",
+                key, value.data);
     }
 }
 
@@ -76,8 +78,8 @@ static void settle_kind(void *context)
     if (!kind)
         km_fail(KM_UNSUPPORTED,
                 "the class %q is not one that can run here, and its code is not in the file; "
-                "supply it as customObjects: {%q: (x) => ...}", layer->class_name,
-                layer->class_name);
+                "supply it as customObjects: {%q: (x) => ...}",
+                layer->class_name, layer->class_name);
     layer->kind = kind;
     check_options(layer);
     km_blame = outer;
@@ -143,7 +145,7 @@ km_layer *km_child(km_layer *parent, const char *attribute, const char *name,
 static km_parameter *declare(km_layer *layer, km_list *list, const char *name, km_dtype dtype,
                              const km_shape *shape)
 {
-    KM_EACH(km_parameter, known, *list) {
+    KM_EACH (km_parameter, known, *list) {
         if (!km_equal(known->name, name)) continue;
         if (!km_shapes_agree(&known->weight.shape, shape) || known->weight.dtype != dtype)
             km_fail(KM_BAD_INPUT, "its %s has the shape %S, but this input needs %S", name,

@@ -112,7 +112,8 @@ km_call km_call_to(const km_call *call, km_layer *layer);
 /* Lowers a call to any layer or model, with the nesting limit and default masks. */
 km_arg km_lower_call(km_call *call);
 
-/* The argument given at `position` (-1: by keyword only) or as `keyword`; NULL if absent or None. */
+/* The argument given at `position` (-1: by keyword only) or as `keyword`; NULL if absent or None.
+ */
 const km_arg *km_argument(const km_call *call, int position, const char *keyword);
 
 /* The first argument, also when given under one of its usual keywords; NULL if there is none. */
@@ -121,7 +122,8 @@ const km_arg *km_main_argument(const km_call *call);
 /* The one input tensor: the first argument, also when given by keyword or as a list of one. */
 const km_arg *km_first_input(const km_call *call);
 
-/* A JSON value with Keras's tags (__tuple__, __numpy__, __tensor__, __slice__...) as an argument. */
+/* A JSON value with Keras's tags (__tuple__, __numpy__, __tensor__, __slice__...) as an argument.
+ */
 km_arg km_arg_from_json(km_program *p, const cJSON *json);
 
 /* Applies the caller's customObjects function `name` to `x`; NULL when there is none. */

@@ -20,7 +20,7 @@ static void keep_mask(const km_call *call, km_arg *result)
     }
     if (!first || !first->mask) return;
     km_arg_flatten(call->p->arena, result, &outputs);
-    KM_EACH(km_arg, output, outputs)
+    KM_EACH (km_arg, output, outputs)
         if (!output->mask) output->mask = first->mask;
 }
 
@@ -90,7 +90,7 @@ static void record_outputs(km_node *node, const km_arg *result, const km_list *o
 {
     km_arena *arena = node->graph->layer->arena;
     node->outputs.count = 0;
-    KM_EACH(km_arg, output, *outputs) {
+    KM_EACH (km_arg, output, *outputs) {
         km_tensor *tensor = km_add_output(arena, node, output->value->dtype, output->value->shape);
         tensor->truth = truth_of(output->value);
         tensor->has_mask = output->mask != NULL;
@@ -100,8 +100,8 @@ static void record_outputs(km_node *node, const km_arg *result, const km_list *o
 
 km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, bool training)
 {
-    km_call call = {p, node->layer, km_fill_slots(p, node->args, inputs), {.kind = KM_ARG_DICT},
-                    training};
+    km_call call = {
+        p, node->layer, km_fill_slots(p, node->args, inputs), {.kind = KM_ARG_DICT}, training};
     if (node->keywords) {
         call.keywords = km_fill_slots(p, node->keywords, inputs);
         const km_arg *flag = km_argument(&call, -1, "training");
@@ -143,7 +143,7 @@ km_arg *km_lower_node(km_program *p, km_node *node, km_arg **values, bool traini
 static km_arg **input_values(km_program *p, const km_graph *graph, km_arg *inputs)
 {
     km_arg **values = KM_ARRAY(p->arena, km_arg *, graph->nodes.count);
-    KM_EACH(km_tensor, input, graph->inputs) values[input->node->position] = inputs++;
+    KM_EACH (km_tensor, input, graph->inputs) values[input->node->position] = inputs++;
     return values;
 }
 
@@ -151,7 +151,7 @@ km_arg **km_lower_graph(km_program *p, km_graph *graph, km_arg *inputs, bool tra
 {
     bool with_ancillary = graph->layer->family->losses != NULL;
     km_arg **values = input_values(p, graph, inputs);
-    KM_EACH(km_node, node, graph->order)
+    KM_EACH (km_node, node, graph->order)
         if (!km_is_input(node) && (with_ancillary || !node->is_ancillary))
             values[node->position] = km_lower_node(p, node, values, training);
     return values;
@@ -160,7 +160,7 @@ km_arg **km_lower_graph(km_program *p, km_graph *graph, km_arg *inputs, bool tra
 km_arg *km_symbolic_inputs(km_program *p, const km_graph *graph)
 {
     km_arg *inputs = KM_ARRAY(p->arena, km_arg, graph->inputs.count), *next = inputs;
-    KM_EACH(km_tensor, input, graph->inputs)
+    KM_EACH (km_tensor, input, graph->inputs)
         *next++ = km_tensor_arg(km_input(p, input->dtype, input->shape));
     return inputs;
 }
@@ -202,7 +202,7 @@ void km_trace_graph(km_graph *graph)
 {
     km_tracing t = {.p = km_program_new(km_arena_deferred(), true)};
     t.values = input_values(t.p, graph, km_symbolic_inputs(t.p, graph));
-    KM_EACH(km_node, node, graph->order) {
+    KM_EACH (km_node, node, graph->order) {
         if (km_is_input(node)) continue;
         t.node = node;
 #ifdef KM_FULL
@@ -231,7 +231,7 @@ static void gather_inputs(km_program *p, const km_arg *arg, km_list *found)
         return;
     }
     km_list items = km_arg_items(p->arena, arg);
-    KM_EACH(km_arg, item, items) gather_inputs(p, item, found);
+    KM_EACH (km_arg, item, items) gather_inputs(p, item, found);
 }
 
 /* A dict is matched by the model's own keys or its inputs' names, and failing that by order. */
@@ -247,7 +247,7 @@ km_list km_match_inputs(const km_call *call)
         for (int i = 0; i < given->count; i++)
             km_map_put(p->arena, &by_key, given->items[i].key, &given->items[i]);
         const cJSON *member = cJSON_IsObject(graph->input_tree) ? graph->input_tree->child : NULL;
-        KM_EACH(km_tensor, input, graph->inputs) {
+        KM_EACH (km_tensor, input, graph->inputs) {
             km_arg *arg = km_map_find(&by_key, member ? member->string : input->node->layer->name);
             if (arg && !arg->count) km_list_add(p->arena, &found, arg);
             if (member) member = member->next;

@@ -57,7 +57,7 @@ void km_model_finish(km_model *model, km_layer *layer)
     const km_list *inputs = &layer->graph->inputs;
     if (!inputs->count) km_fail(KM_BAD_GRAPH, "the model %q has no inputs", layer->name);
     km_input_spec *spec = model->specs = KM_ARRAY(model->arena, km_input_spec, inputs->count);
-    KM_EACH(km_tensor, input, *inputs) {
+    KM_EACH (km_tensor, input, *inputs) {
         spec->shape = input->shape;
         if (input->shape.rank) spec->shape.dims[0] = KM_UNKNOWN; /* Keras takes any batch */
         spec++;
@@ -77,9 +77,11 @@ km_model *km_model_from_config(km_family *family, cJSON *architecture, const cha
     if (!km_is_model_entry(architecture))
         km_fail(KM_UNSUPPORTED,
                 "%q is a subclassed model or a lone layer, whose code is not in the file; wrap "
-                "its layers in a Functional or Sequential model, and save that", class_name);
+                "its layers in a Functional or Sequential model, and save that",
+                class_name);
     km_model *model = km_model_begin(family, NULL);
-    if (keras_version) km_json_set_text(family->arena, architecture, "keras_version", keras_version);
+    if (keras_version)
+        km_json_set_text(family->arena, architecture, "keras_version", keras_version);
     km_layer *layer =
         km_read_layer(family, NULL, architecture, "model", km_find_dialect(architecture, NULL));
     km_check_batch_sizes(layer->graph);

@@ -8,7 +8,8 @@ static km_arg note_loss(km_call *call)
     km_arg input = pass_through(call);
     km_loss loss = {call->layer, input.value};
     km_list *losses = call->layer->family->losses;
-    if (losses) km_list_add(call->p->arena, losses, km_arena_copy(call->p->arena, &loss, sizeof loss));
+    if (losses)
+        km_list_add(call->p->arena, losses, km_arena_copy(call->p->arena, &loss, sizeof loss));
     return input;
 }
 

@@ -45,7 +45,8 @@ static bool is_sequential_entry(const cJSON *entry)
 bool km_is_model_entry(const cJSON *entry)
 {
     return cJSON_IsArray(layer_entries(entry)) &&
-           (is_sequential_entry(entry) || km_json_get(km_json_get(entry, "config"), "input_layers"));
+           (is_sequential_entry(entry) ||
+            km_json_get(km_json_get(entry, "config"), "input_layers"));
 }
 
 /* Entries with one shared_object_id are one layer. */
@@ -54,8 +55,8 @@ static km_layer *read_member(km_layer *model, const cJSON *entry, int position)
     km_family *family = model->family;
     const cJSON *id = km_json_get(entry, "shared_object_id");
     const char *name = km_json_string(km_json_get(entry, "config"), "name");
-    const char *key = cJSON_IsNumber(id) && name
-                          ? km_format(model->arena, "%g %s", id->valuedouble, name) : NULL;
+    const char *key =
+        cJSON_IsNumber(id) && name ? km_format(model->arena, "%g %s", id->valuedouble, name) : NULL;
     km_layer *layer = key ? km_map_find(&family->shared, key) : NULL;
     if (layer) return layer;
     if (!name) name = km_format(model->arena, "layer_%d", position);
@@ -70,8 +71,10 @@ static cJSON *add_reference(reader *r, const cJSON *history, bool is_tagged)
     reference *found = KM_NEW(r->scratch, reference);
     found->source = km_map_find(&r->by_name, name->valuestring);
     if (!found->source)
-        km_fail(KM_BAD_GRAPH, "the graph is disconnected: %q needs the layer %q, which the config "
-                              "does not have", r->user, name->valuestring);
+        km_fail(KM_BAD_GRAPH,
+                "the graph is disconnected: %q needs the layer %q, which the config "
+                "does not have",
+                r->user, name->valuestring);
     found->node_index = km_json_integer(node);
     found->tensor.index = km_size(km_json_integer(node->next));
     found->is_tagged = is_tagged;
@@ -188,8 +191,10 @@ static void resolve(reference *found)
         (!is_keras_3_sequential || index == source->nodes.count))
         index--;
     if (index < 0 || index >= source->nodes.count)
-        km_fail(KM_BAD_GRAPH, "the graph is disconnected: it needs call %l of the layer %q, which "
-                              "has %d", found->node_index, source->layer->name, source->nodes.count);
+        km_fail(KM_BAD_GRAPH,
+                "the graph is disconnected: it needs call %l of the layer %q, which "
+                "has %d",
+                found->node_index, source->layer->name, source->nodes.count);
     found->tensor.node = source->nodes.items[index];
 }
 
@@ -212,7 +217,9 @@ static const cJSON *read_ends(reader *r, const char *key, km_list *found)
     if (!ends) km_fail(KM_BAD_GRAPH, "the model %q has no %s", r->user, key);
     r->found = found;
     bool may_be_empty = found == &r->graph->inputs; /* for a branch that reads nothing */
-    return may_be_empty && cJSON_IsArray(ends) && !ends->child ? ends : unwrapped(read_tree(r, ends, ENDS));
+    return may_be_empty && cJSON_IsArray(ends) && !ends->child
+               ? ends
+               : unwrapped(read_tree(r, ends, ENDS));
 }
 
 static void list_layers(reader *r)
@@ -234,18 +241,18 @@ static void read_functional(km_graph *graph)
 {
     reader r = {.arena = graph->layer->arena, .scratch = km_arena_deferred(), .graph = graph};
     list_layers(&r);
-    KM_EACH(listing, listed, r.listings) read_calls(&r, listed);
+    KM_EACH (listing, listed, r.listings) read_calls(&r, listed);
     graph->input_tree = read_ends(&r, "input_layers", &graph->inputs);
     graph->output_tree = read_ends(&r, "output_layers", &graph->outputs);
-    KM_EACH(reference, found, r.references) resolve(found);
-    KM_EACH(km_node, node, graph->nodes) settle(r.arena, &node->inputs);
+    KM_EACH (reference, found, r.references) resolve(found);
+    KM_EACH (km_node, node, graph->nodes) settle(r.arena, &node->inputs);
     settle(r.arena, &graph->inputs);
     settle(r.arena, &graph->outputs);
     km_order_graph(graph);
 
     /* Keras 2 keeps every call that the config lists; Keras 3 drops those that nothing needs. */
     km_list roots = {0};
-    KM_EACH(km_node, node, graph->nodes) {
+    KM_EACH (km_node, node, graph->nodes) {
         const km_layer_kind *kind = node->layer->kind;
         bool is_loss = kind == &km_loss_kind || kind == &km_metric_kind;
         if (is_loss || (graph->layer->dialect.major < 3 && !km_is_input(node)))
@@ -263,8 +270,10 @@ static km_tensor *imply_input(km_graph *graph, const km_layer *first)
     const char *dtype = km_json_string(config, "input_dtype");
     if (!dtype) dtype = km_json_string(config, "dtype");
     km_dtype type = dtype && !km_starts_with(dtype, "mixed") ? km_dtype_named(dtype) : KM_FLOAT32;
-    const km_tensor *inner = first->graph && first->graph->inputs.count == 1 &&
-                             !first->graph->takes_any_input ? first->graph->inputs.items[0] : NULL;
+    const km_tensor *inner =
+        first->graph && first->graph->inputs.count == 1 && !first->graph->takes_any_input
+            ? first->graph->inputs.items[0]
+            : NULL;
     km_shape shape = inner ? inner->shape : KM_SCALAR;
     if (!sizes) sizes = km_json_get(config, "batch_shape");
     if (!sizes && !model->parent) sizes = km_json_get(model->config, "build_input_shape");
@@ -273,8 +282,10 @@ static km_tensor *imply_input(km_graph *graph, const km_layer *first)
     if (sizes) shape = km_shape_from_json(sizes);
     graph->takes_any_input = !sizes && !inner;
     if (graph->takes_any_input && !model->parent)
-        km_fail(KM_BAD_GRAPH, "the model %q was saved with no input shape; start it with "
-                              "keras.Input, or build it, and save it again", model->name);
+        km_fail(KM_BAD_GRAPH,
+                "the model %q was saved with no input shape; start it with "
+                "keras.Input, or build it, and save it again",
+                model->name);
     const char *name = km_format(model->arena, "%s_input", first->name);
     return km_new_input(graph, name, inner ? inner->dtype : type, shape);
 }

@@ -52,7 +52,8 @@ cJSON *km_map_tree(km_arena *arena, const cJSON *tree, km_swap swap, void *conte
             km_json_append(copy, km_map_tree(arena, item, swap, context));
     }
     km_list_sort(&members, has_earlier_name);
-    KM_EACH(cJSON, member, members) km_json_append(copy, km_map_tree(arena, member, swap, context));
+    KM_EACH (cJSON, member, members)
+        km_json_append(copy, km_map_tree(arena, member, swap, context));
     return copy;
 }
 
@@ -77,7 +78,9 @@ static km_arg fill_object(km_program *p, const cJSON *json, const km_arg *values
     const char *tag = km_json_string(json, "class_name");
     const cJSON *config = km_json_get(json, "config"), *fields = config ? config : json;
     int which = tag ? km_word_index("__tensor__ __numpy__ __slice__ __ellipsis__ __bytes__ "
-                                    "TensorShape", tag) : -1;
+                                    "TensorShape",
+                                    tag)
+                    : -1;
     if (which < 0) return fill_items(p, json, values);
     if (which == ELLIPSIS) return (km_arg){.kind = KM_ARG_ELLIPSIS};
     if (which == SLICE) {
@@ -88,7 +91,8 @@ static km_arg fill_object(km_program *p, const cJSON *json, const km_arg *values
             slice.items[i] = km_fill_slots(p, km_json_get(fields, keys[i]), values);
         return slice;
     }
-    km_arg value = km_fill_slots(p, km_json_get(fields, which == SHAPE ? "items" : "value"), values);
+    km_arg value =
+        km_fill_slots(p, km_json_get(fields, which == SHAPE ? "items" : "value"), values);
     const char *dtype = km_json_string(fields, "dtype");
     if (which > NUMPY) return value;
     return km_tensor_arg(dtype ? km_arg_typed_tensor(p, &value, km_dtype_named(dtype))
@@ -130,7 +134,7 @@ static cJSON *slots_from(km_arena *arena, const km_arg *arg, int *count)
     if (!is_dict && arg->kind != KM_ARG_LIST) return km_json_new(arena, cJSON_NULL);
     cJSON *tree = km_json_new(arena, is_dict ? cJSON_Object : cJSON_Array);
     km_list items = km_arg_items(arena, arg);
-    KM_EACH(km_arg, item, items) {
+    KM_EACH (km_arg, item, items) {
         cJSON *member = slots_from(arena, item, count);
         if (is_dict) member->string = km_arena_string(arena, item->key);
         km_json_append(tree, member);

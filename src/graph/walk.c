@@ -10,7 +10,7 @@ km_walk km_walk_new(km_arena *arena, const km_graph *graph)
 bool km_is_differentiable(const km_node *node)
 {
     if (node->layer->kind->flags & KM_NOT_DIFFERENTIABLE) return false;
-    KM_EACH(km_tensor, output, node->outputs)
+    KM_EACH (km_tensor, output, node->outputs)
         if (output->dtype == KM_FLOAT32) return true;
     return false;
 }
@@ -90,9 +90,9 @@ static km_list computable_so_far(const km_walk *walk, const km_map *allowed)
 {
     km_list computable = {0};
     km_map blocked = {0};
-    KM_EACH(km_node, node, walk->finished) {
+    KM_EACH (km_node, node, walk->finished) {
         bool is_blocked = km_is_input(node) && !km_lookup(allowed, node->outputs.items[0]);
-        KM_EACH(km_tensor, input, node->inputs)
+        KM_EACH (km_tensor, input, node->inputs)
             is_blocked |= km_lookup(&blocked, input->node) && !km_lookup(&walk->stops, input);
         km_tensor *tensor = walk->visits[node->position].tensor;
         if (is_blocked)
@@ -105,7 +105,7 @@ static km_list computable_so_far(const km_walk *walk, const km_map *allowed)
 
 void km_walk_check_inputs(const km_walk *walk, const km_map *allowed)
 {
-    KM_EACH(km_node, node, walk->entered) {
+    KM_EACH (km_node, node, walk->entered) {
         if (!km_is_input(node) || km_lookup(allowed, node->outputs.items[0])) continue;
         km_list path = km_walk_path(walk, node), reached = computable_so_far(walk, allowed);
         km_fail(KM_BAD_GRAPH,

@@ -6,12 +6,12 @@ void km_model_layers(km_arena *arena, const km_layer *model, km_list *found)
     const km_graph *graph = model->graph;
     if (graph->is_sequential) { /* a layer that is used twice is listed where it first runs */
         km_map seen = {0};
-        KM_EACH(km_node, node, graph->nodes)
+        KM_EACH (km_node, node, graph->nodes)
             if (!km_is_input(node) && km_note(arena, &seen, node->layer))
                 km_list_add(arena, found, node->layer);
         return;
     }
-    KM_EACH(km_layer, layer, graph->layers)
+    KM_EACH (km_layer, layer, graph->layers)
         if (!(layer->kind->flags & KM_IS_OPERATION)) km_list_add(arena, found, layer);
 }
 
@@ -35,7 +35,7 @@ static void collect_layers(collection *c, const km_layer *layer)
     if (!km_note(c->arena, &c->seen, layer)) return;
     km_list_add(c->arena, c->found, (km_layer *)layer);
     km_list inner = sublayers(c->arena, layer);
-    KM_EACH(km_layer, child, inner) collect_layers(c, child);
+    KM_EACH (km_layer, child, inner) collect_layers(c, child);
 }
 
 void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found)
@@ -45,7 +45,7 @@ void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found)
 
 static void collect_own(collection *c, const km_layer *layer, bool trainable)
 {
-    KM_EACH(km_parameter, parameter, layer->parameters)
+    KM_EACH (km_parameter, parameter, layer->parameters)
         if (parameter->trainable == trainable && km_note(c->arena, &c->seen, parameter))
             km_list_add(c->arena, c->found, parameter);
 }
@@ -53,12 +53,12 @@ static void collect_own(collection *c, const km_layer *layer, bool trainable)
 static void collect_trainable(collection *c, const km_layer *layer)
 {
     if (!layer->trainable) return;
-    KM_EACH(km_parameter, parameter, layer->parameters)
+    KM_EACH (km_parameter, parameter, layer->parameters)
         if (parameter->trainable && !parameter->is_adapted &&
             km_note(c->arena, &c->seen, parameter))
             km_list_add(c->arena, c->found, parameter);
     km_list inner = sublayers(c->arena, layer);
-    KM_EACH(km_layer, child, inner) collect_trainable(c, child);
+    KM_EACH (km_layer, child, inner) collect_trainable(c, child);
 }
 
 static void collect_all(collection *c, const km_layer *layer);
@@ -70,13 +70,14 @@ static void collect_rest(collection *c, const km_layer *layer)
         collect_own(c, layer, true);
         collect_own(c, layer, false);
         km_list inner = sublayers(c->arena, layer);
-        KM_EACH(km_layer, child, inner) collect_all(c, child);
+        KM_EACH (km_layer, child, inner) collect_all(c, child);
         return;
     }
     collect_own(c, layer, false);
     km_list inner = sublayers(c->arena, layer);
-    if (!layer->trainable) KM_EACH(km_layer, child, inner) collect_trainable(c, child);
-    KM_EACH(km_layer, child, inner) collect_rest(c, child);
+    if (!layer->trainable)
+        KM_EACH (km_layer, child, inner) collect_trainable(c, child);
+    KM_EACH (km_layer, child, inner) collect_rest(c, child);
 }
 
 /* Keras 2's layers list trainable weights first, but its models go layer by layer. */
@@ -84,7 +85,7 @@ static void collect_all(collection *c, const km_layer *layer)
 {
     if (layer->graph) {
         km_list inner = sublayers(c->arena, layer);
-        KM_EACH(km_layer, child, inner) collect_all(c, child);
+        KM_EACH (km_layer, child, inner) collect_all(c, child);
         return;
     }
     if (!c->is_keras_3) collect_trainable(c, layer);

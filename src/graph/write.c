@@ -113,8 +113,10 @@ static cJSON *write_tagged_call(graph_writer *g, const km_node *node)
     if (training && !g->w->for_keras)
         km_json_set(call, "pins_training", km_json_new(g->arena, cJSON_True));
     else if (training && training->valueint)
-        km_fail(KM_UNSUPPORTED, "the layer %q is called with training: true, which Keras 3's "
-                                "predict overrides, so it cannot be saved", node->layer->name);
+        km_fail(KM_UNSUPPORTED,
+                "the layer %q is called with training: true, which Keras 3's "
+                "predict overrides, so it cannot be saved",
+                node->layer->name);
     return call;
 }
 
@@ -122,7 +124,7 @@ static cJSON *write_call(graph_writer *g, const km_node *node)
 {
     g->tensors = &node->inputs;
     g->shows_floats = true; /* with no float tensor, a number's type can decide the result's */
-    KM_EACH(km_tensor, input, node->inputs) g->shows_floats &= input->dtype != KM_FLOAT32;
+    KM_EACH (km_tensor, input, node->inputs) g->shows_floats &= input->dtype != KM_FLOAT32;
     if (g->is_tagged) return write_tagged_call(g, node);
     const cJSON *inputs = node->args->child;
     g->keywords = write_tree(g, node->keywords);
@@ -148,16 +150,16 @@ static cJSON *write_functional(writer *w, const km_layer *model)
     graph_writer g = {w, arena, (w->for_keras ? w->major : model->dialect.major) >= 3,
                       KM_ARRAY(arena, int, graph->nodes.count)};
     km_map calls = km_calls_by_layer(arena, graph);
-    KM_EACH(km_layer, layer, graph->layers) {
+    KM_EACH (km_layer, layer, graph->layers) {
         int number = 0;
-        KM_EACH(km_node, node, *(km_list *)km_lookup(&calls, layer))
+        KM_EACH (km_node, node, *(km_list *)km_lookup(&calls, layer))
             g.numbers[node->position] = number++;
     }
     cJSON *layers = km_json_new(arena, cJSON_Array);
-    KM_EACH(km_layer, layer, graph->layers) {
+    KM_EACH (km_layer, layer, graph->layers) {
         cJSON *inbound = km_json_new(arena, cJSON_Array);
         const km_list *nodes = km_lookup(&calls, layer);
-        KM_EACH(km_node, node, *nodes)
+        KM_EACH (km_node, node, *nodes)
             if (!km_is_input(node)) km_json_append(inbound, write_call(&g, node));
         cJSON *entry = write_entry(w, layer, model->dialect, nodes);
         km_json_set_text(arena, entry, "name", layer->name);
@@ -175,9 +177,10 @@ static cJSON *write_sequential(writer *w, const km_layer *model)
 {
     bool is_upgraded = w->for_keras && w->major >= 3 && model->dialect.major < 3;
     cJSON *layers = km_json_new(w->arena, cJSON_Array);
-    KM_EACH(km_node, node, model->graph->nodes)
+    KM_EACH (km_node, node, model->graph->nodes)
         if (node->layer->entry || is_upgraded)
-            km_json_append(layers, write_entry(w, node->layer, model->dialect, &(km_list){(void *[]){node}, 1, 1}));
+            km_json_append(layers, write_entry(w, node->layer, model->dialect,
+                                               &(km_list){(void *[]){node}, 1, 1}));
     if (!is_upgraded && cJSON_IsArray(km_json_get(model->entry, "config"))) return layers;
     cJSON *config = object_without(w->arena, model->config, "");
     km_json_set(config, "layers", layers);
@@ -226,7 +229,7 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     if (w->for_keras) km_json_remove(entry, "custom_key");
     if (km_is_control(layer)) {
         cJSON *config = object_without(arena, layer->config, "");
-        KM_EACH(km_layer, child, layer->children)
+        KM_EACH (km_layer, child, layer->children)
             km_json_set(config, child->attribute, write_entry(w, child, own, NULL));
         km_json_set(entry, "config", config);
     }

@@ -8,31 +8,65 @@ test('shapes are known at once, and names are as in Keras', async () => {
   const g = await createBuilder();
   const x = g.input({ shape: [null, 8, 3] });
   const conv = (from) => g.layer('Conv2D', { filters: 4, kernelSize: 3, use_bias: false })(from);
-  assert.deepEqual(conv(conv(x)), { name: 'conv2d_1', shape: [null, null, 4, 4], dtype: 'float32' });
+  assert.deepEqual(conv(conv(x)), {
+    name: 'conv2d_1',
+    shape: [null, null, 4, 4],
+    dtype: 'float32',
+  });
   const gru = g.layer('GRU', { units: 5, returnState: true })(g.op('mean', x, { axis: 2 }));
-  assert.deepEqual(gru.map(({ name, shape }) => [name, shape]), [['gru', [null, 5]], ['gru:1', [null, 5]]]);
+  assert.deepEqual(
+    gru.map(({ name, shape }) => [name, shape]),
+    [
+      ['gru', [null, 5]],
+      ['gru:1', [null, 5]],
+    ],
+  );
 });
 
 test('a layer takes given weights, and is shared by its calls', async () => {
   const g = await createBuilder();
   const x = g.input({ shape: [2] });
-  const dense = g.layer('Dense', { units: 2, weights: [[[1, 2], [3, 4]], Float32Array.of(0, 1)] });
+  const dense = g.layer('Dense', {
+    units: 2,
+    weights: [
+      [
+        [1, 2],
+        [3, 4],
+      ],
+      Float32Array.of(0, 1),
+    ],
+  });
   const model = g.model({ inputs: x, outputs: { twice: dense(dense(x)) } });
   assert.deepEqual(values(model.predict([[1, 0]]).twice), [10, 15]);
   assert.equal(model.countParams(), 6);
-  assert.throws(() => dense(g.input({ shape: [3] })), refusal('bad-input', /"dense"/, /\[2, 2\]/, /\[3, 2\]/));
-  assert.throws(() => g.layer('Dense', { units: 1, weights: [[1], [1]] })(x), refusal('bad-weights', /kernel/));
+  assert.throws(
+    () => dense(g.input({ shape: [3] })),
+    refusal('bad-input', /"dense"/, /\[2, 2\]/, /\[3, 2\]/),
+  );
+  assert.throws(
+    () => g.layer('Dense', { units: 1, weights: [[1], [1]] })(x),
+    refusal('bad-weights', /kernel/),
+  );
 });
 
 test('a failed call leaves the builder and the layer usable', async () => {
   const g = await createBuilder();
   const conv = g.layer('Conv1D', { filters: 1, kernelSize: 3 });
-  assert.throws(() => conv(g.input({ shape: [2, 5] })), { name: 'KerasmError', message: /"conv1d"/ });
+  assert.throws(() => conv(g.input({ shape: [2, 5] })), {
+    name: 'KerasmError',
+    message: /"conv1d"/,
+  });
   assert.throws(() => g.layer('Wobble'), refusal('unsupported', /Wobble/));
   assert.throws(() => g.layer('Dense', { unit: 3 }), refusal('unsupported', /"unit"/));
   assert.throws(() => g.op('wobble', 1), refusal('unsupported', /Wobble/));
   const x = g.input({ shape: [4, 2] });
-  assert.deepEqual(g.model({ inputs: x, outputs: conv(x) }).getWeights().map(({ shape }) => shape), [[3, 2, 1], [1]]);
+  assert.deepEqual(
+    g
+      .model({ inputs: x, outputs: conv(x) })
+      .getWeights()
+      .map(({ shape }) => shape),
+    [[3, 2, 1], [1]],
+  );
 });
 
 async function initial(className, config, shape, seed) {
@@ -42,7 +76,8 @@ async function initial(className, config, shape, seed) {
   return layer.getWeights().map(values);
 }
 
-const kernelFor = async (kernelInitializer, seed) => (await initial('Dense', { units: 100, kernelInitializer }, [300], seed))[0];
+const kernelFor = async (kernelInitializer, seed) =>
+  (await initial('Dense', { units: 100, kernelInitializer }, [300], seed))[0];
 const named = (class_name, config) => ({ class_name, config });
 
 test('initializers are seeded', async () => {
@@ -68,15 +103,21 @@ test("initializers have Keras's distributions", async () => {
   for (const [initializer, mean, deviation] of expected) {
     const kernel = await kernelFor(initializer);
     const average = (map) => kernel.reduce((sum, value) => sum + map(value), 0) / kernel.length;
-    assert.ok(Math.abs(average((value) => value) - mean) <= 0.03 * deviation, JSON.stringify(initializer));
-    assert.ok(Math.abs(Math.sqrt(average((value) => (value - mean) ** 2)) - deviation) <= 0.02 * deviation);
+    assert.ok(
+      Math.abs(average((value) => value) - mean) <= 0.03 * deviation,
+      JSON.stringify(initializer),
+    );
+    assert.ok(
+      Math.abs(Math.sqrt(average((value) => (value - mean) ** 2)) - deviation) <= 0.02 * deviation,
+    );
   }
 });
 
-test("an LSTM starts with orthogonal recurrence and an open forget gate", async () => {
+test('an LSTM starts with orthogonal recurrence and an open forget gate', async () => {
   const [, recurrent, bias] = await initial('LSTM', { units: 2 }, [3, 1]);
   assert.deepEqual(bias, [0, 0, 1, 1, 0, 0, 0, 0]);
-  const dot = (a, b) => recurrent.slice(8 * a, 8 * a + 8).reduce((sum, v, at) => sum + v * recurrent[8 * b + at], 0);
+  const dot = (a, b) =>
+    recurrent.slice(8 * a, 8 * a + 8).reduce((sum, v, at) => sum + v * recurrent[8 * b + at], 0);
   assertClose(floats([3], [dot(0, 0), dot(0, 1), dot(1, 1)]), floats([3], [1, 0, 1]));
 });
 
@@ -85,8 +126,17 @@ test('ops take tensors, numbers, arrays and options', async () => {
   const x = g.input({ shape: [2] });
   const scaled = g.op('multiply', g.op('subtract', 1, x), Float32Array.of(1, 10));
   const joined = g.op('concatenate', [scaled, g.op('minimum', x, Infinity)], { axis: -1 });
-  const model = g.model({ inputs: x, outputs: [joined, g.op('cast', g.op('sum', x, { axis: 1, keepdims: true }), { dtype: 'int32' })] });
-  const want = [floats([1, 4], [-1, -20, 2, 3]), { data: Int32Array.of(5), shape: [1, 1], dtype: 'int32' }];
+  const model = g.model({
+    inputs: x,
+    outputs: [
+      joined,
+      g.op('cast', g.op('sum', x, { axis: 1, keepdims: true }), { dtype: 'int32' }),
+    ],
+  });
+  const want = [
+    floats([1, 4], [-1, -20, 2, 3]),
+    { data: Int32Array.of(5), shape: [1, 1], dtype: 'int32' },
+  ];
   assert.deepEqual(model.predict([[2, 3]]), want);
   assert.deepEqual((await reload(model)).predict([[2, 3]]), want);
 });
@@ -95,8 +145,12 @@ test('wrappers take layers, and calls take keyword tensors', async () => {
   const g = await createBuilder();
   const [x, state] = [g.input({ shape: [3, 2] }), g.input({ shape: [4] })];
   const steps = g.layer('TimeDistributed', { layer: g.layer('Dense', { units: 2 }) })(x);
-  const model = g.model({ inputs: [x, state], outputs: g.layer('GRU', { units: 4 })(steps, { initialState: state }) });
-  const run = (each, fill) => each.predict([new Float32Array(6).fill(1), new Float32Array(4).fill(fill)]);
+  const model = g.model({
+    inputs: [x, state],
+    outputs: g.layer('GRU', { units: 4 })(steps, { initialState: state }),
+  });
+  const run = (each, fill) =>
+    each.predict([new Float32Array(6).fill(1), new Float32Array(4).fill(fill)]);
   assert.notDeepEqual(run(model, 0), run(model, 1));
   assertClose(run(await reload(model), 1), run(model, 1));
 });
@@ -128,7 +182,10 @@ for (const name of ['sequential.k2', 'sequential.k3', 'nested.k2', 'nested.k3'])
     const x = g.input({ shape: base.inputs[0].shape.slice(1) });
     const features = g.layer(base, { name: 'base' })(x);
     base.dispose();
-    const model = g.model({ inputs: x, outputs: [features, g.layer('Dense', { units: 4, name: 'head' })(features)] });
+    const model = g.model({
+      inputs: x,
+      outputs: [features, g.layer('Dense', { units: 4, name: 'head' })(features)],
+    });
     assert.deepEqual(names(model.layers), ['input_layer', 'base', 'head']);
     assertClose(model.predict(inputs)[0], outputs);
     assertClose((await reload(model)).predict(inputs), model.predict(inputs));
@@ -139,7 +196,8 @@ for (const name of ['sequential.k2', 'sequential.k3', 'nested.k2', 'nested.k3'])
 test('a built model refuses to save a layer that Keras 3 would read differently', async () => {
   const { model: old, inputs } = await loadCase('sequential.k2');
   const json = old.toJSON();
-  json.config.layers.find(({ config }) => config.name === 'conv').config.activation = 'hard_sigmoid';
+  json.config.layers.find(({ config }) => config.name === 'conv').config.activation =
+    'hard_sigmoid';
   const base = await reload({ toJSON: () => json, getWeights: () => old.getWeights() });
   const wrap = async (inner) => {
     const g = await createBuilder();
@@ -153,6 +211,9 @@ test('a built model refuses to save a layer that Keras 3 would read differently'
 
 test('maxMemory holds for a builder', async () => {
   const g = await createBuilder({ maxMemory: 1 << 20 });
-  assert.throws(() => g.layer('Dense', { units: 1000 })(g.input({ shape: [1000] })), refusal('out-of-memory'));
+  assert.throws(
+    () => g.layer('Dense', { units: 1000 })(g.input({ shape: [1000] })),
+    refusal('out-of-memory'),
+  );
   assert.deepEqual(g.layer('Dense', { units: 2 })(g.input({ shape: [2] })).shape, [null, 2]);
 });

@@ -10,7 +10,10 @@ const RELU = ['ReLU'];
 
 /** x -> x_1 -> x_2 and y -> y_4, after `edit`. */
 function edited(edit) {
-  const json = modelConfig({ shape: [2], through: [RELU, RELU] }, { name: 'y', shape: [2], through: [RELU] });
+  const json = modelConfig(
+    { shape: [2], through: [RELU, RELU] },
+    { name: 'y', shape: [2], through: [RELU] },
+  );
   edit(json.config, Object.fromEntries(json.config.layers.map((layer) => [layer.name, layer])));
   return json;
 }
@@ -21,18 +24,30 @@ const feed = (layer, ...history) => {
 
 const BROKEN = {
   'an input given twice': [(config) => config.input_layers.push(['x', 0, 0]), /"x" is given twice/],
-  'an input that is not one': [(config) => config.input_layers.push(['x_1', 0, 0]), /"x_1"/, /not an input/],
+  'an input that is not one': [
+    (config) => config.input_layers.push(['x_1', 0, 0]),
+    /"x_1"/,
+    /not an input/,
+  ],
   'static batch sizes that differ': [
     (_, { x, y }) => ([x.config.batch_shape[0], y.config.batch_shape[0]] = [2, 3]),
     /"x" has 2/,
     /"y" has 3/,
   ],
-  'a disconnected graph': [(config) => config.input_layers.pop(), /disconnected/, /"y" -> "y_4"/, /so far: "x", "x_1", "x_2"/],
+  'a disconnected graph': [
+    (config) => config.input_layers.pop(),
+    /disconnected/,
+    /"y" -> "y_4"/,
+    /so far: "x", "x_1", "x_2"/,
+  ],
   'a layer that is not there': [(_, { x_2 }) => feed(x_2, 'nowhere', 0, 0), /"x_2"/, /"nowhere"/],
   'a call that is not there': [(_, { x_2 }) => feed(x_2, 'x_1', 3, 0), /call 3/, /"x_1"/],
   'an output that is not there': [(_, { x_2 }) => feed(x_2, 'x_1', 0, 2), /output 2/, /"x_1"/],
   'a cycle': [(_, { x_1 }) => feed(x_1, 'x_2', 0, 0), /cycle/, /"x_1"/, /"x_2"/],
-  'a name used twice': [(_, { x_2 }) => Object.assign(x_2, { name: 'x_1' }), /"x_1" is used by two/],
+  'a name used twice': [
+    (_, { x_2 }) => Object.assign(x_2, { name: 'x_1' }),
+    /"x_1" is used by two/,
+  ],
 };
 
 for (const [title, [edit, ...patterns]] of Object.entries(BROKEN)) {
@@ -42,7 +57,10 @@ for (const [title, [edit, ...patterns]] of Object.entries(BROKEN)) {
 
 test('the builder makes the same checks', async () => {
   const g = await createBuilder();
-  const [a, b] = [g.input({ shape: [1], batchSize: 2, name: 'a' }), g.input({ shape: [1], batchSize: 3, name: 'b' })];
+  const [a, b] = [
+    g.input({ shape: [1], batchSize: 2, name: 'a' }),
+    g.input({ shape: [1], batchSize: 3, name: 'b' }),
+  ];
   const first = g.layer('ReLU', { name: 'twin' })(a);
   const refuses = (inputs, outputs, ...patterns) =>
     assert.throws(() => g.model({ inputs, outputs }), refusal('bad-graph', ...patterns));
@@ -58,37 +76,65 @@ test('the builder makes the same checks', async () => {
 });
 
 test('an unknown option is refused by name, unless it is null', async () => {
-  const load = (wobble) => loadModel(edited((_, { x_1 }) => Object.assign(x_1.config, { wobble })), { weights: [] });
+  const load = (wobble) =>
+    loadModel(
+      edited((_, { x_1 }) => Object.assign(x_1.config, { wobble })),
+      { weights: [] },
+    );
   await assert.rejects(load(3), refusal('unsupported', /"x_1"/, /"wobble"/, /3/));
   assert.equal((await load(null)).layers.length, 5);
 });
 
 test("another library's class is not taken for Keras's class of that name", () => {
   const json = edited((_, { x_1 }) => Object.assign(x_1, { module: 'keras_extras.layers' }));
-  return assert.rejects(loadModel(json, { weights: [] }), refusal('unsupported', /ReLU/, /customObjects/));
+  return assert.rejects(
+    loadModel(json, { weights: [] }),
+    refusal('unsupported', /ReLU/, /customObjects/),
+  );
 });
 
 test('checkModel lists everything that cannot run', async () => {
-  const through = [['Wobble'], ['Activation', { activation: 'twist' }], RELU, ['ReLU', { shake: 1 }], ['Wobble']];
+  const through = [
+    ['Wobble'],
+    ['Activation', { activation: 'twist' }],
+    RELU,
+    ['ReLU', { shake: 1 }],
+    ['Wobble'],
+  ];
   const json = modelConfig({ shape: [2], through });
   const problems = await checkModel(json, { weights: [] });
   const blamed = problems.map(({ message }) => /"(\w+)"/.exec(message)[1]);
   assert.deepEqual(blamed.sort(), ['x_1', 'x_2', 'x_4', 'x_5']);
-  assert.deepEqual(await checkModel(edited(() => {}), { weights: [] }), []);
-  assert.deepEqual((await checkModel(new Uint8Array(0))).map(({ code }) => code), ['bad-file']);
+  assert.deepEqual(
+    await checkModel(
+      edited(() => {}),
+      { weights: [] },
+    ),
+    [],
+  );
+  assert.deepEqual(
+    (await checkModel(new Uint8Array(0))).map(({ code }) => code),
+    ['bad-file'],
+  );
 });
 
 function nest(inner, calls) {
   const json = modelConfig({ shape: [1], through: [RELU] });
-  const call = (...history) => ({ args: [{ class_name: '__keras_tensor__', config: { keras_history: history } }], kwargs: {} });
-  const inbound_nodes = Array.from({ length: calls }, (_, at) => (at ? call('inner', at - 1, 0) : call('x', 0, 0)));
+  const call = (...history) => ({
+    args: [{ class_name: '__keras_tensor__', config: { keras_history: history } }],
+    kwargs: {},
+  });
+  const inbound_nodes = Array.from({ length: calls }, (_, at) =>
+    at ? call('inner', at - 1, 0) : call('x', 0, 0),
+  );
   json.config.layers[1] = { ...inner, name: 'inner', inbound_nodes };
   json.config.output_layers = ['inner', calls, 0];
   return json;
 }
 
 test('nesting and repeated calls have limits', async () => {
-  const nested = (depth, calls) => (depth ? nest(nested(depth - 1, calls), calls) : modelConfig({ shape: [1] }));
+  const nested = (depth, calls) =>
+    depth ? nest(nested(depth - 1, calls), calls) : modelConfig({ shape: [1] });
   assert.deepEqual(values((await loadModel(nested(20, 1), { weights: [] })).predict([[2]])), [2]);
   await assert.rejects(loadModel(nested(40, 1), { weights: [] }), refusal('limit', /nested/));
   await assert.rejects(loadModel(nested(25, 3), { weights: [] }), refusal('limit', /calls/));
@@ -106,8 +152,13 @@ test('20,000 layers need no recursion', async () => {
 
 test("Python's own numbers survive loading and saving", async () => {
   const text = JSON.stringify(modelConfig({ shape: [2], through: [['ReLU', { max_value: '@' }]] }));
-  const load = (number) => loadModel(new TextEncoder().encode(text.replace('"@"', number)), { weights: [] });
-  for (const [number, want] of [['Infinity', 5], ['2.0', 2], ['9223372036854775807', 5]]) {
+  const load = (number) =>
+    loadModel(new TextEncoder().encode(text.replace('"@"', number)), { weights: [] });
+  for (const [number, want] of [
+    ['Infinity', 5],
+    ['2.0', 2],
+    ['9223372036854775807', 5],
+  ]) {
     assert.deepEqual(values((await reload(await load(number))).predict([[-1, 5]])), [0, want]);
   }
   await assert.rejects(load('Inf'), refusal('bad-file', /JSON/));

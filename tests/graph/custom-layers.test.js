@@ -27,34 +27,53 @@ class Scale {
     data.forEach((value, at) => {
       const [row, column] = [Math.floor(at / width), at % width];
       const scaled = value * weights.factors.data[column] + this.offset;
-      for (const unit of [0, 1]) result[2 * row + unit] += scaled * weights['dense/kernel'].data[2 * column + unit];
+      for (const unit of [0, 1])
+        result[2 * row + unit] += scaled * weights['dense/kernel'].data[2 * column + unit];
     });
     return { data: result, shape: [rows, 2] };
   }
 }
 
 const withLayer = (layer, shape = [2]) =>
-  loadModel(modelConfig({ shape, through: [['Mine'], ['ReLU']] }), { weights: [], customObjects: { Mine: layer } });
+  loadModel(modelConfig({ shape, through: [['Mine'], ['ReLU']] }), {
+    weights: [],
+    customObjects: { Mine: layer },
+  });
 
 for (const version of ['k2', 'k3']) {
   test(`a saved custom layer and activation run, by class or layer name (${version})`, async () => {
     const path = fixture(`custom.${version}.keras`);
     const { x, y } = JSON.parse(readFileSync(fixture(`custom.${version}.json`), 'utf8'));
-    for (const customObjects of [{ cube, Scale }, { cube, scale: Scale }]) {
+    for (const customObjects of [
+      { cube, Scale },
+      { cube, scale: Scale },
+    ]) {
       const model = await loadModel(path, { customObjects });
       assertClose(model.predict(x), floats([2, 1], y.flat()));
       assertClose((await reload(model, { customObjects })).predict(x), floats([2, 1], y.flat()));
       const g = await createBuilder();
       const input = g.input({ shape: [3] });
-      assertClose(g.model({ inputs: input, outputs: g.layer(model)(input) }).predict(x), floats([2, 1], y.flat()));
+      assertClose(
+        g.model({ inputs: input, outputs: g.layer(model)(input) }).predict(x),
+        floats([2, 1], y.flat()),
+      );
     }
-    await assert.rejects(loadModel(path, { customObjects: { cube } }), refusal('unsupported', /Scale/, /customObjects/));
-    await assert.rejects(loadModel(path, { customObjects: { cube: 3 } }), refusal('bad-argument', /"cube"/));
+    await assert.rejects(
+      loadModel(path, { customObjects: { cube } }),
+      refusal('unsupported', /Scale/, /customObjects/),
+    );
+    await assert.rejects(
+      loadModel(path, { customObjects: { cube: 3 } }),
+      refusal('bad-argument', /"cube"/),
+    );
   });
 }
 
 test('output shapes are found by trying the function, or taken from outputShape', async () => {
-  const halve = ({ data, shape }) => ({ data: data.filter((_, at) => at % 2), shape: [shape[0], shape[1] / 2] });
+  const halve = ({ data, shape }) => ({
+    data: data.filter((_, at) => at % 2),
+    shape: [shape[0], shape[1] / 2],
+  });
   const fixed = await withLayer(halve, [4]);
   assert.deepEqual(fixed.outputs[0].shape, [null, 2]);
   const open = await withLayer(halve, [null]);
@@ -64,7 +83,14 @@ test('output shapes are found by trying the function, or taken from outputShape'
   let calls = 0;
   const stated = await withLayer({ outputShape: ([rows]) => [rows, 1], call: () => [++calls] });
   assert.deepEqual(stated.predict([[1, 2]]), floats([1, 1], [1]));
-  assert.throws(() => stated.predict([[1, 2], [3, 4]]), refusal('host-failed', /"x_1"/, /1 values/, /\[2,1\]/));
+  assert.throws(
+    () =>
+      stated.predict([
+        [1, 2],
+        [3, 4],
+      ]),
+    refusal('host-failed', /"x_1"/, /1 values/, /\[2,1\]/),
+  );
 });
 
 test('it gets training, the mask and keywords, and may give several outputs', async () => {
@@ -78,10 +104,16 @@ test('it gets training, the mask and keywords, and may give several outputs', as
       return [input, input];
     },
   });
-  const [y] = spy(g.layer('Embedding', { inputDim: 3, outputDim: 1, maskZero: true })(x), { ids: x, gain: 2 });
+  const [y] = spy(g.layer('Embedding', { inputDim: 3, outputDim: 1, maskZero: true })(x), {
+    ids: x,
+    gain: 2,
+  });
   const model = g.model({ inputs: x, outputs: y });
   model.predict([[1, 0]], { training: true });
-  assert.deepEqual([seen.training, values(seen.mask), values(seen.kwargs.ids), seen.kwargs.gain], [true, [1, 0], [1, 0], 2]);
+  assert.deepEqual(
+    [seen.training, values(seen.mask), values(seen.kwargs.ids), seen.kwargs.gain],
+    [true, [1, 0], [1, 0], 2],
+  );
   assert.deepEqual(values(model.computeMask([[0, 2]])), [0, 1]);
   assert.equal(seen.training, false);
 });
@@ -96,7 +128,10 @@ test('in the builder it has weights of its own, and is saved by name', async () 
   const model = g.model({ inputs: x, outputs: g.layer(shift, { name: 'shift' })(x) });
   assert.deepEqual(values(model.predict([[1, 2]])), [2, 3]);
   model.setWeights([[10, 20]]);
-  assert.deepEqual(values((await reload(model, { customObjects: { shift } })).predict([[1, 2]])), [11, 22]);
+  assert.deepEqual(
+    values((await reload(model, { customObjects: { shift } })).predict([[1, 2]])),
+    [11, 22],
+  );
   await assert.rejects(reload(model), refusal('unsupported', /"shift"/, /customObjects/));
 });
 
@@ -107,7 +142,10 @@ test('if it throws, the model stays usable', async () => {
     if (fails) throw cause;
     return x;
   });
-  assert.throws(() => model.predict([[1, 2]]), (error) => refusal('host-failed', /"x_1"/, /not today/)(error) && error.cause === cause);
+  assert.throws(
+    () => model.predict([[1, 2]]),
+    (error) => refusal('host-failed', /"x_1"/, /not today/)(error) && error.cause === cause,
+  );
   fails = false;
   assert.deepEqual(values(model.predict([[1, -2]])), [1, 0]);
 });
@@ -115,7 +153,10 @@ test('if it throws, the model stays usable', async () => {
 const keepingShape = (call) => ({ outputShape: (shape) => shape, call });
 
 test('it may call predict on its own model, and on one that grows memory', async () => {
-  const large = await withLayer(keepingShape((x) => x), [1 << 20]);
+  const large = await withLayer(
+    keepingShape((x) => x),
+    [1 << 20],
+  );
   const model = await withLayer(
     keepingShape(({ data: [count, total] }) => {
       large.predict(new Float32Array(count << 20 || 1 << 20));
@@ -124,7 +165,10 @@ test('it may call predict on its own model, and on one that grows memory', async
     }),
   );
   assert.deepEqual(values(model.predict([[3, 1]])), [3, 21]);
-  assert.throws(() => model.predict([[Number.NaN, 1]], { training: 'yes' }), refusal('bad-argument', /training/));
+  assert.throws(
+    () => model.predict([[Number.NaN, 1]], { training: 'yes' }),
+    refusal('bad-argument', /training/),
+  );
 });
 
 test('calling its own model for ever is an error', async () => {
@@ -138,7 +182,10 @@ test('setWeights and dispose from inside it wait for the prediction to end', asy
   const x = g.input({ shape: [1] });
   let interfere;
   const meddler = g.layer(keepingShape((input) => interfere() ?? input));
-  const model = g.model({ inputs: x, outputs: g.layer('Dense', { units: 1, weights: [[2], [0]] })(meddler(x)) });
+  const model = g.model({
+    inputs: x,
+    outputs: g.layer('Dense', { units: 1, weights: [[2], [0]] })(meddler(x)),
+  });
   g.dispose();
   interfere = () => model.setWeights([[5], [0]]);
   assert.deepEqual(values(model.predict([[1]])), [2]);

@@ -47,7 +47,13 @@ async function writeCase(folder, name) {
   write(`loaded-${name}`, major, model, inputs);
   if (model.inputs.length > 1) return;
   const tap = lastInnerLayer(model);
-  if (tap) write(`cut-${name}`, major, model.subModel({ outputs: [tap.outputs[0], model.outputs[0]] }), inputs);
+  if (tap)
+    write(
+      `cut-${name}`,
+      major,
+      model.subModel({ outputs: [tap.outputs[0], model.outputs[0]] }),
+      inputs,
+    );
   if (outputs.shape?.length > 1) await writeWrapped(`wrapped-${name}`, model, inputs);
 }
 
@@ -64,7 +70,12 @@ async function writeLayersAndOps() {
     whole: g.op('cast', g.op('clip', x, { xMin: -3, xMax: 0.5 }), { dtype: 'int32' }),
     turned: g.op('transpose', g.op('rsqrt', g.op('exp', x)), { axes: [0, 2, 1] }),
   };
-  write('built-layers-and-ops', 3, g.model({ inputs: x, outputs }), randomFrom(1).tensor([2, 3, 4]));
+  write(
+    'built-layers-and-ops',
+    3,
+    g.model({ inputs: x, outputs }),
+    randomFrom(1).tensor([2, 3, 4]),
+  );
 }
 
 for (const folder of folders) for (const name of readdirSync(folder)) await writeCase(folder, name);

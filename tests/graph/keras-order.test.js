@@ -9,9 +9,16 @@ import { factsOf, loadCase, names, reload } from './support.js';
 function assertOrder(model, facts) {
   assert.deepEqual(names(model.layers), facts.layers);
   assert.equal(model.countParams(), facts.params);
-  if (facts.nodes) assert.deepEqual(nodesOf(model).map(({ depth, name }) => [depth, name]), facts.nodes);
+  if (facts.nodes)
+    assert.deepEqual(
+      nodesOf(model).map(({ depth, name }) => [depth, name]),
+      facts.nodes,
+    );
   const bytes = ({ data, shape }) => [shape, Buffer.from(data.buffer).toString('base64')];
-  assert.deepEqual(model.getWeights().map(bytes), facts.weights.map(({ shape, base64 }) => [shape, base64]));
+  assert.deepEqual(
+    model.getWeights().map(bytes),
+    facts.weights.map(({ shape, base64 }) => [shape, base64]),
+  );
 }
 
 for (const version of ['k2', 'k3']) {

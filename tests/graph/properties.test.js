@@ -1,7 +1,15 @@
 // Properties that hold on seeded random graphs.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { consumers, findPath, mapSubgraph, nodesOf, producers, tensorsOf, walkBackward } from 'kerasm/graph';
+import {
+  consumers,
+  findPath,
+  mapSubgraph,
+  nodesOf,
+  producers,
+  tensorsOf,
+  walkBackward,
+} from 'kerasm/graph';
 import { assertClose } from '../support/cases.js';
 import { randomModel } from './random-graphs.js';
 import { names, ownerOf, reload } from './support.js';
@@ -13,9 +21,11 @@ function property(title, check) {
   test(title, async () => {
     for (let seed = 0; seed < SEEDS; seed++) {
       const made = await randomModel(seed);
-      await Promise.resolve(made).then(check).catch((error) => {
-        throw new Error(`seed ${seed}: ${error.message}`, { cause: error });
-      });
+      await Promise.resolve(made)
+        .then(check)
+        .catch((error) => {
+          throw new Error(`seed ${seed}: ${error.message}`, { cause: error });
+        });
       made.model.dispose();
     }
   });
@@ -30,11 +40,13 @@ function naiveWalk(nodes, seeds, options) {
   const { within, where = () => true, stopAt = [], inclusive = true } = options;
   const found = new Set(seeds.filter((seed) => !within || within.includes(seed)));
   for (const node of found) {
-    const passes = node.className !== 'StopGradient' && node.outputs.some((x) => x.dtype === 'float32');
+    const passes =
+      node.className !== 'StopGradient' && node.outputs.some((x) => x.dtype === 'float32');
     const read = options.onlyDifferentiable && !passes ? [] : node.inputs;
     for (const tensor of [...read, ...(options.controlInputs ? node.controlInputs : [])]) {
       const producer = nodes.find((other) => other.outputs.includes(tensor));
-      if (!stopAt.includes(tensor) && where(producer) && (!within || within.includes(producer))) found.add(producer);
+      if (!stopAt.includes(tensor) && where(producer) && (!within || within.includes(producer)))
+        found.add(producer);
     }
   }
   return [...found].filter((node) => inclusive || !seeds.includes(node));
@@ -62,8 +74,14 @@ property('producers, consumers, paths and subgraphs agree with the nodes', ({ mo
   const [nodes, tensors] = [nodesOf(model), tensorsOf(model)];
   const reads = (node) => [...node.inputs, ...node.controlInputs];
   for (const tensor of tensors) {
-    assert.deepEqual(producers(tensor), nodes.filter((node) => node.outputs.includes(tensor)));
-    sameSet(consumers(tensor), nodes.filter((node) => node.inputs.includes(tensor)));
+    assert.deepEqual(
+      producers(tensor),
+      nodes.filter((node) => node.outputs.includes(tensor)),
+    );
+    sameSet(
+      consumers(tensor),
+      nodes.filter((node) => node.inputs.includes(tensor)),
+    );
     const to = random.pick(tensors);
     const behind = naiveWalk(nodes, producers(to), { controlInputs: true });
     const path = findPath(tensor, to)?.tensors;
@@ -95,7 +113,8 @@ property('a model cut in two and joined again gives the same', async ({ model, x
   const front = model.subModel({ outputs: middle });
   const back = model.subModel({ inputs: middle, outputs: model.outputs });
   const copy = await reload(back);
-  for (const half of [back, copy]) assertClose(half.predict(front.predict(x)), model.predict(x), 1e-5);
+  for (const half of [back, copy])
+    assertClose(half.predict(front.predict(x)), model.predict(x), 1e-5);
   for (const part of [front, back, copy]) part.dispose();
 });
 
@@ -107,5 +126,11 @@ property('fused equals unfused', ({ model, x }) => {
 });
 
 property('no two live buffers overlap', ({ model, x }) => {
-  assert.equal(ownerOf(model).call('km_model_overlaps', x.map(({ shape }) => shape)), 0);
+  assert.equal(
+    ownerOf(model).call(
+      'km_model_overlaps',
+      x.map(({ shape }) => shape),
+    ),
+    0,
+  );
 });

@@ -7,7 +7,9 @@ const SHAPE = [4, 4, 3];
 function stepsFor(g, random, hasOwnLayers) {
   const shared = g.layer('Dense', { units: 3, activation: 'tanh' });
   const inner = g.input({ shape: SHAPE });
-  const normalized = g.layer('BatchNormalization')(g.layer('Conv2D', { filters: 3, kernelSize: 1 })(inner));
+  const normalized = g.layer('BatchNormalization')(
+    g.layer('Conv2D', { filters: 3, kernelSize: 1 })(inner),
+  );
   const nested = g.model({ inputs: inner, outputs: [g.layer('ReLU')(normalized), normalized] });
   const block = g.layer(nested);
   nested.dispose();
@@ -32,7 +34,12 @@ function stepsFor(g, random, hasOwnLayers) {
   ];
   const ownSteps = [
     (x, y) => g.layer('Identity')(x, { after: [y] }),
-    (x, y) => g.cond(g.op('greater', g.op('sum', y), 0), () => shared(x), () => g.op('negative', y)),
+    (x, y) =>
+      g.cond(
+        g.op('greater', g.op('sum', y), 0),
+        () => shared(x),
+        () => g.op('negative', y),
+      ),
   ];
   return hasOwnLayers ? [...steps, ...ownSteps] : steps;
 }
@@ -45,8 +52,12 @@ export async function randomModel(seed, { forKeras = false } = {}) {
   const inputs = [g.input({ shape: SHAPE }), g.input({ shape: SHAPE })];
   const tensors = [...inputs, g.layer('Add')(inputs)];
   const recent = () => (random() < 0.6 ? tensors.at(-1) : random.pick(tensors));
-  for (let count = 4 + random.below(16); count--; ) tensors.push(random.pick(steps)(recent(), random.pick(tensors)));
-  const model = g.model({ inputs, outputs: [tensors.at(-1), random.pick(tensors.slice(2)), tensors[2]] });
+  for (let count = 4 + random.below(16); count--; )
+    tensors.push(random.pick(steps)(recent(), random.pick(tensors)));
+  const model = g.model({
+    inputs,
+    outputs: [tensors.at(-1), random.pick(tensors.slice(2)), tensors[2]],
+  });
   g.dispose();
   const variance = (data) => data.map((value) => value + 1.5);
   model.setWeights(

@@ -17,9 +17,14 @@ for (const version of ['k2', 'k3']) {
   test(`a fused run can be cut anywhere (${version})`, async () => {
     const { model, inputs, outputs } = await loadCase(`sequential.${version}`);
     model.predict(inputs);
-    const taps = await predictBoth(model.subModel({ outputs: { before: 'norm', after: ['relu'] } }), inputs);
+    const taps = await predictBoth(
+      model.subModel({ outputs: { before: 'norm', after: ['relu'] } }),
+      inputs,
+    );
     assert.ok(taps.before.data.some((value) => value < 0));
-    assertClose(taps.after, [{ ...taps.before, data: taps.before.data.map((value) => Math.max(value, 0)) }]);
+    assertClose(taps.after, [
+      { ...taps.before, data: taps.before.data.map((value) => Math.max(value, 0)) },
+    ]);
     const rest = model.subModel({ inputs: 'norm', outputs: model.outputs[0] });
     assert.deepEqual(rest.inputs, [{ name: 'norm', shape: [null, 3, 3, 2], dtype: 'float32' }]);
     assertClose(await predictBoth(rest, { norm: taps.before }), outputs);
@@ -27,15 +32,24 @@ for (const version of ['k2', 'k3']) {
 
   test(`nested models can be cut inside (${version})`, async () => {
     const { model, inputs, outputs } = await loadCase(`nested.${version}`);
-    for (const inside of ['middle/deep/sum', 'middle/dense', 'inner/sum']) {
+    for (const inside of ['middle/deep/sum', 'middle/first', 'inner/sum']) {
       const middle = await predictBoth(model.subModel({ outputs: inside }), inputs);
-      assertClose(await predictBoth(model.subModel({ inputs: inside, outputs: model.outputs[0] }), middle), outputs);
+      assertClose(
+        await predictBoth(model.subModel({ inputs: inside, outputs: model.outputs[0] }), middle),
+        outputs,
+      );
     }
-    const both = await predictBoth(model.subModel({ outputs: ['inner/dense', 'inner/norm', model.outputs[0]] }), inputs);
+    const both = await predictBoth(
+      model.subModel({ outputs: ['inner/dense', 'inner/norm', model.outputs[0]] }),
+      inputs,
+    );
     assertClose(both[2], outputs);
     const within = model.subModel({ inputs: 'inner/dense', outputs: 'inner/norm' });
     assertClose(await predictBoth(within, both[0]), both[1]);
-    assert.deepEqual(within.getWeights().map(({ path }) => path.slice(0, 10)), Array(4).fill('inner/norm'));
+    assert.deepEqual(
+      within.getWeights().map(({ path }) => path.slice(0, 10)),
+      Array(4).fill('inner/norm'),
+    );
   });
 
   test(`a cut keeps only what its outputs need (${version})`, async () => {
@@ -49,7 +63,10 @@ for (const version of ['k2', 'k3']) {
 
   test(`a cut into a nested model keeps its mask (${version})`, async () => {
     const { model, inputs, outputs } = await loadCase(`masks_and_states.${version}`);
-    assertClose((await predictBoth(model.subModel({ outputs: 'encoder/gru' }), inputs))[0], outputs[1]);
+    assertClose(
+      (await predictBoth(model.subModel({ outputs: 'encoder/gru' }), inputs))[0],
+      outputs[1],
+    );
   });
 
   test(`calls outside a cut are dropped, and the rest renumbered (${version})`, async () => {
@@ -57,17 +74,29 @@ for (const version of ['k2', 'k3']) {
     const [, second] = nodesOf(model).filter(({ name }) => name === 'a');
     const cut = model.subModel({ inputs: second.inputs[0], outputs: second.outputs[0] });
     const { layers, output_layers } = cut.getConfig();
-    assert.deepEqual(layers.map((layer) => [layer.name, layer.inbound_nodes.length]), [['b', 0], ['a', 1]]);
+    assert.deepEqual(
+      layers.map((layer) => [layer.name, layer.inbound_nodes.length]),
+      [
+        ['b', 0],
+        ['a', 1],
+      ],
+    );
     assert.deepEqual(output_layers.flat(), ['a', 0, 0]);
   });
 }
 
 test("tensors of another model's graph are refused", async () => {
   const [{ model }, other] = [await loadCase('sequential.k3'), await loadCase('sequential.k3')];
-  assert.throws(() => model.subModel({ outputs: other.model.outputs }), refusal('bad-graph', /different graphs/));
+  assert.throws(
+    () => model.subModel({ outputs: other.model.outputs }),
+    refusal('bad-graph', /different graphs/),
+  );
   assert.throws(() => model.subModel({ outputs: [] }), refusal('bad-argument', /tensors/));
   const front = model.subModel({ outputs: 'relu' });
-  assert.deepEqual(names(front.subModel({ outputs: model.getLayer('conv') }).layers), ['image', 'conv']);
+  assert.deepEqual(names(front.subModel({ outputs: model.getLayer('conv') }).layers), [
+    'image',
+    'conv',
+  ]);
 });
 
 test('weights are shared with the parent, and either can be disposed first', async () => {
@@ -98,7 +127,16 @@ test('a disposed model refuses every call, but another dispose', async () => {
   model.predict(inputs);
   model.dispose();
   model.dispose();
-  const calls = ['predict', 'profile', 'summary', 'toJSON', 'getWeights', 'setWeights', 'countParams', 'resetStates'];
+  const calls = [
+    'predict',
+    'profile',
+    'summary',
+    'toJSON',
+    'getWeights',
+    'setWeights',
+    'countParams',
+    'resetStates',
+  ];
   for (const name of calls) assert.throws(() => model[name](inputs), refusal('disposed'));
   assert.throws(() => model.subModel({ outputs: 'conv' }), refusal('disposed'));
   assert.throws(() => layer.getWeights(), refusal('disposed'));

@@ -5,10 +5,12 @@ import { gunzipSync } from 'node:zlib';
 import { _internal, loadModel } from 'kerasm';
 import { readCase } from '../support/cases.js';
 
-export const fixture = (name) => fileURLToPath(new URL(`../fixtures/graph/${name}`, import.meta.url));
+export const fixture = (name) =>
+  fileURLToPath(new URL(`../fixtures/graph/${name}`, import.meta.url));
 
 /** What Keras says about the cases and about random graphs; see fixtures/generate/graph.py. */
-export const factsOf = (version) => JSON.parse(gunzipSync(readFileSync(fixture(`facts.${version}.json.gz`))));
+export const factsOf = (version) =>
+  JSON.parse(gunzipSync(readFileSync(fixture(`facts.${version}.json.gz`))));
 
 /** The model of the case graph/NAME, with its first run's `inputs` and `outputs`. */
 export async function loadCase(name, options) {
@@ -25,12 +27,14 @@ export const values = (tensor) => [...tensor.data];
 export const floats = (shape, data) => ({ data: Float32Array.from(data), shape, dtype: 'float32' });
 
 /** For `assert.throws` and `assert.rejects`: a KerasmError whose message has every pattern. */
-export const refusal = (code, ...patterns) => (error) => {
-  assert.equal(error.name, 'KerasmError', error.stack);
-  assert.equal(error.code, code, error.message);
-  for (const pattern of patterns) assert.match(error.message, pattern);
-  return true;
-};
+export const refusal =
+  (code, ...patterns) =>
+  (error) => {
+    assert.equal(error.name, 'KerasmError', error.stack);
+    assert.equal(error.code, code, error.message);
+    for (const pattern of patterns) assert.match(error.message, pattern);
+    return true;
+  };
 
 /** The model's handle on the core, for the checks that have no public call. */
 export const ownerOf = (model) => _internal['model-owner'].handles.get(model).owner;
@@ -48,6 +52,10 @@ export function randomFrom(seed) {
   next.below = (count) => Math.floor(next() * count);
   next.pick = (list) => list[next.below(list.length)];
   next.some = (list, share) => list.filter(() => next() < share);
-  next.tensor = (shape) => floats(shape, Array.from({ length: shape.reduce((a, b) => a * b, 1) }, () => 2 * next() - 1));
+  next.tensor = (shape) =>
+    floats(
+      shape,
+      Array.from({ length: shape.reduce((a, b) => a * b, 1) }, () => 2 * next() - 1),
+    );
   return next;
 }

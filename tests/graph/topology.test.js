@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { consumers, createBuilder, findPath, inputNodes, mapSubgraph, nodesOf, producers, tensorsOf, walkBackward } from 'kerasm/graph';
+import {
+  consumers,
+  createBuilder,
+  findPath,
+  inputNodes,
+  mapSubgraph,
+  nodesOf,
+  producers,
+  tensorsOf,
+  walkBackward,
+} from 'kerasm/graph';
 import { loadCase, names, refusal } from './support.js';
 
 /** sum = cut(relu(a)) + b, which also waits for log(b). */
@@ -8,7 +18,10 @@ async function sample() {
   const g = await createBuilder();
   const [a, b] = ['a', 'b'].map((name) => g.input({ shape: [1], name }));
   const logged = [];
-  const log = g.layer({ outputShape: (shape) => shape, call: (x) => logged.push(x.data[0]) && x }, { name: 'log' })(b);
+  const log = g.layer(
+    { outputShape: (shape) => shape, call: (x) => logged.push(x.data[0]) && x },
+    { name: 'log' },
+  )(b);
   const relu = g.layer('ReLU', { name: 'relu' })(a);
   const cut = g.op('stop_gradient', relu, { name: 'cut' });
   const sum = g.layer('Add', { name: 'sum' })([cut, b], { after: producers(log) });
@@ -50,14 +63,27 @@ test('paths and subgraphs', async () => {
   assert.equal(findPath(b, relu), null);
   const { nodes, inputs } = mapSubgraph(sum, { sources: relu });
   assert.deepEqual([names(nodes), inputs], [['cut', 'log', 'sum'], [b]]);
-  assert.throws(() => mapSubgraph(sum, { allowedInputs: b }), refusal('bad-graph', /"a" -> "relu" -> "cut" -> "sum"/));
+  assert.throws(
+    () => mapSubgraph(sum, { allowedInputs: b }),
+    refusal('bad-graph', /"a" -> "relu" -> "cut" -> "sum"/),
+  );
 });
 
 test('a loaded model and its nested models can be walked', async () => {
   const { model } = await loadCase('nested.k3');
   assert.deepEqual(names(walkBackward(model.outputs)), ['inner', 'middle', 'inner', 'x']);
-  assert.deepEqual(names(nodesOf(producers(model.outputs)[0])), ['in', 'dense', 'norm', 'drop', 'sum']);
-  assert.equal(findPath(model.getLayer('inner/dense').output, model.getLayer('inner/sum').output).tensors.length, 4);
+  assert.deepEqual(names(nodesOf(producers(model.outputs)[0])), [
+    'in',
+    'dense',
+    'norm',
+    'drop',
+    'sum',
+  ]);
+  assert.equal(
+    findPath(model.getLayer('inner/dense').output, model.getLayer('inner/sum').output).tensors
+      .length,
+    4,
+  );
 });
 
 test('things from different graphs cannot be mixed', async () => {
@@ -67,6 +93,9 @@ test('things from different graphs cannot be mixed', async () => {
   assert.throws(() => findPath(one.a, other.sum), mixed);
   assert.throws(() => consumers([one.a, model.inputs[0]]), mixed);
   assert.throws(() => walkBackward(one.sum, { stopAt: other.a }), mixed);
-  assert.throws(() => mapSubgraph(model.outputs, { sources: model.getLayer('inner/dense').output }), mixed);
+  assert.throws(
+    () => mapSubgraph(model.outputs, { sources: model.getLayer('inner/dense').output }),
+    mixed,
+  );
   assert.throws(() => producers({ name: 'a' }), refusal('bad-argument', /tensor/));
 });

@@ -75,7 +75,7 @@ KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *builder, const 
 KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *builder, km_layer *layer)
 {
     km_list parameters = weights_of(km_reply_begin(builder).arena, layer);
-    KM_EACH(km_parameter, parameter, parameters)
+    KM_EACH (km_parameter, parameter, parameters)
         km_note(builder->family->arena, &workshop_of(builder)->started, parameter);
     km_undo();
 }
@@ -164,7 +164,7 @@ static void start_layer(km_model *builder, km_layer *layer, km_arena *scratch)
     km_arena *arena = builder->family->arena;
     if (km_lookup(&shop->started, layer)) return;
     km_list parameters = weights_of(scratch, layer);
-    KM_EACH(km_parameter, parameter, parameters) {
+    KM_EACH (km_parameter, parameter, parameters) {
         if (km_lookup(&shop->started, parameter)) continue;
         km_initialize(parameter, shop->seed++);
         km_note(arena, &shop->started, parameter);
@@ -212,7 +212,8 @@ static km_node *add_input(km_model *builder, km_layer *layer)
 {
     workshop *shop = workshop_of(builder);
     scope *in = shop->current;
-    if (in->outer) km_fail(KM_BAD_GRAPH, "the input %q cannot be made inside a branch", layer->name);
+    if (in->outer)
+        km_fail(KM_BAD_GRAPH, "the input %q cannot be made inside a branch", layer->name);
     km_arg *value = KM_NEW(layer->arena, km_arg);
     *next_values(layer->arena, in) = value;
     km_tensor *input = km_read_input(in->graph, layer);
@@ -220,13 +221,15 @@ static km_node *add_input(km_model *builder, km_layer *layer)
     return input->node;
 }
 
-KM_EXPORT(km_builder_call) char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
+KM_EXPORT(km_builder_call)
+char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
 {
     km_text reply = km_reply_begin(builder);
     begin(builder);
     km_reply_node(&reply, layer->kind == &km_input_kind
                               ? add_input(builder, layer)
-                              : add_call(builder, layer, km_request(layer->family->arena, call), reply.arena));
+                              : add_call(builder, layer, km_request(layer->family->arena, call),
+                                         reply.arena));
     return km_reply_end(&reply);
 }
 
@@ -238,7 +241,8 @@ KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
 
 static void leave_scope(void *builder) { km_builder_leave(builder); }
 
-KM_EXPORT(km_builder_enter) char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
+KM_EXPORT(km_builder_enter)
+char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
 {
     km_text reply = km_reply_begin(builder);
     workshop *shop = workshop_of(builder);
@@ -257,7 +261,7 @@ KM_EXPORT(km_builder_enter) char *km_builder_enter(km_model *builder, km_layer *
     owner->parent = shop->current->graph->layer;
     enter_scope(shop, branch->graph);
     km_defer(leave_scope, builder);
-    KM_EACH(km_tensor, start, values)
+    KM_EACH (km_tensor, start, values)
         add_branch_input(shop->current, start,
                          km_masked_arg(km_input(shop->p, start->dtype, start->shape),
                                        value_of(shop->current->outer, start).mask));

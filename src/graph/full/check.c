@@ -4,7 +4,8 @@
 #include "base/host.h"
 
 KM_IMPORT(listsProblems) bool km_host_lists_problems(int host_id);
-KM_IMPORT(reportProblem) void km_host_report_problem(int host_id, km_status status, const char *message);
+KM_IMPORT(reportProblem)
+void km_host_report_problem(int host_id, km_status status, const char *message);
 
 enum { GUESSED_OUTPUTS = 8 };
 
@@ -36,8 +37,8 @@ void km_trace_or_guess(km_tracing *t)
         km_attempt(layer->family, trace_nested, layer->graph, true);
     t->has_guessed = true;
     const km_tensor *input = node->inputs.count ? node->inputs.items[0] : NULL;
-    km_value *x = input ? t->values[input->node->position]->value
-                        : km_input(t->p, KM_FLOAT32, KM_SCALAR);
+    km_value *x =
+        input ? t->values[input->node->position]->value : km_input(t->p, KM_FLOAT32, KM_SCALAR);
     km_arg *outputs = t->values[node->position] = KM_ARRAY(t->p->arena, km_arg, GUESSED_OUTPUTS);
     node->outputs.count = 0;
     for (int i = 0; i < GUESSED_OUTPUTS; i++) {

@@ -92,7 +92,8 @@ static km_arg fill_program(const km_call *call, km_program *inside, km_layer *br
 static km_value *as_predicate(km_program *p, km_value *value)
 {
     if (!km_sizes_agree(km_count(value), 1))
-        km_fail(KM_BAD_CONFIG, "a predicate must be one value, and has the shape %S", &value->shape);
+        km_fail(KM_BAD_CONFIG, "a predicate must be one value, and has the shape %S",
+                &value->shape);
     return km_reshape(p, km_cast(p, value, KM_BOOL), KM_SCALAR);
 }
 
@@ -114,7 +115,7 @@ static void check_alike(const char *first_name, const km_list *first, const char
 /* A result that has a mask on either side has one on both; the other side's hides nothing. */
 static void mark_results(km_program *inside, const km_list *own, const km_list *other)
 {
-    KM_EACH(km_arg, result, *own) km_mark_output(inside, result->value);
+    KM_EACH (km_arg, result, *own) km_mark_output(inside, result->value);
     for (int i = 0; i < own->count; i++) {
         km_value *mask = ((km_arg *)own->items[i])->mask;
         const km_value *other_mask = ((km_arg *)other->items[i])->mask;
@@ -149,7 +150,8 @@ static km_arg lower_cond(km_call *call)
         km_branch(p, predicate, if_yes, if_no, (km_value **)operands.items, operands.count);
     km_arg *outputs = KM_ARRAY(p->arena, km_arg, yes_results.count);
     for (int i = 0, next_mask = yes_results.count; i < yes_results.count; i++) {
-        bool has_mask = ((km_arg *)yes_results.items[i])->mask || ((km_arg *)no_results.items[i])->mask;
+        bool has_mask =
+            ((km_arg *)yes_results.items[i])->mask || ((km_arg *)no_results.items[i])->mask;
         outputs[i] = km_masked_arg(step->outputs[i], has_mask ? step->outputs[next_mask++] : NULL);
     }
     return km_fill_slots(p, km_slots_of(p->arena, &result), outputs);
@@ -177,7 +179,7 @@ static km_arg lower_while(km_call *call)
     fill_program(call, stepping, body, joined(p, part_of(passed, 0, count), body_extra), &after);
     km_arg_flatten(p->arena, &values, &before);
     check_alike("the loop's start", &before, "its body's result", &after);
-    KM_EACH(km_arg, result, after) km_mark_output(stepping, result->value);
+    KM_EACH (km_arg, result, after) km_mark_output(stepping, result->value);
 
     km_list operands = operands_of(p->arena, all);
     km_step *step =

@@ -24,7 +24,8 @@ static void run_custom(km_step *step)
     const custom_options *options = step->options;
     void **data = step->scratch;
     for (int i = 0; i < step->input_count; i++) data[i] = step->inputs[i]->data;
-    for (int i = 0; i < step->output_count; i++) data[step->input_count + i] = step->outputs[i]->data;
+    for (int i = 0; i < step->output_count; i++)
+        data[step->input_count + i] = step->outputs[i]->data;
     km_barrier outer = km_barrier_enter();
     bool succeeded = km_host_run_custom(options->family->host_id, options->request, data);
     km_barrier_leave(outer);
@@ -58,14 +59,15 @@ static cJSON *arg_json(km_arena *arena, const km_arg *arg, bool of_masks, km_lis
     if (of_masks || arg->kind == KM_ARG_NONE || arg->kind == KM_ARG_ELLIPSIS)
         return km_json_new(arena, cJSON_NULL);
     if (arg->kind == KM_ARG_STRING) return km_json_new_string(arena, arg->text);
-    if (arg->kind == KM_ARG_BOOL) return km_json_new(arena, arg->integer ? cJSON_True : cJSON_False);
+    if (arg->kind == KM_ARG_BOOL)
+        return km_json_new(arena, arg->integer ? cJSON_True : cJSON_False);
     return km_json_new_number(arena, arg->number);
 }
 
 static cJSON *specs_json(km_arena *arena, const km_list *values)
 {
     cJSON *specs = km_json_new(arena, cJSON_Array);
-    KM_EACH(km_value, value, *values) {
+    KM_EACH (km_value, value, *values) {
         cJSON *spec = km_json_new(arena, cJSON_Object);
         km_json_set(spec, "shape", km_shape_to_json(arena, &value->shape));
         km_json_set_text(arena, spec, "dtype", km_dtype_name(value->dtype));
@@ -209,8 +211,11 @@ km_value *km_custom_function(km_call *call, const char *name, km_value *x)
     int host_id = call->layer->family->host_id;
     if (!host_id || !name || !km_host_has_custom(host_id, name)) return NULL;
     km_arg input = km_tensor_arg(x->dtype == KM_STRING ? x : km_cast(call->p, x, KM_FLOAT32));
-    km_call plain = {call->p, call->layer, {.kind = KM_ARG_LIST, .items = &input, .count = 1},
-                     {.kind = KM_ARG_DICT}, call->training};
+    km_call plain = {call->p,
+                     call->layer,
+                     {.kind = KM_ARG_LIST, .items = &input, .count = 1},
+                     {.kind = KM_ARG_DICT},
+                     call->training};
     km_list tensors = {0};
     cJSON *request = new_request(&plain, name, &tensors);
     return emit_custom(&plain, request, &tensors, km_json_get(request, "tensors"))->outputs[0];

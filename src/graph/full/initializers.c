@@ -46,10 +46,11 @@ static initializer find_initializer(const km_parameter *parameter, uint64_t seed
     const char *name = parameter->name;
     if (km_equal(name, "kernel") && km_starts_with(parameter->layer->class_name, "Depthwise"))
         name = "depthwise";
-    km_text_add(&text, name, strlen(name) - (km_ends_with(name, "_kernel") ? strlen("_kernel") : 0));
+    km_text_add(&text, name,
+                strlen(name) - (km_ends_with(name, "_kernel") ? strlen("_kernel") : 0));
     km_text_format(&text, "_initializer");
     const cJSON *given = inherited_option(parameter->layer, key);
-    const char *chosen = !given                 ? parameter->initializer
+    const char *chosen = !given                  ? parameter->initializer
                          : cJSON_IsString(given) ? given->valuestring
                                                  : km_json_string(given, "class_name");
     initializer init = {.config = km_json_get(given, "config")};
@@ -126,7 +127,8 @@ static distribution distribution_of(const initializer *init, const km_parameter 
         return (distribution){*name == 't' ? TRUNCATED : NORMAL, setting(init, "mean", 0),
                               setting(init, "stddev", 0.05)};
     if (km_word_index("variancescaling glorotuniform glorotnormal heuniform henormal lecununiform "
-                      "lecunnormal", name) < 0)
+                      "lecunnormal",
+                      name) < 0)
         km_fail(KM_UNSUPPORTED, "the layer %q has the unknown initializer %q for its %s",
                 parameter->layer->name, name, parameter->name);
     return scaled_by_fans(init, &parameter->weight.shape);

@@ -27,7 +27,8 @@ static _Noreturn void refuse(const km_layer *layer, const char *reason)
 {
     km_fail(KM_UNSUPPORTED,
             "a built model is saved for Keras 3, where the Keras %d layer %q (%p) would change its "
-            "meaning: %s", layer->dialect.major, layer->name, layer->class_name, reason);
+            "meaning: %s",
+            layer->dialect.major, layer->name, layer->class_name, reason);
 }
 
 static bool is_among(const char *classes, const km_layer *layer)
@@ -38,14 +39,17 @@ static bool is_among(const char *classes, const km_layer *layer)
 static void check_class(const km_layer *layer, const km_list *calls)
 {
     if (!is_among(unchanged_classes, layer)) refuse(layer, "its class is gone or has changed");
-    if (layer->dialect.major == 1 && (layer->children.count || strstr(layer->class_name, "Transpose")))
+    if (layer->dialect.major == 1 &&
+        (layer->children.count || strstr(layer->class_name, "Transpose")))
         refuse(layer, "its weights have another layout");
     unsigned keeps = layer->kind->flags & KM_KEEPS_MASK;
-    bool masks_differ = is_among(classes_with_other_masks, layer) || (keeps && keeps != KM_KEEPS_MASK);
-    KM_EACH(km_node, call, *calls) {
-        if (is_among(recurrent_classes, layer) && call->inputs.count && !km_is_slot(call->args->child))
+    bool masks_differ =
+        is_among(classes_with_other_masks, layer) || (keeps && keeps != KM_KEEPS_MASK);
+    KM_EACH (km_node, call, *calls) {
+        if (is_among(recurrent_classes, layer) && call->inputs.count &&
+            !km_is_slot(call->args->child))
             refuse(layer, "its initial state is given among its inputs");
-        KM_EACH(km_tensor, input, call->inputs)
+        KM_EACH (km_tensor, input, call->inputs)
             if (input->has_mask && masks_differ) refuse(layer, "it treats masks differently");
     }
     const cJSON *config = layer->config;
@@ -61,7 +65,8 @@ static bool is_dropped(const km_layer *layer, const char *key)
 {
     bool is_per_channel = km_starts_with(layer->class_name, "Depthwise") ||
                           km_starts_with(layer->class_name, "Separable");
-    if (is_per_channel && km_word_index("kernel_regularizer kernel_constraint", key) >= 0) return true;
+    if (is_per_channel && km_word_index("kernel_regularizer kernel_constraint", key) >= 0)
+        return true;
     if (km_equal(key, "groups")) return is_per_channel || strstr(layer->class_name, "Transpose");
     return km_word_index(dropped_options, key) >= 0 || km_ends_with(key, "initializer");
 }
@@ -94,7 +99,8 @@ cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *c
     cJSON *entry = km_json_new(arena, cJSON_Object), *config = km_json_new(arena, cJSON_Object);
     if (layer->graph) {
         bool is_sequential = layer->graph->is_sequential;
-        km_json_set_text(arena, entry, "module", is_sequential ? "keras" : "keras.src.models.functional");
+        km_json_set_text(arena, entry, "module",
+                         is_sequential ? "keras" : "keras.src.models.functional");
         km_json_set_text(arena, entry, "class_name", is_sequential ? "Sequential" : "Functional");
         return entry;
     }
