@@ -1,6 +1,7 @@
 import { acquireEngine } from '../engine/instances.js';
 import {
   checkCustomObject,
+  prepareCustomObjects,
   registerCustomObjects,
   releaseCustomObjects,
 } from '../model/custom-objects.js';
@@ -365,6 +366,7 @@ export async function createBuilder(options = {}) {
   const { seed = 0, customObjects, maxMemory = 0 } = options;
   if (!Number.isInteger(seed)) badArgument('seed must be an integer.');
   if (!(maxMemory >= 0)) badArgument('maxMemory must be a count of bytes.');
+  await prepareCustomObjects();
   const engine = await acquireEngine({ ...options, full: true });
   let hostId = 0;
   try {

@@ -1,6 +1,10 @@
 import { KerasmError } from '../engine/errors.js';
 import { acquireEngine, prefetchEngine } from '../engine/instances.js';
-import { registerCustomObjects, releaseCustomObjects } from '../model/custom-objects.js';
+import {
+  prepareCustomObjects,
+  registerCustomObjects,
+  releaseCustomObjects,
+} from '../model/custom-objects.js';
 import { Model } from '../model/model.js';
 import { FileTable } from './file-table.js';
 import { openSource } from './sources.js';
@@ -65,6 +69,7 @@ async function load(source, transfer) {
   const needs = { ...options, full: Boolean(options.customObjects) };
   transfer.checkAborted();
   prefetchEngine(needs);
+  if (options.customObjects) await prepareCustomObjects();
 
   const files = new FileTable(transfer);
   const open = async (/** @type {unknown} */ from) => files.add(await openSource(from, transfer));

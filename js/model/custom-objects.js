@@ -1,4 +1,3 @@
-import { serveCustomLayers } from './custom-layers.js';
 import { badArgument, quote } from './structures.js';
 
 /** @typedef {import('../engine/engine.js').Engine} Engine */
@@ -20,6 +19,14 @@ export const ON_PROBLEM = Symbol();
 /** @type {Map<number, {users: number, held: {deref(): Host | undefined}}>} */
 const hosts = new Map();
 let lastId = 0;
+
+/** @type {typeof import('./custom-layers.js').serveCustomLayers} */
+let serveCustomLayers;
+
+/** Fetches the code that runs custom layers, which most pages never need. Await it before registering. */
+export async function prepareCustomObjects() {
+  ({ serveCustomLayers } = await import('./custom-layers.js'));
+}
 
 /** @param {number} id */
 const findHost = (id) => /** @type {Host} */ (hosts.get(id)?.held.deref());
