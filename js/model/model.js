@@ -60,10 +60,16 @@ export class Model {
    */
   constructor(engine, handle) {
     this.#owner = new Owner(engine, handle);
-    this.#runner = new Runner(engine, engine.exports.km_model_session(handle));
+    this.#runner = this.#runnerOn(engine.exports.km_model_session(handle));
     this.#owner.attach('model', handle, this);
     /** How many threads it runs on. */
     this.threads = engine.threads;
+  }
+
+  /** @param {number} session */
+  #runnerOn(session) {
+    // Masks follow the inputs, in the same order.
+    return new Runner(this.#owner.engine, session, (at) => this.#about.names[at % this.#about.names.length]);
   }
 
   get #about() {
@@ -196,7 +202,7 @@ export class Model {
     const session = this.#isRunning && this.#owner.call('km_model_open_session');
     this.#isRunning = true;
     try {
-      return use(session ? new Runner(engine, session) : this.#runner);
+      return use(session ? this.#runnerOn(session) : this.#runner);
     } finally {
       if (session) engine.call('km_model_close_session', session);
       else this.#isRunning = false;
@@ -271,8 +277,6 @@ export class Model {
   #change(change) {
     if (this.#isRunning) badArgument('A model cannot be changed while it is running.');
     change();
-    const { engine, handle } = this.#owner;
-    this.#runner = new Runner(engine, engine.exports.km_model_session(handle));
     this.#described = this.#listed = undefined;
     this.#outputShapes.clear();
   }
