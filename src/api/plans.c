@@ -36,7 +36,7 @@ static void reply_kernels(km_text *reply, const km_program *program, const km_no
         km_list origins = {0}, nodes = {0};
         km_map seen = {0};
         bool is_wanted = false;
-        if (step->is_dead || (step->op->flags & KM_OP_VIEW)) continue;
+        if (step->op->flags & KM_OP_VIEW) continue;
         if (step->origin) km_list_add(reply->arena, &origins, (km_origin *)step->origin);
         KM_EACH (km_origin, origin, step->fused) km_list_add(reply->arena, &origins, origin);
         KM_EACH (km_origin, origin, origins) {
