@@ -32,7 +32,7 @@ $(NODE_TOOLS): package-lock.json
 SOURCES := $(sort $(shell find src -name '*.c'))
 KERNEL_SOURCES := $(filter src/kernels/%,$(SOURCES))
 # These differ between the core and full modules, or between one thread and several.
-FLAVORED_SOURCES := $(shell grep -lE 'KM_FULL|KM_THREADS' $(SOURCES))
+FLAVORED_SOURCES := $(shell grep -lE 'KM_FULL|KM_IN_FULL|KM_THREADS' $(SOURCES))
 FULL_ONLY_SOURCES := $(foreach file,$(SOURCES),$(if $(findstring /full/,$(file)),$(file))) \
   $(filter src/layers/operations/% src/layers/lambda/% src/layers/preprocessing/%,$(SOURCES))
 
