@@ -222,13 +222,11 @@ static const km_function *find_preprocessor(km_arena *arena, const char *path)
                     km_arena_copy(arena, path + strlen(prefix), strlen(path) - frame));
 }
 
-/* keras.activations' functions are the ops of the same names, but for these. */
+/* With options, keras.activations' functions are the ops of the same names, but for two. */
 static const char *activation_path(const km_call *call, const char *name)
 {
-    if (km_equal(name, "hard_sigmoid") && call->layer->dialect.major < 3) return "K.hard_sigmoid";
-    static const char *const paths[] = {"K.relu", "tf.gelu", "ops.exp", "tf.identity"};
-    int index = km_word_index("relu gelu exponential linear", name);
-    return index < 0 ? km_format(call->p->arena, "ops.%s", name) : paths[index];
+    if (km_equal(name, "relu")) return "K.relu";
+    return km_equal(name, "gelu") ? "tf.gelu" : km_format(call->p->arena, "ops.%s", name);
 }
 
 static km_callee find_callee(km_call *call, const char *path)
@@ -275,6 +273,10 @@ km_arg km_python_invoke(km_call *call, km_object callee, km_arg args, km_arg key
     if (km_equal(callee.path, ".as_list")) {
         callee.value.is_tuple = false;
         return callee.value;
+    }
+    if (km_starts_with(callee.path, "activations.") && args.count == 1 && !keywords.count) {
+        const cJSON *name = km_json_new_string(call->p->arena, strchr(callee.path, '.') + 1);
+        return km_tensor_arg(km_apply_activation(call, name, km_arg_tensor(call->p, args.items)));
     }
     check_unambiguous(call, callee.path, &args, &keywords);
     km_callee found = find_callee(call, callee.path);

@@ -1,0 +1,80 @@
+// What the fixtures from today's Keras cannot show: older forms, refusals and random draws.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { assertRefused, keras2, keras3, kerasOp, run, tfOp, X } from './models.js';
+
+const ROW = [[1, -2, 3]];
+
+test('early Keras 3 nodes keep options in the call, and leave defaults out', async () => {
+  const ones = await run(keras3(kerasOp('OnesLike'), { kwargs: { dtype: 'int32' } }), ROW);
+  assert.deepEqual(ones, { data: [1, 1, 1], shape: [1, 3], dtype: 'int32' });
+  const sliced = keras3(kerasOp('Slice'), { args: [X, [0, 1], [1, 2]] });
+  assert.deepEqual((await run(sliced, ROW)).data, [-2, 3]);
+  assert.deepEqual((await run(keras3(kerasOp('Reshape', { new_shape: [3] })), ROW)).shape, [3]);
+  assert.deepEqual((await run(keras3(kerasOp('Sum')), ROW)).data, [2]);
+  const dtype = { module: 'keras', class_name: 'DTypePolicy', config: { name: 'float32' } };
+  assert.deepEqual((await run(keras3(kerasOp('Absolute', { dtype })), ROW)).data, [1, 2, 3]);
+});
+
+test('a node that names no module, as in a legacy .h5, is found by its class', async () => {
+  const node = keras3({ class_name: 'TrueDivide', config: {} }, { args: [X, 2] });
+  assert.deepEqual((await run(node, ROW)).data, [0.5, -1, 1.5]);
+});
+
+test("TensorFlow's == takes its second operand as `other`", async () => {
+  const node = keras2(tfOp('__operators__.eq'), { kwargs: { other: 3 } });
+  assert.deepEqual((await run(node, ROW)).data, [0, 0, 1]);
+});
+
+test('what is not understood is refused by name', async () => {
+  await assertRefused(keras2(tfOp('linalg.expm')), /tf\.linalg\.expm/, /customObjects/);
+  await assertRefused(keras2(tfOp('math.abs'), { kwargs: { wobble: 1 } }), /wobble/);
+  await assertRefused(keras3(kerasOp('Sum', { where: true })), /where/);
+  await assertRefused(keras3(kerasOp('Absolute'), { args: [X, 1] }), /1 arguments/);
+  await assertRefused(keras3(kerasOp('Sum', { axis: 'last' })), /axis/, /"last"/);
+  await assertRefused(keras3(kerasOp('Pad', { pad_width: 1, mode: 'wrap' })), /mode/, /wrap/);
+  await assertRefused(
+    keras3(kerasOp('Quantile', { method: 'lower' }), { args: [X, 0.5] }),
+    /method/,
+  );
+  await assertRefused(keras3(kerasOp('Transpose', { axes: [1, 1] })), /axes/);
+  await assertRefused(keras3(kerasOp('GetItem'), { args: [X, [0, 3]] }), /index 3/);
+  await assertRefused(keras3(kerasOp('Split', { indices_or_sections: 2, axis: 1 })), /add up to 3/);
+  const ragged = { class_name: 'InstanceProperty', config: { attr_name: 'row_splits' } };
+  await assertRefused(keras2(ragged), /row_splits/, /ragged/);
+});
+
+test('a graph op is refused for its name, an attribute or a misplaced constant', async () => {
+  const node = (node_def, constants) =>
+    keras2({ class_name: 'TensorFlowOpLayer', config: { node_def, constants } });
+  await assertRefused(node({ op: 'Cholesky' }), /Cholesky/);
+  await assertRefused(node({ op: 'Relu', attr: { wobble: { b: true } } }), /wobble/);
+  await assertRefused(node({ op: 'Mul' }, { 7: 2 }), /constants/);
+});
+
+test('an index out of range names the node, and the model stays usable', async () => {
+  const model = await keras3(kerasOp('TakeAlongAxis', { axis: 1 }), {
+    dtype: 'int32',
+    args: [X, X],
+  });
+  assert.throws(() => model.predict([[0, 1, 9]]), /"node".*index 9/);
+  assert.deepEqual((await run(model, [[2, 0, 1]])).data, [1, 2, 0]);
+});
+
+test('a large batch gives the same result when rows depend on each other', async () => {
+  const rows = 4096;
+  const input = { data: new Float32Array(rows * 2048).fill(1), shape: [rows, 2048] };
+  const totals = await run(keras3(kerasOp('Cumsum', { axis: 0 }), { shape: [2048] }), input);
+  assert.equal(totals.data.at(-1), rows);
+});
+
+test('random draws have their distribution, and differ between predictions', async () => {
+  const node = tfOp('nn.dropout');
+  const model = await keras2(node, { shape: [10000], kwargs: { rate: 0.75 } });
+  const ones = new Float32Array(10000).fill(1);
+  const [first] = [model.predict(ones)].flat();
+  const second = await run(model, ones);
+  assert.deepEqual(new Set(first.data), new Set([0, 4]));
+  assert(Math.abs(first.data.filter(Boolean).length - 2500) < 200);
+  assert.notDeepEqual([...first.data], second.data);
+});
