@@ -86,15 +86,17 @@ static km_arg call_by_name(km_call *call, const stored_function *stored, km_arg 
                              : NULL;
     if (supplied) return km_tensor_arg(supplied);
     const char *module = stored->module ? stored->module : "";
-    /* Keras 3 files a function under "builtins" wherever it came from, and finds only these again. */
-    const char *activations = "celu elu exponential gelu glu hard_shrink hard_sigmoid hard_silu hard_tanh "
-                              "leaky_relu linear log_sigmoid log_softmax mish relu relu6 selu sigmoid silu "
-                              "soft_shrink softmax softplus softsign sparsemax squareplus tanh tanh_shrink";
-    if (km_equal(module, "builtins") && km_word_index(activations, stored->name) >= 0) module = "keras.activations";
+    /* Keras 3 files a function under "builtins" wherever it came from, and finds only these again.
+     */
+    const char *activations =
+        "celu elu exponential gelu glu hard_shrink hard_sigmoid hard_silu hard_tanh "
+        "leaky_relu linear log_sigmoid log_softmax mish relu relu6 selu sigmoid silu "
+        "soft_shrink softmax softplus softsign sparsemax squareplus tanh tanh_shrink";
+    if (km_equal(module, "builtins") && km_word_index(activations, stored->name) >= 0)
+        module = "keras.activations";
     if (!km_starts_with(module, "keras") && !km_starts_with(module, "tensorflow"))
         km_fail(KM_UNSUPPORTED, "the file holds only the name of its function, %q", stored->name);
-    km_object callee =
-        km_python_attribute(call, km_python_import(call, module), stored->name);
+    km_object callee = km_python_attribute(call, km_python_import(call, module), stored->name);
     return km_python_invoke(call, callee, args, keywords);
 }
 

@@ -109,13 +109,15 @@ km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second);
 
 /* ---- Steps that several families share ---- */
 
-/* A value that only a plan with concrete sizes can compute. */
+/* A value that only a plan can compute. A model that has one never runs its batch in slices. */
 km_value *km_unknown_value(km_program *p, km_dtype dtype, km_shape shape);
 km_value *km_iota(km_program *p, int count); /* int32 0, 1, 2... */
 km_value *km_flattened(km_program *p, km_value *x);
 km_value *km_merge_axes(km_program *p, km_value *x, int from, int to); /* [from, to) become one */
 km_value *km_along_axis(km_program *p, km_value *x, int axis,
                         int rank); /* a vector, to broadcast */
+/* km_slice(), where an unknown `begin` may follow from the size of the batch. */
+km_value *km_slice_from(km_program *p, km_value *x, int axis, int begin, int size);
 km_value *km_pad_axis(km_program *p, km_value *x, int axis, int before, int after, double value);
 km_value *km_mirror_axis(km_program *p, km_value *x, int axis, int before, int after, int skip);
 km_value *km_saturate(km_program *p, km_value *x, km_dtype dtype);

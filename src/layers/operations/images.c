@@ -170,7 +170,7 @@ static km_value *change_borders(km_fn *f)
         int change = km_size_add(sides[0], sides[1]);
         if (change != KM_UNKNOWN) target = km_size_plus(length, (int64_t)f->variant * change);
         if (f->variant == GROWS) x = km_pad_axis(f->p, x, ROWS + i, sides[0], sides[1], 0);
-        x = km_slice(f->p, x, ROWS + i, f->variant == CROPS ? sides[0] : 0, target, 1);
+        x = km_slice_from(f->p, x, ROWS + i, f->variant == CROPS ? sides[0] : 0, target);
     }
     return as_given(f, x);
 }

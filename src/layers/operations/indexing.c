@@ -19,6 +19,14 @@ static int64_t clamped(int bound, int length, int step)
     return at < lowest ? lowest : at > length + lowest ? length + lowest : at;
 }
 
+km_value *km_slice_from(km_program *p, km_value *x, int axis, int begin, int size)
+{
+    if (begin != KM_UNKNOWN) return km_slice(p, x, axis, begin, size, 1);
+    km_shape shape = x->shape;
+    shape.dims[axis] = size;
+    return km_unknown_value(p, x->dtype, shape);
+}
+
 static km_value *take_slice(km_fn *f, km_value *x, int axis, const km_arg *slice)
 {
     const km_arg *from = slice_part(f, slice, 0), *to = slice_part(f, slice, 1);
@@ -32,13 +40,8 @@ static km_value *take_slice(km_fn *f, km_value *x, int axis, const km_arg *slice
 
     int length = km_dim(x, axis);
     if (length == KM_UNKNOWN || start == KM_UNKNOWN_ELEMENT || stop == KM_UNKNOWN_ELEMENT ||
-        step == KM_UNKNOWN_ELEMENT) {
-        /* Only some of the rows, or in another order: this must not pass for the whole batch. */
-        km_shape shape = x->shape;
-        shape.dims[axis] = KM_UNKNOWN;
-        if (axis == 0) return km_unknown_value(f->p, x->dtype, shape);
-        return km_slice(f->p, x, axis, KM_UNKNOWN, KM_UNKNOWN, 1);
-    }
+        step == KM_UNKNOWN_ELEMENT)
+        return km_slice_from(f->p, x, axis, KM_UNKNOWN, KM_UNKNOWN);
     int64_t begin = clamped(start, length, step), span = clamped(stop, length, step) - begin;
     int size =
         span == 0 || (span > 0) != (step > 0) ? 0 : (int)((span - (step > 0 ? 1 : -1)) / step + 1);
@@ -62,7 +65,7 @@ static km_value *take_entry(km_fn *f, km_value *x, int axis, const km_arg *key)
                     &x->shape);
         at = index < 0 ? index + length : index;
     }
-    return km_squeeze(f->p, km_slice(f->p, x, axis, at, 1, 1), axis);
+    return km_squeeze(f->p, km_slice_from(f->p, x, axis, at, 1), axis);
 }
 
 static km_value *subscript(km_fn *f, km_value *x, const km_arg *keys, int count)
@@ -150,7 +153,7 @@ static km_value *slice_by_size(km_fn *f)
             size = km_as_size(size);
         else if (begin != KM_UNKNOWN)
             size = km_size_plus(km_dim(x, axis), -begin);
-        x = km_slice(f->p, x, axis, begin, size, 1);
+        x = km_slice_from(f->p, x, axis, begin, size);
     }
     return x;
 }
