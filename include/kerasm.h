@@ -140,6 +140,5 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request);
 char *km_builder_close(km_model *builder, const char *outputs);
 void km_builder_leave(km_model *builder);
 
-/* For tests, in the full module only; see km_session_disable_passes() and km_plan_overlaps(). */
-void km_model_disable_passes(km_model *model, unsigned passes);
+/* For tests, in the full module only; km_plan_overlaps() of the plan for these shapes. */
 bool km_model_overlaps(km_model *model, const char *shapes);

@@ -1,4 +1,5 @@
 import { Runner } from '../engine/runner.js';
+import { sizeOf } from './arrays.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
 import { badArgument, flatten, isTensor, mapNested, pack } from './structures.js';
@@ -40,12 +41,25 @@ const isShape = (shape) =>
   Array.isArray(shape) &&
   shape.every((size) => size === null || (Number.isInteger(size) && size >= 0));
 
+/** The runner can slice a batch larger than this, but only if it is told the shape. */
+const LARGEST_BARE_BATCH = 16;
+
+/** 0 when a size is unknown. @param {Shape} shape */
+const rowSize = (shape) => sizeOf(shape.slice(1).map(Number));
+
+/** @param {any} feed @param {Shape} [shape] */
+function batched(feed, shape = []) {
+  const rows = ArrayBuffer.isView(feed) && shape[0] === null ? /** @type {any} */ (feed).length / rowSize(shape) : 0;
+  return Number.isInteger(rows) && rows > LARGEST_BARE_BATCH ? { data: feed, shape: [rows, ...shape.slice(1)] } : feed;
+}
+
 /** A Keras model. `loadModel`, `subModel` and the builder make them. */
 export class Model {
   #owner;
   #runner;
   /** Whether `predict` may go straight to the runner: one input, one output, no custom layer. */
   #isDirect = false;
+  #longestBare = 0;
   #isRunning = false;
   /** @type {any} */
   #described;
@@ -84,6 +98,7 @@ export class Model {
     });
     about.names = about.inputs.map((/** @type {any} */ input) => input.name);
     this.#isDirect = about.inputTree === 0 && about.outputTree === 0 && !owner.host;
+    this.#longestBare = LARGEST_BARE_BATCH * rowSize(about.specs[0].shape) || Infinity;
     this.#described = about;
     return about;
   }
@@ -125,7 +140,7 @@ export class Model {
    * @returns {Outputs}
    */
   predict(x, options) {
-    if (this.#isDirect && !options && (ArrayBuffer.isView(x) || isTensor(x))) {
+    if (this.#isDirect && !options && (ArrayBuffer.isView(x) ? /** @type {any} */ (x).length <= this.#longestBare : isTensor(x))) {
       return /** @type {any} */ (this.#runner.run([x], 0)[0]);
     }
     return pack(this.#about.outputTree, this.#run('run', x, options, 0));
@@ -188,7 +203,7 @@ export class Model {
     }
     const given = flatten(x, inputTree, names, (at) => specs[at].optional);
     if (mask != null) given.push(...flatten(mask, inputTree, names, () => true));
-    const feeds = given.map((feed) => feed ?? new Float32Array(0));
+    const feeds = given.map((feed, at) => batched(feed ?? new Float32Array(0), specs[at]?.shape));
     const variant = purpose | (training ? TRAINING : 0) | (mask == null ? 0 : WITH_MASKS);
     return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, variant)));
   }

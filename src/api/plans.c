@@ -1,5 +1,6 @@
 /* Looking into the plan that a model compiles to. */
 #include "api/reply.h"
+#include "compile/compile.h"
 
 /* In a session of its own, which is deferred. */
 static km_plan *plan_for(km_model *model, km_arena *arena, const char *shapes)
@@ -37,6 +38,10 @@ static void reply_kernels(km_text *reply, const km_program *program, const km_no
         km_map seen = {0};
         bool is_wanted = false;
         if (step->op->flags & KM_OP_VIEW) continue;
+#ifdef KM_FULL
+        for (int i = 0; i < 2 && km_inner_program(step, i); i++)
+            reply_kernels(reply, km_inner_program(step, i), wanted);
+#endif
         if (step->origin) km_list_add(reply->arena, &origins, (km_origin *)step->origin);
         KM_EACH (km_origin, origin, step->fused) km_list_add(reply->arena, &origins, origin);
         KM_EACH (km_origin, origin, origins) {
@@ -66,12 +71,6 @@ KM_EXPORT(km_node_kernels) char *km_node_kernels(km_model *model, km_node *node,
 }
 
 #ifdef KM_FULL
-KM_EXPORT(km_model_disable_passes) void km_model_disable_passes(km_model *model, unsigned passes)
-{
-    km_session_disable_passes(model->session, passes);
-    km_session_forget(model->session);
-}
-
 KM_EXPORT(km_model_overlaps) bool km_model_overlaps(km_model *model, const char *shapes)
 {
     bool overlaps = km_plan_overlaps(plan_for(model, km_reply_begin(model).arena, shapes));

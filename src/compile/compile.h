@@ -15,6 +15,9 @@ void km_place_values(km_program *p);
 /* All of the above. Afterwards each input and output has its `data`. */
 void km_compile(km_program *p);
 
+/* Program 0 or 1 of a branch or loop; NULL for any other step. */
+const km_program *km_inner_program(const km_step *step, int index);
+
 void km_run_step(km_step *step);
 void km_run_program(km_program *p);
 

@@ -20,6 +20,11 @@ static void prepare_control(km_program *p, km_step *step)
     for (int i = 0; i < 2; i++) km_compile(((control *)step->options)->programs[i]);
 }
 
+const km_program *km_inner_program(const km_step *step, int index)
+{
+    return step->op->prepare == prepare_control ? ((control *)step->options)->programs[index] : NULL;
+}
+
 static void run_branch(km_step *step)
 {
     int operands = step->input_count - 1;

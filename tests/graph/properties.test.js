@@ -120,7 +120,8 @@ property('a model cut in two and joined again gives the same', async ({ model, x
 
 property('fused equals unfused', ({ model, x }) => {
   const plain = model.subModel({ outputs: model.outputs });
-  ownerOf(plain).call('km_model_disable_passes', FUSE | REUSE_MEMORY);
+  const owner = ownerOf(plain);
+  owner.engine.call('km_session_disable_passes', owner.call('km_model_session'), FUSE | REUSE_MEMORY);
   assertClose(model.predict(x), plain.predict(x), 1e-5);
   plain.dispose();
 });

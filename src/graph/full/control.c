@@ -89,27 +89,9 @@ static km_arg fill_program(const km_call *call, km_program *inside, km_layer *br
     return *result;
 }
 
-static km_value *as_predicate(km_program *p, km_value *value)
+static void check_counts(const char *what, int first, int second)
 {
-    if (!km_sizes_agree(km_count(value), 1))
-        km_fail(KM_BAD_CONFIG, "a predicate must be one value, and has the shape %S",
-                &value->shape);
-    return km_reshape(p, km_cast(p, value, KM_BOOL), KM_SCALAR);
-}
-
-static void check_alike(const char *first_name, const km_list *first, const char *second_name,
-                        const km_list *second)
-{
-    if (first->count != second->count)
-        km_fail(KM_BAD_CONFIG, "%s has %d tensors, and %s has %d", first_name, first->count,
-                second_name, second->count);
-    for (int i = 0; i < first->count; i++) {
-        const km_value *a = ((km_arg *)first->items[i])->value;
-        const km_value *b = ((km_arg *)second->items[i])->value;
-        if (a->dtype != b->dtype || !km_shapes_agree(&a->shape, &b->shape))
-            km_fail(KM_BAD_CONFIG, "%s has %T of shape %S, and %s has %T of shape %S", first_name,
-                    a->dtype, &a->shape, second_name, b->dtype, &b->shape);
-    }
+    if (first != second) km_fail(KM_BAD_CONFIG, "%s must have as many tensors, but have %d and %d", what, first, second);
 }
 
 /* A result that has a mask on either side has one on both; the other side's hides nothing. */
@@ -129,8 +111,8 @@ static km_arg lower_cond(km_call *call)
     km_program *p = call->p;
     km_layer *yes = branch_of(call, "then"), *no = branch_of(call, "else");
     km_arg yes_inputs = tensors_at(call, 1), no_inputs = tensors_at(call, 2);
-    km_value *predicate = as_predicate(p, km_first_input(call)->value);
-    if (predicate->is_constant && call->layer->is_built)
+    km_value *predicate = km_cast(p, km_first_input(call)->value, KM_BOOL);
+    if (predicate->is_constant && km_count(predicate) == 1 && call->layer->is_built)
         return km_known_integer(predicate, 0) ? call_branch(call, p, yes, yes_inputs)
                                               : call_branch(call, p, no, no_inputs);
 
@@ -141,7 +123,7 @@ static km_arg lower_cond(km_call *call)
     no_inputs = part_of(pass_inside(if_no, all, 0), yes_inputs.count, no_inputs.count);
     km_arg result = fill_program(call, if_yes, yes, yes_inputs, &yes_results);
     fill_program(call, if_no, no, no_inputs, &no_results);
-    check_alike("the true branch", &yes_results, "the false branch", &no_results);
+    check_counts("its branches", yes_results.count, no_results.count);
     mark_results(if_yes, &yes_results, &no_results);
     mark_results(if_no, &no_results, &yes_results);
 
@@ -168,17 +150,16 @@ static km_arg lower_while(km_call *call)
     int count = values.count, limit = km_option_count(call, "max_iterations");
 
     km_program *testing = km_program_inside(p), *stepping = km_program_inside(p);
-    km_list verdicts = {0}, before = {0}, after = {0};
+    km_list verdicts = {0}, after = {0};
     km_arg passed = pass_inside(testing, all, count);
     fill_program(call, testing, test, part_of(passed, 0, count + test_extra.count), &verdicts);
     if (verdicts.count != 1) km_fail(KM_BAD_CONFIG, "its test must give one tensor");
-    km_mark_output(testing, as_predicate(testing, ((km_arg *)verdicts.items[0])->value));
+    km_mark_output(testing, ((km_arg *)verdicts.items[0])->value);
 
     passed = pass_inside(stepping, all, count);
     body_extra = part_of(passed, count + test_extra.count, body_extra.count);
     fill_program(call, stepping, body, joined(p, part_of(passed, 0, count), body_extra), &after);
-    km_arg_flatten(p->arena, &values, &before);
-    check_alike("the loop's start", &before, "its body's result", &after);
+    check_counts("its values and its body's result", count, after.count);
     KM_EACH (km_arg, result, after) km_mark_output(stepping, result->value);
 
     km_list operands = operands_of(p->arena, all);
