@@ -49,6 +49,7 @@ struct km_graph {
     km_list layers; /* in Keras's order, with inputs and operations */
     km_list inputs, outputs;
     const cJSON *input_tree, *output_tree;
+    int nested_calls; /* how many calls its nested models make in all */
     bool is_sequential;
     bool takes_any_input; /* a Sequential that was saved with no input shape */
     bool is_traced;
@@ -129,6 +130,7 @@ km_map km_calls_by_layer(km_arena *arena, const km_graph *graph);
 
 /* lower.c. A graph's values are one array for each node, by position. */
 km_arg km_lower_model(km_call *call);
+void km_check_call_count(int count);
 void km_begin_lowering(km_family *family);
 km_arg **km_lower_graph(km_program *p, km_graph *graph, km_arg *inputs, bool training);
 km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, bool training);

@@ -2,6 +2,12 @@
 #include "graph/graph.h"
 #include "ops/ops.h"
 
+void km_check_call_count(int count)
+{
+    if (count > KM_MAX_PRIMITIVES)
+        km_fail(KM_LIMIT, "the model is past the limit of %d layer calls", KM_MAX_PRIMITIVES);
+}
+
 void km_begin_lowering(km_family *family)
 {
     km_current_budget = &family->budget;
@@ -31,8 +37,7 @@ km_arg km_lower_call(km_call *call)
     int depth = family->depth++;
     if (depth > KM_MAX_NESTING)
         km_fail(KM_LIMIT, "layers are nested past the limit of %d deep", KM_MAX_NESTING);
-    if (++family->calls > KM_MAX_PRIMITIVES)
-        km_fail(KM_LIMIT, "the model is past the limit of %d layer calls", KM_MAX_PRIMITIVES);
+    km_check_call_count(++family->calls);
     km_arg result = layer->kind->lower(call);
     if (layer->kind->flags & (layer->dialect.major < 3 ? KM_KEEPS_MASK_2 : KM_KEEPS_MASK_3))
         keep_mask(call, &result);

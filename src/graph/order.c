@@ -75,6 +75,16 @@ static void meet(km_graph *graph, bool *is_met, km_node *node)
     is_met[node->position] = true;
 }
 
+/* Calls multiply with each level of nesting, so too many are refused before any is made. */
+static void count_nested_calls(km_graph *graph)
+{
+    KM_EACH (km_node, node, graph->order) {
+        const km_graph *inner = node->layer->graph;
+        if (inner) graph->nested_calls += inner->order.count + inner->nested_calls;
+        km_check_call_count(graph->nested_calls);
+    }
+}
+
 void km_order_graph(km_graph *graph)
 {
     km_arena *scratch = km_arena_deferred();
@@ -106,6 +116,7 @@ void km_order_graph(km_graph *graph)
     km_list_sort(&ranked, is_deeper_layer);
     KM_EACH (ranking, rank, ranked) km_list_add(graph->layer->arena, &graph->layers, rank->layer);
     check_names(scratch, graph, &graph->layers);
+    count_nested_calls(graph);
     km_undo();
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createBuilder } from 'kerasm/graph';
 import { assertClose } from '../support/cases.js';
-import { floats, liveBytes, loadCase, names, refusal, reload, values } from './support.js';
+import { floats, liveBytes, loadCase, names, ownerOf, refusal, reload, values } from './support.js';
 
 test('shapes are known at once, and names are as in Keras', async () => {
   const g = await createBuilder();
@@ -216,4 +216,36 @@ test('maxMemory holds for a builder', async () => {
     refusal('out-of-memory'),
   );
   assert.deepEqual(g.layer('Dense', { units: 2 })(g.input({ shape: [2] })).shape, [null, 2]);
+});
+
+test('failing each allocation of a build leaks nothing, and the step can be tried again', async () => {
+  const witness = await createBuilder();
+  const { model: base, inputs, outputs } = await loadCase('nested.k2');
+  const { exports } = ownerOf(witness).engine;
+  const before = liveBytes(witness);
+  async function insist(step) {
+    for (let countdown = 1; ; countdown++) {
+      exports.km_fail_allocation(countdown);
+      try {
+        return await step();
+      } catch (error) {
+        refusal('out-of-memory')(error);
+      } finally {
+        exports.km_fail_allocation(0);
+      }
+    }
+  }
+  const g = await insist(createBuilder);
+  const x = await insist(() => g.input({ shape: [3] }));
+  const [body, head] = [await insist(() => g.layer(base)), await insist(() => g.layer('Dense', { units: 2 }))];
+  const features = await insist(() => body(x));
+  const flag = await insist(() => g.variable(true));
+  const y = await insist(() => g.cond(flag, () => head(features), () => head(x)));
+  const model = await insist(() => g.model({ inputs: x, outputs: [features, y] }));
+  await insist(() => model.addLoss(y));
+  const cut = await insist(() => model.subModel({ outputs: [model.layers[1].getLayer('inner/norm'), ...model.outputs] }));
+  assertClose((await insist(() => cut.predict(inputs)))[1], outputs);
+  assertClose((await insist(() => model.computeLosses(inputs))).losses, [model.predict(inputs)[1]]);
+  for (const each of [g, model, cut]) each.dispose();
+  assert.ok(liveBytes(witness) <= before);
 });
