@@ -18,7 +18,7 @@ import { isTensor, mapNested } from './structures.js';
  * @property {Record<string, any>} kwargs
  */
 
-/** @typedef {ArrayLike<number | bigint> | {data: ArrayLike<number | bigint>, shape: number[], dtype?: Dtype}} CustomResult */
+/** @typedef {ArrayLike<number | bigint> | {data: ArrayLike<number | bigint | string>, shape: number[], dtype?: Dtype}} CustomResult */
 
 /**
  * Takes a tensor, or a list or object of them. A bare array as the result has the input's shape,
@@ -159,11 +159,22 @@ function readTensor(engine, address, spec) {
   return { data: spec.dtype === 'string' ? Array.from(view, text) : view.slice(), ...spec };
 }
 
+/**
+ * Copies strings to where a running step keeps them, and gives their addresses.
+ * @param {Engine} engine @param {number} step @param {unknown} texts
+ */
+function storeTexts(engine, step, texts) {
+  if (!Array.isArray(texts) || texts.some((text) => typeof text !== 'string')) return undefined;
+  return texts.map((text) =>
+    engine.withCopy(text, (bytes, length) => engine.call('km_custom_string', step, bytes, length)),
+  );
+}
+
 /** @param {Engine} engine @param {Host} host @param {any} request @param {number} table */
 function run(engine, host, request, table) {
   const specs = [...request.tensors, ...weightSpecs(request)];
   const { outputs } = request;
-  const addresses = [...engine.ints(table, specs.length + outputs.length)];
+  const addresses = [...engine.ints(table, specs.length + outputs.length + 1)];
   const tensors = specs.map((spec, at) => readTensor(engine, addresses[at], structuredClone(spec)));
   const { results } = invoke(definitionOf(host, request), request, tensors);
   if (results.length !== outputs.length) {
@@ -171,7 +182,11 @@ function run(engine, host, request, table) {
   }
   results.forEach((result, at) => {
     const { shape, dtype = 'float32' } = outputs[at];
-    const data = toTyped(result?.data ?? result, dtype);
+    const values = result?.data ?? result;
+    const data =
+      dtype === 'string'
+        ? storeTexts(engine, addresses[addresses.length - 1], values)
+        : toTyped(values, dtype);
     if (data?.length !== sizeOf(shape) || `${result.shape ?? shape}` !== `${shape}`) {
       const found = data
         ? `${data.length} values${result.shape ? ` of shape [${result.shape}]` : ''}`

@@ -11,13 +11,22 @@ KM_IMPORT(hasCustom) bool km_host_has_custom(int host_id, const char *key);
 /* Returns {outputs, isList, weights, keepsMask} for us to km_free(), or NULL on failure. */
 KM_IMPORT(planCustom) char *km_host_plan_custom(int host_id, const char *request);
 
-/* `data` has the request's tensors, then the weights, then the outputs. */
+/* `data` has the request's tensors, then the weights, then the outputs, then the step. */
 KM_IMPORT(runCustom) bool km_host_run_custom(int host_id, const char *request, void **data);
 
 typedef struct {
     km_family *family;
     const char *request;
 } custom_options;
+
+/* One string of a running step's result. */
+KM_EXPORT(km_custom_string)
+km_string *km_custom_string(km_step *step, const char *bytes, size_t length)
+{
+    km_string *text = km_step_string(step, length);
+    memcpy(text->bytes, bytes, length);
+    return text;
+}
 
 static void run_custom(km_step *step)
 {
@@ -26,6 +35,7 @@ static void run_custom(km_step *step)
     for (int i = 0; i < step->input_count; i++) data[i] = step->inputs[i]->data;
     for (int i = 0; i < step->output_count; i++)
         data[step->input_count + i] = step->outputs[i]->data;
+    data[step->input_count + step->output_count] = step;
     km_barrier outer = km_barrier_enter();
     bool succeeded = km_host_run_custom(options->family->host_id, options->request, data);
     km_barrier_leave(outer);
@@ -154,12 +164,11 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
         km_shape shape = km_shape_from_json(km_json_get(spec, "shape"));
         const char *name = km_json_string(spec, "dtype");
         km_dtype dtype = name ? km_dtype_named(name) : KM_FLOAT32;
-        if (dtype == KM_STRING) km_fail(KM_UNSUPPORTED, "a custom layer cannot give strings");
         if (!p->is_symbolic && !km_shape_is_known(&shape))
             km_fail(KM_BAD_ARGUMENT, "its outputShape gave %S for known input sizes", &shape);
         km_step_output(step, dtype, shape);
     }
-    step->scratch_bytes = (size_t)(step->input_count + step->output_count) * sizeof(void *);
+    step->scratch_bytes = (size_t)(step->input_count + step->output_count + 1) * sizeof(void *);
     km_step_end(step);
     return step;
 }
