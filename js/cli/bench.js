@@ -68,8 +68,8 @@ const rounded = (value) => Number(value.toPrecision(3));
 /** @param {ReturnType<Model['profile']>} steps */
 function profileTable(steps) {
   const rows = steps.map(
-    ({ ms, gflops, op, layers }) =>
-      `${ms.toFixed(3).padStart(10)}${gflops.toFixed(1).padStart(9)}  ${op}: ${layers.map(quote).join(' ')}`,
+    ({ milliseconds, gflopsPerSecond, kernel, layers }) =>
+      `${milliseconds.toFixed(3).padStart(10)}${gflopsPerSecond.toFixed(1).padStart(9)}  ${kernel}: ${layers.map(quote).join(' ')}`,
   );
   return ['', `${'ms'.padStart(10)}${'GFLOP/s'.padStart(9)}  step`, ...rows];
 }

@@ -106,7 +106,7 @@ test('a load can be aborted, before it starts or while it runs', async () => {
 test('a worker that dies fails its calls', async () => {
   const config = modelConfig({ shape: [1], through: [['Activation', { activation: 'quit' }]] });
   const customObjects =
-    'data:text/javascript,export default { quit: (x) => x.data[0] ? process.exit(3) : x }';
+    'data:text/javascript,export default { quit: (x) => (x.data[0] && process.exit(3)) || x }';
   const model = await loadModel(config, { customObjects });
   await assert.rejects(model.predict([[1]]), failsWith('worker'));
   await assert.rejects(model.countParams(), /code 3/);
