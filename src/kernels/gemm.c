@@ -3,11 +3,14 @@
 #include "base/host.h"
 #include "kernels/simd.h"
 
-#ifndef NARROW_ROWS
-#define NARROW_ROWS 4
-#endif
-#ifndef UNROLLED
-#define UNROLLED 4
+/*
+ * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
+ * Unrolling the inner loop makes V8 spill, and costs a third of the speed.
+ */
+#ifdef __wasm_relaxed_simd__
+enum { X86_TILE_ROWS = 5 };
+#else
+enum { X86_TILE_ROWS = 4 };
 #endif
 
 /* The epilogue of one row of a panel that the matrix does not fill. */
@@ -20,14 +23,14 @@ __attribute__((noinline)) static void finish_edge(const km_product *product, con
     km_finish(&epilogue, sums, product->out + offset, count, count);
 }
 
-KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right, int k,
+KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right,
                           const int rows)
 {
-    km_floats first = km_load(right + k * KM_PANEL);
-    km_floats second = km_load(right + k * KM_PANEL + 4);
+    km_floats first = km_load(right);
+    km_floats second = km_load(right + 4);
     KM_UNROLL for (int r = 0; r < rows; r++)
     {
-        km_floats value = km_load_splat(left[r] + k);
+        km_floats value = km_load_splat(left[r]);
         sums[r][0] = km_madd(value, first, sums[r][0]);
         sums[r][1] = km_madd(value, second, sums[r][1]);
     }
@@ -67,7 +70,7 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
 }
 
 KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
-                    const int rows, const int unrolled)
+                    const int rows)
 {
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
     const float *right = product->packed;
@@ -81,14 +84,8 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
             const float *left[KM_MAX_TILE_ROWS];
             KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r];
             const float *end = right + product->depth * KM_PANEL;
-            const float *unrolled_end = right + (product->depth & -unrolled) * KM_PANEL;
-            while (unrolled > 1 && right != unrolled_end) {
-                KM_UNROLL for (int k = 0; k < unrolled; k++) accumulate(sums, left, right, k, rows);
-                KM_UNROLL for (int r = 0; r < rows; r++) left[r] += unrolled;
-                right += unrolled * KM_PANEL;
-            }
             for (; right != end; right += KM_PANEL) {
-                accumulate(sums, left, right, 0, rows);
+                accumulate(sums, left, right, rows);
                 KM_UNROLL for (int r = 0; r < rows; r++) left[r]++;
             }
             piece += KM_MAX_TILE_ROWS;
@@ -137,16 +134,16 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
     }
 }
 
-#define TILE(rows, unrolled)                                                                       \
+#define TILE(rows)                                                                       \
     static void tile_##rows(const km_product *product, const float *const *pieces, int first_row)  \
     {                                                                                              \
-        tile(product, pieces, first_row, rows, unrolled);                                          \
+        tile(product, pieces, first_row, rows);                                          \
     }
-TILE(2, 1)
-TILE(3, 1)
-TILE(4, UNROLLED)
-TILE(5, UNROLLED)
-TILE(8, 1)
+TILE(2)
+TILE(3)
+TILE(4)
+TILE(5)
+TILE(8)
 
 void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
                       int rows)
@@ -169,7 +166,7 @@ KM_EXPORT(km_choose_tile) void km_choose_tile(int choice)
     /* A NaN made from numbers is negative on x86, and positive on ARM and RISC-V. */
     static const volatile float infinity = __builtin_inff();
     bool has_few_registers = choice ? choice == 1 : __builtin_signbit(infinity - infinity);
-    tile_rows = has_few_registers ? NARROW_ROWS : KM_MAX_TILE_ROWS;
+    tile_rows = has_few_registers ? X86_TILE_ROWS : KM_MAX_TILE_ROWS;
 }
 
 int km_tile_rows(void)
