@@ -11,7 +11,7 @@ function draw(images) {
   /** @type {(pixels: number[], row: number, column: number) => number} */
   const isInked = (pixels, row, column) => {
     const at = row * SIDE + column;
-    return Number(pixels[at] + pixels[at + 1] + pixels[at + SIDE] + pixels[at + SIDE + 1] > 400);
+    return Number(pixels[at] + pixels[at + 1] + pixels[at + SIDE] + pixels[at + SIDE + 1] > 250);
   };
   const lines = [];
   for (let row = 2; row < SIDE - 2; row += 4) {

@@ -1,0 +1,69 @@
+/**
+ * The files under a dropped entry, each named by its path.
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<File[]>}
+ */
+async function filesUnder(entry) {
+  if (entry.isFile) {
+    /** @type {File} */
+    const file = await new Promise((...settle) =>
+      /** @type {FileSystemFileEntry} */ (entry).file(...settle),
+    );
+    return [new File([file], entry.fullPath.slice(1), { type: file.type })];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  const files = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const batch = await new Promise((...settle) => reader.readEntries(...settle));
+    if (!batch.length) return files;
+    for (const child of batch) files.push(...(await filesUnder(child)));
+  }
+}
+
+/** @param {DataTransfer} transfer */
+async function droppedFiles(transfer) {
+  const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  if (!entries.length) return [...transfer.files];
+  return (await Promise.all(entries.map(filesUnder))).flat();
+}
+
+/**
+ * Takes files and folders that are dropped anywhere on the page.
+ * @param {(files: File[]) => void} take
+ * @param {(error: unknown) => void} fail
+ */
+export function acceptDrops(take, fail) {
+  const { classList } = document.body;
+  document.addEventListener('dragover', (event) => {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    event.preventDefault();
+    classList.add('dropping');
+  });
+  document.addEventListener('dragleave', (event) => {
+    if (!event.relatedTarget) classList.remove('dropping');
+  });
+  document.addEventListener('drop', (event) => {
+    if (!event.dataTransfer?.types.includes('Files')) return;
+    event.preventDefault();
+    classList.remove('dropping');
+    droppedFiles(event.dataTransfer).then(take, fail);
+  });
+}
+
+/**
+ * Takes what is chosen in a hidden file input, named as a drop would name it.
+ * @param {HTMLElement} element
+ * @param {(files: File[]) => void} take
+ * @returns {() => void} Opens the chooser.
+ */
+export function acceptChoices(element, take) {
+  const input = /** @type {HTMLInputElement} */ (element);
+  input.onchange = () => {
+    const files = [...(input.files ?? [])];
+    if (files.length)
+      take(files.map((file) => new File([file], file.webkitRelativePath || file.name)));
+    input.value = '';
+  };
+  return () => input.click();
+}

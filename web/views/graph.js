@@ -1,0 +1,64 @@
+import { box, choiceGroup, element, hint } from '../dom.js';
+import { formatShapes } from '../format.js';
+
+/** @typedef {import('../worker/describe.js').LayerInfo} LayerInfo */
+
+const SVG = 'http://www.w3.org/2000/svg';
+
+/** A smooth line through `points` that ends in an arrowhead. @param {{x: number, y: number}[]} points */
+function arrowPath(points) {
+  const curves = points.slice(1).map(({ x, y }, at) => {
+    const middle = (points[at].y + y) / 2;
+    return `C${points[at].x} ${middle} ${x} ${middle} ${x} ${y}`;
+  });
+  return `M${points[0].x} ${points[0].y}${curves.join('')}m-4 -5l4 5l4 -5`;
+}
+
+/**
+ * Draws one model's layers as buttons, a nested model being one button.
+ * @param {HTMLElement} frame
+ * @param {LayerInfo[]} layers
+ * @param {import('../worker/layout.js').Layout | null} layout
+ * @param {{choose: (at: number) => void, open: (at: number) => void}} actions
+ * @returns {(at: number) => void} Marks the chosen layer, and scrolls the frame to it.
+ */
+export function showGraph(frame, layers, layout, { choose, open }) {
+  if (!layout) {
+    frame.replaceChildren(hint('This model has too many layers to draw. They are listed below.'));
+    return () => {};
+  }
+  const svg = document.createElementNS(SVG, 'svg');
+  svg.setAttribute('viewBox', `0 0 ${layout.width} ${layout.height}`);
+  svg.setAttribute('aria-hidden', 'true');
+  const edges = svg.appendChild(document.createElementNS(SVG, 'path'));
+  edges.setAttribute('d', layout.edges.map(arrowPath).join(''));
+
+  const nodes = layers.map((layer, at) => {
+    const kind = layer.layers ? 'nested' : layer.sources.length ? '' : 'source';
+    const detail = `${layer.className} ${formatShapes(layer.outputShapes.map((shape) => shape.slice(1)))}`;
+    const node = element(
+      'button',
+      { type: 'button', className: `node ${kind}`, title: layer.name, onclick: () => choose(at) },
+      element('b', {}, layer.name),
+      element('span', {}, detail),
+    );
+    if (layer.layers) node.ondblclick = () => open(at);
+    for (const [side, pixels] of Object.entries(layout.boxes[at]))
+      node.style.setProperty(side, `${pixels}px`);
+    return node;
+  });
+  const diagram = box('diagram', svg, ...nodes);
+  Object.assign(diagram.style, { width: `${layout.width}px`, height: `${layout.height}px` });
+  frame.replaceChildren(diagram);
+
+  const mark = choiceGroup(nodes);
+  return (at) => {
+    mark(at);
+    const { left, top, width, height } = layout.boxes[at];
+    /** @type {(now: number, start: number, size: number, room: number) => number} */
+    const reveal = (now, start, size, room) =>
+      start < now || start + size > now + room ? start + (size - room) / 2 : now;
+    frame.scrollLeft = reveal(frame.scrollLeft, left, width, frame.clientWidth);
+    frame.scrollTop = reveal(frame.scrollTop, top, height, frame.clientHeight);
+  };
+}
