@@ -94,12 +94,13 @@ const borrowFromIndex = (eager, borrowed) => ({
       if (args.namespace === 'borrowed' || path === INDEX) {
         return { path: './index.js', external: true };
       }
-      return eager.has(path)
-        ? { path: flatName(path), namespace: 'borrowed', pluginData: path }
-        : null;
+      if (!eager.has(path)) return null;
+      // Each importer gets its own, since a shared one would become one more file to fetch.
+      const suffix = `?${flatName(args.importer)}`;
+      return { path: flatName(path), suffix, namespace: 'borrowed', pluginData: path };
     });
     onLoad({ filter: /./, namespace: 'borrowed' }, async ({ path: key, pluginData: path }) => {
-      const names = await exportsOf(path);
+      const names = borrowed.get(path) ?? (await exportsOf(path));
       borrowed.set(path, names);
       return {
         contents: `import { _internal } from './index.js';
