@@ -179,11 +179,6 @@ static km_tensor *make_output(cutter *c, km_tensor *wanted)
     return output;
 }
 
-static const cJSON *flat_tree(km_arena *arena, int count)
-{
-    return count == 1 ? km_one_slot : km_slot_list(arena, 0, count);
-}
-
 /* For each input of the called model, a km_arg whose value and mask have their tensor as `data`. */
 static km_list feeds_of(km_arena *scratch, const km_node *call)
 {
@@ -229,7 +224,7 @@ static void rewire_call(cutter *c, km_node *call, const opening *open, const km_
     const cJSON *training = km_json_get(call->keywords, "training");
     if (masks.count) km_json_set(keywords, "mask", count == 1 ? mask_tree->child : mask_tree);
     if (cJSON_IsBool(training)) km_json_set(keywords, "training", km_json_alias(arena, training));
-    km_json_append(args, km_json_alias(arena, flat_tree(arena, count)));
+    km_json_append(args, km_json_alias(arena, km_flat_tree(arena, count)));
     call->args = args;
     call->keywords = keywords;
     call->inputs = inputs;
@@ -321,9 +316,9 @@ static km_layer *cut(km_arena *arena, km_graph *source, const km_cut_request *re
         if (i < inputs.count - optional_count || km_lookup(&c.needed, inputs.items[i]))
             km_list_add(arena, &graph->inputs, inputs.items[i]);
     graph->input_tree =
-        request->input_tree ? request->input_tree : flat_tree(arena, graph->inputs.count);
+        request->input_tree ? request->input_tree : km_flat_tree(arena, graph->inputs.count);
     graph->output_tree =
-        request->output_tree ? request->output_tree : flat_tree(arena, graph->outputs.count);
+        request->output_tree ? request->output_tree : km_flat_tree(arena, graph->outputs.count);
     km_order_graph(graph);
     km_undo();
     return layer;

@@ -67,6 +67,7 @@ extern const cJSON *const km_one_arg;  /* a list of one tensor */
 cJSON *km_slot(km_arena *arena, int position);
 static inline bool km_is_slot(const cJSON *json) { return json->type == cJSON_Raw; }
 cJSON *km_slot_list(km_arena *arena, int first, int count);
+const cJSON *km_flat_tree(km_arena *arena, int count); /* a list, unless there is just one */
 
 /* A new item that shares all that `json` holds, so that it can join another tree. */
 cJSON *km_json_alias(km_arena *arena, const cJSON *json);

@@ -22,6 +22,11 @@ cJSON *km_slot_list(km_arena *arena, int first, int count)
     return list;
 }
 
+const cJSON *km_flat_tree(km_arena *arena, int count)
+{
+    return count == 1 ? km_one_slot : km_slot_list(arena, 0, count);
+}
+
 cJSON *km_json_alias(km_arena *arena, const cJSON *json)
 {
     cJSON *alias = KM_NEW(arena, cJSON);

@@ -22,11 +22,11 @@ typedef struct {
 
 static workshop *workshop_of(const km_model *builder) { return builder->layer->cache; }
 
-static void enter_scope(workshop *shop, km_graph *graph)
+static scope *new_scope(const workshop *shop, km_graph *graph)
 {
     scope *inner = KM_NEW(shop->p->arena, scope);
     *inner = (scope){.graph = graph, .outer = shop->current};
-    shop->current = inner;
+    return inner;
 }
 
 KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_id, uint32_t seed)
@@ -41,7 +41,7 @@ KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_i
     shop->seed = (uint64_t)seed << 32;
     builder->layer = km_new_model_layer(arena, &like, "builder");
     builder->layer->cache = shop;
-    enter_scope(shop, builder->layer->graph);
+    shop->current = new_scope(shop, builder->layer->graph);
     km_keep();
     km_undo();
     return builder;
@@ -239,8 +239,6 @@ KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
     if (shop->current->outer) shop->current = shop->current->outer;
 }
 
-static void leave_scope(void *builder) { km_builder_leave(builder); }
-
 KM_EXPORT(km_builder_enter)
 char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
 {
@@ -259,15 +257,15 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
     branch->parent = owner;
     branch->attribute = branch->name;
     owner->parent = shop->current->graph->layer;
-    enter_scope(shop, branch->graph);
-    km_defer(leave_scope, builder);
+    scope *inner = new_scope(shop, branch->graph);
     KM_EACH (km_tensor, start, values)
-        add_branch_input(shop->current, start,
+        add_branch_input(inner, start,
                          km_masked_arg(km_input(shop->p, start->dtype, start->shape),
-                                       value_of(shop->current->outer, start).mask));
+                                       value_of(shop->current, start).mask));
     km_reply_tensors(&reply, &branch->graph->inputs);
-    km_keep();
-    return km_reply_end(&reply);
+    char *inputs = km_reply_end(&reply);
+    shop->current = inner;
+    return inputs;
 }
 
 KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char *outputs)
@@ -279,7 +277,7 @@ KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char
     km_arena *arena = branch->arena;
     graph->output_tree = km_request_tree(arena, km_request(arena, outputs), &graph->outputs);
     bring_all_into(in, &graph->outputs);
-    graph->input_tree = km_slot_list(arena, 0, graph->inputs.count);
+    graph->input_tree = km_flat_tree(arena, graph->inputs.count);
     km_order_graph(graph);
     km_list_add(arena, &owner->children, branch);
     km_map_put(arena, &owner->child_index, branch->attribute, branch);
