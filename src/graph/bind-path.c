@@ -11,6 +11,7 @@ char *km_snake_case(km_arena *arena, const char *name)
 {
     for (const char *at = name; *at; at++)
         if (*at == '>') name = at + 1; /* past a registered class's package */
+    if (km_equal(name, "GroupQueryAttention")) name = "GroupedQueryAttention"; /* its class */
     char *snake = km_arena_take(arena, strlen(name) + 1, 2);
     char *to = snake;
     for (const char *at = name; *at; at++) {

@@ -18,9 +18,10 @@ typedef struct {
 typedef struct {
     km_program *p;
     km_layer *layer;
-    km_arg args;     /* a list; Keras 2's inputs are its first item */
-    km_arg keywords; /* a dict */
-    bool training;   /* from the `training` keyword if there is one, else from the caller */
+    km_arg args;      /* a list; Keras 2's inputs are its first item */
+    km_arg keywords;  /* a dict */
+    bool training;    /* from the `training` keyword if there is one, else from the caller */
+    bool takes_masks; /* set by `lower`: its inputs have no masks in later calls */
 } km_call;
 
 enum {

@@ -129,6 +129,10 @@ km_arg *km_lower_node(km_program *p, km_node *node, km_arg **values, bool traini
     km_call call = km_bind_call(p, node, inputs, training);
     km_arg *result = KM_NEW(p->arena, km_arg), *flat = result;
     *result = km_lower_call(&call);
+    for (int i = 0; call.takes_masks && i < node->inputs.count; i++) {
+        const km_tensor *input = node->inputs.items[i];
+        values[input->node->position][input->index].mask = NULL;
+    }
     km_list outputs = {(void *[]){result}, 1, 1};
     if (result->kind != KM_ARG_TENSOR) {
         outputs = (km_list){0};

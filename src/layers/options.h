@@ -4,7 +4,7 @@
 #define BIASED "activation use_bias "
 #define LORA "lora_rank lora_alpha "
 #define QUANTIZED LORA "quantization_config "
-#define WINDOW "kernel_size strides padding data_format dilation_rate "
+#define WINDOW "kernel_size strides padding data_format dilation_rate rank "
 #define CONV BIASED WINDOW LORA "filters groups"
 #define DEPTHWISE BIASED WINDOW "filters groups depth_multiplier"
 #define POOL "pool_size strides padding data_format"

@@ -240,8 +240,20 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
     return needs_scores ? with_scores(p, output, h.scores) : output;
 }
 
+/*
+ * Keras 3 removes the masks from the very tensors that it is given, and later layers go without,
+ * unless their calls were saved with a mask. The builder saves none, so its layers are spared: only
+ * a config that Keras wrote lists the regularizers.
+ */
+static bool takes_masks(const km_call *call)
+{
+    return km_is_keras3(call) &&
+           cJSON_GetObjectItemCaseSensitive(call->layer->config, "activity_regularizer");
+}
+
 km_arg km_lower_multi_head_attention(km_call *call)
 {
+    call->takes_masks = takes_masks(call);
     km_arg query = tensor_argument(call, QUERY, "query");
     head_layout layout = {.query_mask = query.mask}; /* Keras ignores a query_mask given here */
     layout.heads = layout.groups = km_option_count(call, "num_heads");

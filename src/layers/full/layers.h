@@ -57,6 +57,7 @@ typedef enum {
 } km_cell_class;
 typedef struct {
     km_arg input;            /* with its mask */
+    km_value *mask;          /* the one that skips steps, or NULL */
     km_list states;          /* the km_arg of each initial state */
     const km_arg *constants; /* or NULL */
 } km_sequence_arguments;
@@ -66,8 +67,8 @@ km_arg km_lower_cell(km_call *call);
 
 /* wrappers.c */
 const km_list *km_listed_children(km_call *call, const char *key); /* one for each item of `key` */
-km_layer *km_required_child(km_call *call, const char *key); /* from the config's `key` */
-km_value *km_join_steps(km_program *p, km_value *x);         /* [batch * steps, ...] */
+km_layer *km_required_child(km_call *call, const char *key);       /* from the config's `key` */
+km_value *km_join_steps(km_program *p, km_value *x);               /* [batch * steps, ...] */
 km_value *km_split_steps(km_program *p, km_value *x, const km_value *like);
 km_arg km_lower_bidirectional(km_call *call);
 km_arg km_lower_time_distributed(km_call *call);

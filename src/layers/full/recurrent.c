@@ -256,6 +256,9 @@ km_sequence_arguments km_read_sequence_arguments(km_call *call)
     } else if (initial) {
         km_arg_flatten(p->arena, initial, &found.states);
     }
+    /* Keras 3 hands an input's own mask only to a call that has no other tensor. */
+    bool is_lost = km_is_keras3(call) && found.states.count && !km_mask_argument(call, -1, "mask");
+    found.mask = is_lost ? NULL : found.input.mask;
     return found;
 }
 
@@ -292,7 +295,6 @@ static km_value *batch_major_input(sequence *run, km_cell_class class, const km_
         km_fail(KM_BAD_CONFIG, "expected an input with %d axes, found the shape %S", rank,
                 &x->shape);
     }
-    run->mask = input->mask;
     if (run->mask && km_rank(run->mask) == 3) {
         run->mask = km_squeeze(p, run->mask, -1);
     }
@@ -315,6 +317,7 @@ km_arg km_lower_rnn(km_call *call)
         is_in_bidirectional(call->layer) ? "return_sequences" : "zero_output_for_mask";
     sequence run = {
         .call = call,
+        .mask = arguments.mask,
         .backwards = km_option_flag(call, "go_backwards", false),
         .zeroes_masked = km_option_flag(call, zeroes, false),
         .initial = arguments.states,

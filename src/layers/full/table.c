@@ -13,6 +13,7 @@
            "reset_after seed use_cudnn consume_less enable_caching_device "
 #define CONV_CELL CELL WINDOW "filters"
 #define HEADS "dropout use_bias use_gate sliding_window seed flash_attention "
+#define GROUPED HEADS "head_dim num_query_heads num_key_value_heads"
 #define ATTENTION "use_scale score_mode dropout seed causal"
 #define OLD_DENSE "init bias input_dim "
 
@@ -89,8 +90,8 @@ static const km_layer_kind kinds[] = {
     {"MultiHeadAttention", km_lower_multi_head_attention, 0, 0,
      HEADS "num_heads key_dim value_dim output_shape attention_axes query_shape key_shape "
            "value_shape"},
-    {"GroupedQueryAttention", km_lower_grouped_attention, 0, 0,
-     HEADS "head_dim num_query_heads num_key_value_heads"},
+    {"GroupQueryAttention", km_lower_grouped_attention, 0, 0, GROUPED},
+    {"GroupedQueryAttention", km_lower_grouped_attention, 0, 0, GROUPED},
     {"Attention", km_lower_attention, 0, 0, ATTENTION},
     {"AdditiveAttention", km_lower_attention, 1, 0, ATTENTION},
     /* Inside keras.applications */

@@ -48,6 +48,12 @@ static km_layer *direction(km_call *call, int side)
     return km_child(call->layer, side ? "backward_layer" : "forward_layer", "layer", copy);
 }
 
+static void add_keyword(km_call *call, const char *key, km_arg value)
+{
+    value.key = key;
+    call->keywords.items[call->keywords.count++] = value;
+}
+
 /* Returns the km_arg of its output, in the input's order, and then of its states. */
 static km_list run_direction(km_call *call, const km_sequence_arguments *arguments, int side)
 {
@@ -55,22 +61,17 @@ static km_list run_direction(km_call *call, const km_sequence_arguments *argumen
     km_call inner = km_call_to(call, direction(call, side));
     int count = arguments->states.count / 2;
     km_arg states = km_list_arg(p, count);
-    states.key = "initial_state";
     for (int i = 0; i < count; i++) {
         states.items[i] = *(km_arg *)arguments->states.items[side * count + i];
     }
     inner.args = km_list_arg(p, 1);
     inner.args.items[0] = arguments->input;
-    inner.keywords = km_list_arg(p, 2);
+    inner.keywords = km_list_arg(p, 3);
     inner.keywords.kind = KM_ARG_DICT;
     inner.keywords.count = 0;
-    if (count) {
-        inner.keywords.items[inner.keywords.count++] = states;
-    }
-    if (arguments->constants) {
-        inner.keywords.items[inner.keywords.count] = *arguments->constants;
-        inner.keywords.items[inner.keywords.count++].key = "constants";
-    }
+    if (count) add_keyword(&inner, "initial_state", states);
+    if (arguments->constants) add_keyword(&inner, "constants", *arguments->constants);
+    if (arguments->mask) add_keyword(&inner, "mask", km_tensor_arg(arguments->mask));
     km_arg *result = KM_NEW(p->arena, km_arg);
     *result = km_lower_call(&inner);
     km_list tensors = {0};
