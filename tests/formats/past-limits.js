@@ -58,7 +58,7 @@ export const PAST_LIMITS = [
   past('archives in archives', () => wrap(4, '{}', (inner) => zip({ inner })), /nests archives/),
   past('shards', (t) => folderWith(t, { 'model.json': manyShards(10001) }), /limit of 10000/),
   past('nested models', () => nestedModels(40), /nest/),
-  past('nested JSON', () => Buffer.alloc(1 << 20, '['), /nest/),
+  past('nested JSON', () => Buffer.alloc(1 << 20, '['), /nest/, 'bad-file'),
   past('layers', () => manyLayers(100001), /100000/),
   past('tensor size', () => json(sequential([40000], [['Dense', { units: 40000 }]])), /limit/),
   past(

@@ -79,12 +79,12 @@ for (const [folder, names] of Object.entries(WEIGHTS)) {
       const wider = load((last) => Object.assign(last.config, { units: 7 }));
       await assertRefused(wider, 'bad-weights', /"last".*\[5, 7\].*\[5, 2\]/);
       const unbiased = load((last) => Object.assign(last.config, { use_bias: false }));
-      await assertRefused(unbiased, 'bad-weights', /"last".*has 2|no layer takes.*bias/);
+      await assertRefused(unbiased, 'bad-weights', /"last".*has 2|No layer takes.*bias/);
       const shorter = load((_, config) => {
         config.layers.pop();
         config.output_layers = [['norm', 0, 0]];
       });
-      await assertRefused(shorter, 'bad-weights', /no layer takes|file has more/);
+      await assertRefused(shorter, 'bad-weights', /No layer takes|file has more/);
     });
   }
 }

@@ -10,6 +10,6 @@ cJSON *km_saved_model_config(km_arena *arena, km_file *file);
 km_store *km_store_from_saved_model(km_file *file);
 
 /* Adds the km_string that a lookup table starts with: its keys, or its values when inverted. */
-bool km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
+void km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
                            km_arena *arena, km_list *tokens);
 void km_add_token(km_arena *arena, km_list *tokens, const char *bytes, size_t length);

@@ -148,15 +148,15 @@ void km_add_token(km_arena *arena, km_list *tokens, const char *bytes, size_t le
     km_list_add(arena, tokens, token);
 }
 
-bool km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
+void km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
                            km_arena *arena, km_list *tokens)
 {
-    if (!store->saved_model) return false;
+    if (!store->saved_model) return;
     if (!store->saved_graph) store->saved_graph = index_graph(store);
     km_cursor inputs = bound_inputs(store, table);
     uint64_t ids[3];
     for (int i = 0; i < KM_LENGTH(ids); i++) {
-        if (!inputs.left) return false;
+        if (!inputs.left) return;
         ids[i] = km_take_varint(&inputs);
     }
     km_cursor tensor = constant_tensor(store, ids[1 + is_inverted]);
@@ -166,5 +166,4 @@ bool km_saved_model_tokens(km_store *store, const km_saved_object *table, bool i
         add_integer(arena, tokens, km_take_varint(&packed));
     for (km_field text; km_next_field(&tensor, TENSOR_STRING, &text);)
         km_add_token(arena, tokens, (const char *)text.bytes.at, text.bytes.left);
-    return tokens->count > 0;
 }

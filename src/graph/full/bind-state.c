@@ -3,6 +3,8 @@
 #include "formats/full/checkpoint.h"
 #include "graph/bind-parts.h"
 
+#include <string.h>
+
 /* One token a line; Python writes CR LF on Windows. */
 static void read_lines(km_file *file, km_arena *arena, km_list *tokens)
 {
@@ -26,17 +28,37 @@ static km_saved_object *lookup_object(km_store *store, const km_layer *layer)
     return inner ? inner : object;
 }
 
+/* A table leaves out the OOV tokens. The idf weights do not, and the two must line up. */
+static void add_oov_tokens(const km_layer *layer, km_arena *arena, km_list *tokens)
+{
+    const cJSON *token = km_json_get(layer->config, "oov_token");
+    const cJSON *count = km_json_get(layer->config, "num_oov_indices");
+    const char *text = cJSON_IsString(token) ? token->valuestring : "[UNK]";
+    if (cJSON_IsNumber(token)) text = km_format(arena, "%l", km_json_integer(token));
+    for (int left = count ? km_size(km_json_integer(count)) : 1; left > 0; left--) {
+        km_file_charge(layer->family->store->saved_model, strlen(text));
+        km_add_token(arena, tokens, text, strlen(text));
+    }
+}
+
+static bool read_table(km_store *store, const km_layer *layer, km_arena *arena, km_list *tokens)
+{
+    const km_saved_object *object = lookup_object(store, layer);
+    const km_saved_object *table = object ? km_map_find(&object->children, "lookup_table") : NULL;
+    if (!table || !store->saved_model) return false;
+    if (km_equal(km_json_string(layer->config, "output_mode"), "tf_idf"))
+        add_oov_tokens(layer, arena, tokens);
+    int special = tokens->count;
+    km_saved_model_tokens(store, table, cJSON_IsTrue(km_json_get(layer->config, "invert")), arena,
+                          tokens);
+    return tokens->count > special;
+}
+
 bool km_saved_vocabulary(km_layer *layer, km_arena *arena, km_list *tokens)
 {
     km_store *store = layer->family->store;
     if (!store) return false;
-    if (store->layout == KM_BY_OBJECT) {
-        const km_saved_object *object = lookup_object(store, layer);
-        const km_saved_object *table =
-            object ? km_map_find(&object->children, "lookup_table") : NULL;
-        bool is_inverted = cJSON_IsTrue(km_json_get(layer->config, "invert"));
-        return table && km_saved_model_tokens(store, table, is_inverted, arena, tokens);
-    }
+    if (store->layout == KM_BY_OBJECT) return read_table(store, layer, arena, tokens);
     if (store->layout != KM_BY_PATH || !store->has_assets) return false;
     const char *path = km_layer_path(store, layer);
     km_file *file =
