@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
+import { createBuilder } from 'kerasm/graph';
 import { caseOf, pathOf } from '../formats/fixtures.js';
 import { assertClose, CASES, readCase } from '../support/cases.js';
 import { failAllocation, liveBytes } from './instances.js';
@@ -42,7 +43,8 @@ async function checkModel(path, options, { runs, tolerance, training }) {
 
 for (const folder of ['small.k3', 'small.k2', 'adapted.k2']) {
   const spec = caseOf(folder);
-  for (const { model, weights } of spec.files) {
+  // Each try inflates every chunk again, so one compressed HDF5 file is enough.
+  for (const { model, weights } of spec.files.filter((file) => file.model !== 'gzip.h5')) {
     const options = weights && { weights: pathOf(`${folder}/${weights}`) };
     test(`loading and predicting: ${folder}/${model} ${weights ?? ''}`, () =>
       checkModel(pathOf(`${folder}/${model}`), options, spec));
@@ -67,5 +69,27 @@ test('cutting, and setting weights', async () => {
   check();
   cut.dispose();
   model.dispose();
+  assert.equal(liveBytes(), before);
+});
+
+test('building', async () => {
+  const [{ inputs, outputs }] = caseOf('small.k3').runs;
+  const before = liveBytes();
+  const base = await loadModel(pathOf('small.k3/model.keras'));
+  const identity = [Float32Array.of(1, 0, 0, 1)];
+  const build = async () => {
+    const builder = await createBuilder();
+    try {
+      const x = builder.input({ shape: [3] });
+      const head = builder.layer('Dense', { units: 2, useBias: false, weights: identity });
+      return builder.model({ inputs: x, outputs: head(builder.layer(base)(x)) });
+    } finally {
+      builder.dispose();
+    }
+  };
+  const built = await failEach(build, () => assertClose(base.predict(inputs), outputs));
+  assertClose(await failEach(() => built.predict(inputs)), outputs);
+  built.dispose();
+  base.dispose();
   assert.equal(liveBytes(), before);
 });

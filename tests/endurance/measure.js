@@ -21,18 +21,24 @@ function peakBytes() {
   return readFileSync('/proc/self/status', 'utf8').match(/VmHWM:\s*(\d+)/)[1] * 1024;
 }
 
+/** Processor time, which a busy machine disturbs less than it does the clock. */
+function now() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 async function loadAndPredict({ path, options, input }) {
   (await loadModel(pathOf('small.k3/newest.h5'))).dispose(); // compiles both modules
-  const [before, start] = [process.memoryUsage().rss, performance.now()];
+  const [before, start] = [process.memoryUsage().rss, now()];
   const result = {};
   try {
     const model = await loadModel(path, options);
-    result.loadMs = Math.round(performance.now() - start);
+    result.loadMs = Math.round(now() - start);
     result.output = Array.from(model.predict(input).data.slice(-2), Number);
   } catch (error) {
     result.error = error.message;
   }
-  const ms = Math.round(performance.now() - start);
+  const ms = Math.round(now() - start);
   return { ...result, ms, megabytes: Math.round((peakBytes() - before) / 1e6) };
 }
 

@@ -6,14 +6,15 @@ import { folderWith, sequential } from '../formats/fixtures.js';
 
 await h5wasm.ready;
 
-/** An unzipped .keras archive. `fill` takes a function that adds a dataset at a path. */
+/** An unzipped .keras archive. `fill` takes a function that gives a layer its one weight. */
 function unzipped(t, config, fill, assets = {}) {
   const metadata = JSON.stringify({ keras_version: '2.15.0' });
   const files = { 'config.json': JSON.stringify(config), 'metadata.json': metadata, ...assets };
   const path = folderWith(t, files);
   const file = new h5wasm.File(join(path, 'model.weights.h5'), 'w');
-  fill((group, values, shape) =>
-    file.create_group(`${group}/vars`).create_dataset({ name: '0', data: values, shape }),
+  const layers = file.create_group('layers');
+  fill((name, data, shape) =>
+    layers.create_group(name).create_group('vars').create_dataset({ name: '0', data, shape }),
   );
   file.close();
   return path;
@@ -32,9 +33,8 @@ export function chainOfLayers(t, count) {
   const ends = { input_layers: [['l0', 0, 0]], output_layers: [[`l${count}`, 0, 0]] };
   const config = { class_name: 'Functional', config: { name: 'chain', layers, ...ends } };
   const path = unzipped(t, config, (add) => {
-    add('layers/dense', Float32Array.of(0, 2, 2, 0), [2, 2]);
-    for (let at = 1; at < count; at++)
-      add(`layers/dense_${at}`, Float32Array.of(1, 0, 0, 1), [2, 2]);
+    add('dense', Float32Array.of(0, 2, 2, 0), [2, 2]);
+    for (let at = 1; at < count; at++) add(`dense_${at}`, Float32Array.of(1, 0, 0, 1), [2, 2]);
   });
   return { path, input: [[1, 3]], output: [6, 2] };
 }

@@ -4,7 +4,7 @@
 
 #define CONFIG                                                                                     \
     "{\"class_name\": \"Sequential\", \"keras_version\": \"2.13.1\", \"config\": [{"               \
-    "\"class_name\": \"Lambda\", \"config\": {\"name\": \"f\", \"batch_input_shape\": [2, 4, 6],"  \
+    "\"class_name\": \"Lambda\", \"config\": {\"name\": \"f\", \"batch_input_shape\": [2, 3, 4],"  \
     "\"function_type\": \"lambda\", \"function\": [\"%s\", %s]}}]}"
 
 static char *base64(km_arena *arena, const fuzz_input *input)

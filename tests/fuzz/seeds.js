@@ -30,9 +30,9 @@ const bundle = (entries) =>
   );
 const bundleOf = (folder, names) => bundle(names.map((name) => [name, read(`${folder}/${name}`)]));
 
-function seedLambdas(config) {
-  for (const [, code] of config.matchAll(/"(4w[\w+/=\\]{40,})"/g)) {
-    seed('lambda', Buffer.from(code.replaceAll('\\n', ''), 'base64'));
+function seedLambdas() {
+  for (const { code } of Object.values(JSON.parse(read('bytecode.json')).functions)) {
+    for (const text of Object.values(code)) seed('lambda', Buffer.from(text, 'base64'));
   }
 }
 
@@ -55,6 +55,7 @@ function seedManifest() {
 
 rmSync(out, { recursive: true, force: true });
 seedManifest();
+seedLambdas();
 for (const path of filesIn('.')) {
   if (path.endsWith('.h5.gz')) seed('hdf5', gunzipSync(read(path)));
   if (path.endsWith('.h5')) seed(path.startsWith('files') ? 'hdf5 load' : 'load', read(path));
@@ -62,7 +63,6 @@ for (const path of filesIn('.')) {
   if (!path.endsWith('model.keras') || read(path).toString('latin1', 0, 2) !== 'PK') continue;
   const members = unzip(read(path));
   seed('config', members['config.json']);
-  seedLambdas(String(members['config.json']));
   if (path.startsWith('files') || Object.keys(members).length > 3) seed('load', zip(members));
 }
 for (const folder of ['files/small.k2', 'files/wrappers.k2']) {
