@@ -34,3 +34,6 @@ hdf5-compare: build/native/hdf5-dump | $(NODE_TOOLS)
 	node tests/native/hdf5-compare.js $< $(HDF5_FOLDERS)
 
 CHECKS += hdf5-compare
+
+# Optimising the unrolled kernels under sanitizers takes minutes, and files do not steer them.
+build/native/src/kernels/%.o: NATIVE_FLAGS += -O0 -fno-sanitize=fuzzer-no-link
