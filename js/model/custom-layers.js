@@ -78,58 +78,71 @@ function invoke(definition, request, tensors) {
 const weightSpecs = ({ weights = [] }) =>
   weights.map((/** @type {WeightSpec} */ { shape }) => ({ shape, dtype: 'float32' }));
 
+/** In a remembered shape, the size that is the input's batch size. */
+const BATCH = -1;
+
 /**
- * Finds the output shapes by calling it on zeros: twice where sizes are unknown, to see which of
- * the output's sizes follow them.
+ * The outputs' shapes and dtypes for inputs of zeros.
+ * @param {CustomLayer} definition
+ * @param {any} request
+ * @param {number} batch For an unknown batch. Other unknown sizes follow from it.
+ */
+function tryOnZeros(definition, request, batch) {
+  /** @type {(size: number | null, axis: number) => number} */
+  const known = (size, axis) => size ?? (axis ? 16 * (batch + 1) : batch);
+  const zeros = [...request.tensors, ...weightSpecs(request)].map(({ shape: sizes, dtype }) => {
+    const shape = sizes.map(known);
+    const count = sizeOf(shape);
+    const data = dtype === 'string' ? Array(count).fill('') : new (arrayType(dtype))(count);
+    return { data, shape, dtype };
+  });
+  const { isList, results } = invoke(definition, request, zeros);
+  /** @type {{shape: Shape, dtype?: Dtype}[]} */
+  const outputs = results.map(({ shape = zeros[0].shape, dtype }) => ({ shape, dtype }));
+  return { isList, outputs };
+}
+
+/**
+ * Where sizes are unknown it tries twice, to see which of the outputs' sizes follow them.
  * @param {CustomLayer} definition
  * @param {any} request
  */
 function probe(definition, request) {
-  const specs = [...request.tensors, ...weightSpecs(request)];
-  const isKnown = specs.every(({ shape }) => !shape.includes(null));
-  const [first, second = first] = (isKnown ? [1] : [2, 3]).map((size) => {
-    const zeros = specs.map(({ shape: sizes, dtype }) => {
-      const shape = sizes.map(
-        (/** @type {number} */ n, /** @type {number} */ axis) => n ?? (axis ? 16 * size : size),
-      );
-      const count = sizeOf(shape);
-      return {
-        data: dtype === 'string' ? Array(count).fill('') : new (arrayType(dtype))(count),
-        shape,
-        dtype,
-      };
+  const found = tryOnZeros(definition, request, 1);
+  if (!request.tensors.some((/** @type {any} */ { shape }) => shape.includes(null))) return found;
+  tryOnZeros(definition, request, 2).outputs.forEach(({ shape: other }, at) => {
+    found.outputs[at].shape = found.outputs[at].shape.map((size, axis) => {
+      if (size === other[axis]) return size;
+      return size === 1 && other[axis] === 2 ? BATCH : null;
     });
-    const { isList, results } = invoke(definition, request, zeros);
-    return {
-      isList,
-      outputs: results.map(({ shape = zeros[0].shape, dtype }) => ({ shape, dtype })),
-    };
   });
-  first.outputs.forEach((output, at) => {
-    const other = second.outputs[at].shape;
-    output.shape = output.shape.map((/** @type {number} */ n, /** @type {number} */ axis) =>
-      n === other[axis] ? n : null,
-    );
-  });
-  return first;
+  return found;
 }
 
-/** @param {Host} host @param {CustomLayer} definition @param {any} request */
-function findOutputs(host, definition, request) {
-  const [{ shape }] = request.tensors;
-  const key = `${request.layer} ${JSON.stringify(request.tensors.map((/** @type {any} */ x) => x.shape.slice(1)))}`;
-  /** @param {any[]} outputs */
-  const keepsShape = (outputs) => outputs.length === 1 && `${outputs[0].shape}` === `${shape}`;
-  /** @type {(found: any) => any} */
-  const reshaped = (found) => ({ ...found, outputs: [{ ...found.outputs?.[0], shape }] });
-  if (host.memos.has(key)) return reshaped(host.memos.get(key));
+/**
+ * What was found for any batch size is remembered, so that most layers are tried only while loading.
+ * @param {Host} host
+ * @param {CustomLayer} definition
+ * @param {any} request
+ */
+function findOutputs({ memos }, definition, request) {
+  const { shape = [] } = request.tensors[0] ?? {};
+  const rows = request.tensors.map((/** @type {any} */ tensor) => tensor.shape.slice(1));
+  const key = `${request.layer} ${JSON.stringify(rows)}`;
+  /** @type {ReturnType<typeof probe>} */
+  let found;
   try {
-    const found = probe(definition, request);
-    if (shape[0] === null && keepsShape(found.outputs)) host.memos.set(key, found);
-    return found;
+    found = memos.get(key) ?? probe(definition, request);
   } catch {
-    return reshaped({}); // the real call will show the error, or that the shape differs
+    // The real call will show the error, or that the shape differs.
+    found = { isList: false, outputs: [{ shape: shape.length ? [BATCH, ...rows[0]] : [] }] };
   }
+  const isSettled = found.outputs.every((output) => !output.shape.includes(null));
+  if (shape[0] === null && isSettled) memos.set(key, found);
+  /** @param {number | null} size */
+  const sized = (size) => (size === BATCH ? shape[0] : size);
+  const outputs = found.outputs.map((output) => ({ ...output, shape: output.shape.map(sized) }));
+  return { isList: found.isList, outputs };
 }
 
 /** @param {Host} host @param {any} request */

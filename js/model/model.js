@@ -49,8 +49,13 @@ const rowSize = (shape) => sizeOf(shape.slice(1).map(Number));
 
 /** @param {any} feed @param {Shape} [shape] */
 function batched(feed, shape = []) {
-  const rows = ArrayBuffer.isView(feed) && shape[0] === null ? /** @type {any} */ (feed).length / rowSize(shape) : 0;
-  return Number.isInteger(rows) && rows > LARGEST_BARE_BATCH ? { data: feed, shape: [rows, ...shape.slice(1)] } : feed;
+  const rows =
+    ArrayBuffer.isView(feed) && shape[0] === null
+      ? /** @type {any} */ (feed).length / rowSize(shape)
+      : 0;
+  return Number.isInteger(rows) && rows > LARGEST_BARE_BATCH
+    ? { data: feed, shape: [rows, ...shape.slice(1)] }
+    : feed;
 }
 
 /** A Keras model. `loadModel`, `subModel` and the builder make them. */
@@ -83,7 +88,11 @@ export class Model {
   /** @param {number} session */
   #runnerOn(session) {
     // Masks follow the inputs, in the same order.
-    return new Runner(this.#owner.engine, session, (at) => this.#about.names[at % this.#about.names.length]);
+    return new Runner(
+      this.#owner.engine,
+      session,
+      (at) => this.#about.names[at % this.#about.names.length],
+    );
   }
 
   get #about() {
@@ -140,7 +149,11 @@ export class Model {
    * @returns {Outputs}
    */
   predict(x, options) {
-    if (this.#isDirect && !options && (ArrayBuffer.isView(x) ? /** @type {any} */ (x).length <= this.#longestBare : isTensor(x))) {
+    if (
+      this.#isDirect &&
+      !options &&
+      (ArrayBuffer.isView(x) ? /** @type {any} */ (x).length <= this.#longestBare : isTensor(x))
+    ) {
       return /** @type {any} */ (this.#runner.run([x], 0)[0]);
     }
     return pack(this.#about.outputTree, this.#run('run', x, options, 0));
@@ -290,7 +303,8 @@ export class Model {
 
   /** @param {() => void} change One that drops the session's plans. */
   #change(change) {
-    if (this.#isRunning) badArgument('A model cannot be changed while it is running.');
+    if (this.#owner.host?.depth)
+      badArgument('A model cannot be changed from inside its custom layer.');
     change();
     this.#described = this.#listed = undefined;
     this.#outputShapes.clear();

@@ -48,10 +48,25 @@ static bool is_foreign(const cJSON *entry)
            !km_equal(module, "kerasm");
 }
 
+/* Keras 3's .h5 names no modules, though keras.ops has an Add, a Reshape and so on of its own. */
+static const char *module_of(const km_layer *layer)
+{
+    const char *module = km_json_string(layer->entry, "module");
+    if (module || layer->dialect.major < 3 || km_json_get(layer->config, "trainable"))
+        return module;
+    const cJSON *calls = km_json_get(layer->entry, "inbound_nodes");
+    const cJSON *args = km_json_untupled(km_json_get(calls ? calls->child : NULL, "args"));
+    bool has_two_args = args && args->child && args->child->next;
+    bool is_merge =
+        km_word_index("Add Subtract Multiply Maximum Minimum Dot", layer->class_name) >= 0;
+    return (is_merge && has_two_args) || km_json_get(layer->config, "newshape") ? "keras.src.ops"
+                                                                                : NULL;
+}
+
 static const km_layer_kind *find_kind(km_layer *layer)
 {
     static const km_layer_kind *const own[] = {&km_input_kind, &km_loss_kind, &km_metric_kind};
-    const char *module = km_json_string(layer->entry, "module");
+    const char *module = module_of(layer);
 #ifdef KM_FULL
     const km_layer_kind *kind = km_find_custom_kind(layer);
     if (!kind && km_equal(module, "kerasm")) kind = km_find_control_kind(layer->class_name);

@@ -237,13 +237,24 @@ test('failing each allocation of a build leaks nothing, and the step can be trie
   }
   const g = await insist(createBuilder);
   const x = await insist(() => g.input({ shape: [3] }));
-  const [body, head] = [await insist(() => g.layer(base)), await insist(() => g.layer('Dense', { units: 2 }))];
+  const [body, head] = [
+    await insist(() => g.layer(base)),
+    await insist(() => g.layer('Dense', { units: 2 })),
+  ];
   const features = await insist(() => body(x));
   const flag = await insist(() => g.variable(true));
-  const y = await insist(() => g.cond(flag, () => head(features), () => head(x)));
+  const y = await insist(() =>
+    g.cond(
+      flag,
+      () => head(features),
+      () => head(x),
+    ),
+  );
   const model = await insist(() => g.model({ inputs: x, outputs: [features, y] }));
   await insist(() => model.addLoss(y));
-  const cut = await insist(() => model.subModel({ outputs: [model.layers[1].getLayer('inner/norm'), ...model.outputs] }));
+  const cut = await insist(() =>
+    model.subModel({ outputs: [model.layers[1].getLayer('inner/norm'), ...model.outputs] }),
+  );
   assertClose((await insist(() => cut.predict(inputs)))[1], outputs);
   assertClose((await insist(() => model.computeLosses(inputs))).losses, [model.predict(inputs)[1]]);
   for (const each of [g, model, cut]) each.dispose();

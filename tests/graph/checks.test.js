@@ -163,3 +163,13 @@ test("Python's own numbers survive loading and saving", async () => {
   }
   await assert.rejects(load('Inf'), refusal('bad-file', /JSON/));
 });
+
+test("operations are told from layers in Keras 3's .h5 configs, which name no modules", async () => {
+  const json = modelConfig({
+    shape: [2],
+    through: [['Multiply'], ['Reshape', { newshape: [-1] }]],
+  });
+  json.config.layers[1].inbound_nodes[0].args.push(3);
+  const { data, shape } = (await loadModel(json, { weights: [] })).predict([[1, 2]]);
+  assert.deepEqual([[...data], shape], [[3, 6], [2]]);
+});

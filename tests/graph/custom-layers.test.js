@@ -80,6 +80,18 @@ test('output shapes are found by trying the function, or taken from outputShape'
   assert.deepEqual(open.outputs[0].shape, [null, null]);
   assert.deepEqual(open.predict([[1, 2, 3, 4, 5, 6]]), floats([1, 3], [2, 4, 6]));
 
+  const doubled = await withLayer(({ data, shape: [rows] }) => ({
+    data: [...data, ...data],
+    shape: [2 * rows, 2],
+  }));
+  assert.deepEqual(doubled.predict([[1, 2]]), floats([2, 2], [1, 2, 1, 2]));
+
+  let tries = 0;
+  const counted = await withLayer((x) => ++tries && halve(x), [4]);
+  tries = 0;
+  counted.predict(new Float32Array(12));
+  assert.equal(tries, 1);
+
   let calls = 0;
   const stated = await withLayer({ outputShape: ([rows]) => [rows, 1], call: () => [++calls] });
   assert.deepEqual(stated.predict([[1, 2]]), floats([1, 1], [1]));

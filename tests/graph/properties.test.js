@@ -121,7 +121,11 @@ property('a model cut in two and joined again gives the same', async ({ model, x
 property('fused equals unfused', ({ model, x }) => {
   const plain = model.subModel({ outputs: model.outputs });
   const owner = ownerOf(plain);
-  owner.engine.call('km_session_disable_passes', owner.call('km_model_session'), FUSE | REUSE_MEMORY);
+  owner.engine.call(
+    'km_session_disable_passes',
+    owner.call('km_model_session'),
+    FUSE | REUSE_MEMORY,
+  );
   assertClose(model.predict(x), plain.predict(x), 1e-5);
   plain.dispose();
 });

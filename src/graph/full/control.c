@@ -91,7 +91,9 @@ static km_arg fill_program(const km_call *call, km_program *inside, km_layer *br
 
 static void check_counts(const char *what, int first, int second)
 {
-    if (first != second) km_fail(KM_BAD_CONFIG, "%s must have as many tensors, but have %d and %d", what, first, second);
+    if (first != second)
+        km_fail(KM_BAD_CONFIG, "%s must have as many tensors, but have %d and %d", what, first,
+                second);
 }
 
 /* A result that has a mask on either side has one on both; the other side's hides nothing. */

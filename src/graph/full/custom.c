@@ -39,7 +39,7 @@ static void run_custom(km_step *step)
     km_barrier outer = km_barrier_enter();
     bool succeeded = km_host_run_custom(options->family->host_id, options->request, data);
     km_barrier_leave(outer);
-    if (!succeeded) km_fail(KM_HOST_FAILED, "its function threw:");
+    if (!succeeded) km_fail(KM_HOST_FAILED, "its function failed:");
 }
 
 static const km_op custom_op = {"custom", run_custom, NULL, KM_OP_IMPURE};
