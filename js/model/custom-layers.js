@@ -160,8 +160,10 @@ function plan(host, request) {
   const found = stated
     ? { isList, outputs: (isList ? stated : [stated]).map((shape) => ({ shape })) }
     : findOutputs(host, definition, request);
-  if (outputDtype) for (const output of found.outputs) output.dtype = outputDtype;
-  return { ...found, weights: request.weights, keepsMask: !!supportsMasking };
+  const outputs = found.outputs.map((output) =>
+    outputDtype ? { ...output, dtype: outputDtype } : output,
+  );
+  return { ...found, outputs, weights: request.weights, keepsMask: !!supportsMasking };
 }
 
 /** @param {Engine} engine @param {number} address @param {any} spec @returns {Tensor} */

@@ -127,6 +127,7 @@ test('it gets training, the mask and keywords, and may give several outputs', as
     [true, [1, 0], [1, 0], 2],
   );
   assert.deepEqual(values(model.computeMask([[0, 2]])), [0, 1]);
+  model.predict([[1, 0]]);
   assert.equal(seen.training, false);
 });
 
