@@ -141,3 +141,16 @@ for (const [className, options, input, message] of REFUSALS) {
   test(`${className} refuses ${JSON.stringify(options)} on [${input}]`, () =>
     assert.rejects(load(className, options, ...input), { name: 'KerasmError', message }));
 }
+
+test('a batch of one keeps its axis for the layers after a Keras 2 one-hot encoding', async () => {
+  const encoding = ['CategoryEncoding', { num_tokens: 3, output_mode: 'one_hot' }];
+  const shapeAfter = async (...through) => {
+    const config = {
+      ...modelConfig({ shape: [], dtype: 'int32', through }),
+      keras_version: '2.15.0',
+    };
+    return (await loadModel(config)).predict([2]).shape;
+  };
+  assert.deepEqual(await shapeAfter(encoding, ['Flatten']), [1, 3]);
+  assert.deepEqual(await shapeAfter(encoding), [3]);
+});

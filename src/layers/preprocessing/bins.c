@@ -18,7 +18,7 @@ km_arg km_lower_category_encoding(km_call *call)
     encoding.refuses_large = call->layer->dialect.major < 3;
     encoding.refuses_negative =
         encoding.refuses_large || (encoding.mode != KM_ONE_HOT && km_rank(x) <= 2);
-    km_value *y = km_encode(p, x, encoding);
+    km_value *y = km_encode(call, x, encoding);
     return km_tensor_arg(km_cast(p, y, km_option_integer_dtype(call, KM_FLOAT32)));
 }
 

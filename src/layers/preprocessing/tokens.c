@@ -1,5 +1,6 @@
 #include "layers/preprocessing/tokens.h"
 
+#include "graph/graph.h"
 #include "layers/preprocessing/hashes.h"
 
 #include <string.h>
@@ -141,8 +142,25 @@ static km_value *counted_last(km_program *p, km_value *x, km_output_mode mode)
     return km_rank(x) > 1 && km_dim(x, -1) == 1 ? x : km_expand_dims(p, x, -1);
 }
 
-km_value *km_encode(km_program *p, km_value *indices, km_encoding encoding)
+/*
+ * Called on a batch of one index, a Keras 2 model takes the batch for a row and drops its axis.
+ * Later layers would fail on that, so where one follows, the axis stays, as it does in predict().
+ */
+static bool drops_batch(const km_layer *layer, const km_value *indices, km_output_mode mode)
 {
+    const km_layer *model = layer->parent;
+    bool is_lone = mode == KM_ONE_HOT && km_rank(indices) == 1 && km_dim(indices, 0) == 1;
+    if (!is_lone || layer->dialect.major >= 3 || !model || model->parent || !model->graph)
+        return false;
+    KM_EACH (km_tensor, output, model->graph->outputs)
+        if (output->node->layer == layer) return true;
+    return false;
+}
+
+km_value *km_encode(km_call *call, km_value *indices, km_encoding encoding)
+{
+    km_program *p = call->p;
+    if (drops_batch(call->layer, indices, encoding.mode)) encoding.mode = KM_MULTI_HOT;
     km_value *inputs[2] = {counted_last(p, km_cast(p, indices, KM_INT64), encoding.mode), NULL};
     if (encoding.weights) {
         km_value *weights = km_cast(p, encoding.weights, KM_FLOAT32);
@@ -162,6 +180,6 @@ km_value *km_categories(km_call *call, km_value *indices, km_output_mode mode, i
 {
     if (mode == KM_INDICES)
         return km_cast(call->p, indices, km_option_integer_dtype(call, index_dtype));
-    km_value *y = km_encode(call->p, indices, (km_encoding){.mode = mode, .depth = km_size(depth)});
+    km_value *y = km_encode(call, indices, (km_encoding){.mode = mode, .depth = km_size(depth)});
     return km_cast(call->p, y, km_option_integer_dtype(call, KM_FLOAT32));
 }

@@ -47,7 +47,7 @@ typedef struct {
 } km_encoding;
 
 /* Indices as floats, one for each category. Any mode but KM_INDICES; KM_TF_IDF only counts. */
-km_value *km_encode(km_program *p, km_value *indices, km_encoding encoding);
+km_value *km_encode(km_call *call, km_value *indices, km_encoding encoding);
 
 /* A layer's result from its indices, in the mode and dtype that its config asks for. */
 km_value *km_categories(km_call *call, km_value *indices, km_output_mode mode, int64_t depth,

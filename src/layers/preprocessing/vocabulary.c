@@ -213,5 +213,5 @@ km_value *km_encode_indices(km_call *call, const km_vocabulary *v, km_value *ind
 {
     if (v->mode == KM_INDICES) return indices;
     km_encoding encoding = {.mode = v->mode, .depth = v->depth};
-    return km_weigh_counts(call, v, km_encode(call->p, indices, encoding));
+    return km_weigh_counts(call, v, km_encode(call, indices, encoding));
 }
