@@ -90,10 +90,7 @@ test('a custom standardize comes from customObjects', async () => {
     code: 'unsupported',
     message: /customObjects.*strip_tags/,
   });
-  const strip_tags = (texts) => ({
-    ...texts,
-    data: texts.data.map((text) => text.replaceAll('<br>', ' ')),
-  });
+  const strip_tags = ({ data }) => data.map((text) => text.replaceAll('<br>', ' '));
   const model = await loadModel(config, { customObjects: { strip_tags } });
   assert.deepEqual(numbers(model.predict(['b<br>a'])), [3, 2]);
 });

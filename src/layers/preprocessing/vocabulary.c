@@ -93,6 +93,26 @@ static _Noreturn void refuse_missing(const km_call *call)
                             "adapt() and save the model as .keras");
 }
 
+/* Lists the buckets ahead of the tokens, unless they are there: a checkpoint leaves them out. */
+static cJSON *with_buckets(km_arena *arena, const km_vocabulary *v, cJSON *tokens)
+{
+    const cJSON *first = tokens->child;
+    if (first &&
+        is_token(v->unknown, token_of(km_token_from_json(arena, first, v->dtype, "vocabulary"))))
+        return tokens;
+    cJSON *whole = km_json_new(arena, cJSON_Array);
+    for (int i = 0; i < v->first_token; i++)
+        km_json_append(whole,
+                       v->dtype == KM_STRING
+                           ? km_json_new_string(arena, v->unknown->bytes)
+                           : km_json_new_integer(arena, km_token_integer(token_of(v->unknown))));
+    for (cJSON *token = tokens->child, *next = NULL; token; token = next) {
+        next = token->next;
+        km_json_append(whole, token);
+    }
+    return whole;
+}
+
 /* Moves what the file keeps apart into the config, where Keras also accepts it. */
 static void write_inline(km_call *call, const km_vocabulary *v)
 {
@@ -106,9 +126,13 @@ static void write_inline(km_call *call, const km_vocabulary *v)
     if (v->mode == KM_TF_IDF) {
         int count = 0;
         const float *idf = km_saved_idf_weights(layer, text.arena, &count);
-        /* Weights past the last token are padding. */
-        km_json_set(layer->config, "idf_weights",
-                    km_floats_to_json(layer->arena, idf, idf ? km_min(count, saved.count) : 0));
+        if (!idf || count < v->first_token || !v->unknown)
+            km_fail(KM_BAD_WEIGHTS, "the file lacks its idf_weights");
+        /* They start with the buckets' own, and any past the last token are padding. */
+        tokens = with_buckets(layer->arena, v, tokens);
+        km_json_set(
+            layer->config, "idf_weights",
+            km_floats_to_json(layer->arena, idf, km_min(count, cJSON_GetArraySize(tokens))));
     }
     km_json_set(layer->config, "vocabulary", tokens);
     km_undo();
