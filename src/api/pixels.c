@@ -12,7 +12,7 @@ void km_resize_pixels(const uint8_t *rgba, int from_height, int from_width, floa
     km_arena *arena = km_arena_deferred();
     const km_span *rows = km_spans(arena, from_height, height, method, antialias);
     const km_span *columns = km_spans(arena, from_width, width, method, antialias);
-    float *wide = km_arena_take(arena, from_width, 4 * sizeof(float));
+    float *wide = km_arena_take(arena, from_width + 3, 4 * sizeof(float));
     float *narrow = km_arena_take(arena, width, 4 * sizeof(float));
     for (int y = 0; y < height; y++, out += (size_t)width * channels) {
         km_mix_byte_rows(&rows[y], rgba, from_width, wide);

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-typedef uint8_t pixel_bytes __attribute__((vector_size(4), aligned(1)));
+typedef uint8_t four_pixels __attribute__((vector_size(16), aligned(1)));
 
 /* Four lanes of a span's sum, whose terms lie `stride` floats apart. */
 KM_INLINE km_floats mix(const km_span *span, const float *from, int stride)
@@ -36,23 +36,29 @@ void km_mix_pixels(const km_span *spans, int width, int channels, const float *r
     for (int x = 0; x < width; x++) mix_run(spans[x], row, channels, out + (size_t)x * channels);
 }
 
-KM_INLINE km_floats load_pixel(const uint8_t *from)
-{
-    km_ints channels = __builtin_convertvector(*(const pixel_bytes *)from, km_ints);
-    return __builtin_convertvector(channels, km_floats);
-}
+/* The channels of the pixel that starts at byte `at`. */
+#define PIXEL(bytes, at)                                                                           \
+    __builtin_convertvector((km_ints)KM_SHUFFLE(bytes, (four_pixels){0}, (at), 16, 16, 16,         \
+                                                (at) + 1, 16, 16, 16, (at) + 2, 16, 16, 16,        \
+                                                (at) + 3, 16, 16, 16),                             \
+                            km_floats)
 
 void km_mix_byte_rows(const km_span *span, const uint8_t *rows, int width, float *out)
 {
     size_t stride = (size_t)width * 4;
-    const uint8_t *from = rows + span->first * stride;
-    km_floats weight = km_load_splat(span->weights);
-    for (size_t at = 0; at < stride; at += 4) km_store(out + at, load_pixel(from + at) * weight);
-    for (int tap = 1; tap < span->count; tap++) {
-        from += stride;
-        weight = km_load_splat(span->weights + tap);
-        for (size_t at = 0; at < stride; at += 4)
-            km_store(out + at, km_madd(load_pixel(from + at), weight, km_load(out + at)));
+    for (size_t at = 0; at < stride; at += 16) {
+        const uint8_t *from = rows + span->first * stride + at;
+        km_floats sums[4] = {0};
+        for (int tap = 0; tap < span->count; tap++, from += stride) {
+            four_pixels bytes = *(const four_pixels *)from;
+            km_floats weight = km_load_splat(span->weights + tap);
+            sums[0] = km_madd(PIXEL(bytes, 0), weight, sums[0]);
+            sums[1] = km_madd(PIXEL(bytes, 4), weight, sums[1]);
+            sums[2] = km_madd(PIXEL(bytes, 8), weight, sums[2]);
+            sums[3] = km_madd(PIXEL(bytes, 12), weight, sums[3]);
+        }
+        KM_UNROLL
+        for (size_t pixel = 0; pixel < 4; pixel++) km_store(out + at + pixel * 4, sums[pixel]);
     }
 }
 

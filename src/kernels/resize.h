@@ -12,7 +12,7 @@ typedef struct {
 /* Mixes the span's rows, each of `length` values, into `out`. */
 void km_mix_rows(const km_span *span, const float *rows, int length, float *out);
 
-/* The same for rows of `width` RGBA pixels, a byte a channel. */
+/* The same for rows of `width` RGBA pixels, a byte a channel. It writes them in fours. */
 void km_mix_byte_rows(const km_span *span, const uint8_t *rows, int width, float *out);
 
 /* Makes `width` pixels from those of `row`, one for each span. */
