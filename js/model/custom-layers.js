@@ -18,7 +18,7 @@ import { isTensor, mapNested } from './structures.js';
  * @property {Record<string, any>} kwargs
  */
 
-/** @typedef {ArrayLike<number | bigint> | {data: ArrayLike<number | bigint | string>, shape: number[], dtype?: Dtype}} CustomResult */
+/** @typedef {ArrayLike<number | bigint | string> | {data: ArrayLike<number | bigint | string>, shape: number[], dtype?: Dtype}} CustomResult */
 
 /**
  * Takes a tensor, or a list or object of them. A bare array as the result has the input's shape,
