@@ -1,15 +1,18 @@
-// The helpers in real Chromium. The page has one origin, and the package another, as on a CDN.
+// The helpers in real browsers. The page has one origin, and the package another, as on a CDN.
 import assert from 'node:assert/strict';
+import { json } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
+import { withFirefox } from '../package/firefox.js';
 import { launchChromium, serve } from '../support/browser.js';
 import { assertKerasScores, pixelsOf, ROOT } from '../support/digits.js';
 
 let browser, page, site, cdn;
 
+const html = (body) => (_, response) =>
+  response.setHeader('Content-Type', 'text/html').end(`<!doctype html>${body}`);
+
 before(async () => {
-  const blank = (_, response) =>
-    response.setHeader('Content-Type', 'text/html').end('<!doctype html>');
-  const routes = { '/web/blank': blank };
+  const routes = { '/web/blank': html('') };
   site = await serve(ROOT, { routes });
   cdn = await serve(ROOT, { headers: { 'Access-Control-Allow-Origin': '*' } });
   browser = await launchChromium();
@@ -41,6 +44,19 @@ for (const where of ['the same origin', 'another origin']) {
     assert.equal(code, 'bad-input');
   });
 }
+
+test('a worker starts from another origin in Firefox too', async (t) => {
+  const script = `(${predictInWorker})(${JSON.stringify({ origin: cdn.url, pixels: pixelsOf(0) })})
+    .catch(String).then((result) => fetch('/report', { method: 'POST', body: JSON.stringify(result) }))`;
+  const routes = { '/web/run': html(`<script>${script}</script>`) };
+  const posted = new Promise((resolve) => {
+    routes['/report'] = (request, response) => resolve(json(request).finally(() => response.end()));
+  });
+  const { url, close } = await serve(ROOT, { routes });
+  t.after(close);
+  const result = await withFirefox(`${url}/web/run`, posted);
+  assertKerasScores(result.scores ?? result, { rows: 1 });
+});
 
 async function readEverySource(bytes) {
   const { imageToTensor } = await import('/js/dist/image.js');
