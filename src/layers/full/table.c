@@ -98,6 +98,7 @@ static const km_layer_kind kinds[] = {
     {"LayerScale", km_lower_layer_scale, 0, 0, "init_values projection_dim"},
     {"StochasticDepth", km_lower_stochastic_depth, 0, 0, "drop_path_rate"},
     {"CustomScaleLayer", km_lower_scaled_sum, 0, 0, "scale"},
+    {"Custom>CustomScaleLayer", km_lower_scaled_sum, 0, 0, "scale"},
     /* Keras 1 only */
     {"Merge", km_lower_old_merge, 0, 0,
      "mode mode_type concat_axis dot_axes output_shape output_shape_type output_mask_type "
@@ -110,7 +111,7 @@ static const km_layer_kind kinds[] = {
 static const char *const impossible[][2] = {
     {"TorchModuleWrapper JaxLayer FlaxLayer", "wraps Python code of another framework"},
     {"TFSMLayer KerasLayer", "runs a TensorFlow graph that the file does not hold"},
-    {"Wrapper AbstractRNNCell", "is a base class, whose subclasses are Python code"},
+    {"Wrapper AbstractRNNCell PreprocessingLayer", "is a base class, whose subclasses are Python code"},
     {"DenseFeatures SequenceFeatures", "runs TensorFlow's feature columns, not Keras layers"},
     {"DynamicEmbedding DynamicLookup", "changes its vocabulary in TensorFlow tables as it runs"},
 };
