@@ -175,8 +175,12 @@ if (eager.size) {
   });
 }
 
-// Files find their neighbours directly, so the folder can be copied anywhere under any name.
 for (const name of readdirSync(DIST).filter((name) => name.endsWith('.js'))) {
   const path = join(DIST, name);
-  writeFileSync(path, readFileSync(path, 'utf8').replaceAll('"../dist/', '"./'));
+  const code = readFileSync(path, 'utf8')
+    // Files find their neighbours directly, so the folder can be copied anywhere under any name.
+    .replaceAll('"../dist/', '"./')
+    // Minifying drops the comments that stop other bundlers from warning of a computed import.
+    .replace(/\bimport\((?=[\w$]+\))/g, 'import(/*webpackIgnore:true*//*@vite-ignore*/');
+  writeFileSync(path, code);
 }

@@ -19,8 +19,8 @@ write('types/package.json', '{ "type": "commonjs" }\n');
 for (const file of readdirSync(ROOT).filter((name) => name.endsWith('.js'))) {
   const name = file.slice(0, -'.js'.length);
   write(`${name}.cjs`, `module.exports = require('./${file}');\n`);
-  for (const suffix of ['d.ts', 'd.cts'])
-    write(`${name}.${suffix}`, `export * from './types/${file}';\n`);
+  const types = `/// <reference lib="esnext.disposable" />\nexport * from './types/${file}';\n`;
+  for (const suffix of ['d.ts', 'd.cts']) write(`${name}.${suffix}`, types);
 }
 
 // esbuild and Rollup copy no assets, so a bundle that finds its files missing falls back on these:

@@ -102,7 +102,7 @@ test('webpack, without a warning', async (t) => {
     // The hints count the modules that a page never fetches.
     performance: false,
   });
-  assert.equal(stats.toString('errors-warnings'), '');
+  assert.equal(stats.toString('errors-warnings'), 'webpack compiled successfully');
   await assertSiteWorks(t, path);
 });
 

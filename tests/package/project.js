@@ -53,6 +53,7 @@ export async function createProject(specifier, env) {
   cpSync(DIGITS_MODEL, join(folder, 'public/digits.keras'));
   writeFileSync(join(folder, 'samples.js'), `export default ${JSON.stringify(samples)};`);
   writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
-  await run(folder, 'npm', ['install', specifier], env);
+  // Offline, with an empty cache, this fails if the install wants any other package.
+  await run(folder, 'npm', ['install', '--cache', scratchFolder(), specifier], env);
   return folder;
 }

@@ -87,7 +87,7 @@ test('installed from git, with no compiler or make on the PATH', async () => {
   await git('-c', 'user.name=test', '-c', 'user.email=', 'commit', '--no-gpg-sign', '-m', 'Test');
 
   const PATH = scratchFolder();
-  for (const name of ['node', 'npm', 'git', 'git-upload-pack', 'sh']) {
+  for (const name of ['node', 'npm', 'git', 'git-upload-pack', 'sh', 'basename', 'sed', 'uname']) {
     symlinkSync(findProgram(`${name.toUpperCase()}_PATH`, [name]), join(PATH, name));
   }
   const installed = await createProject(`git+${pathToFileURL(repository)}`, { PATH });

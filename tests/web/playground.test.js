@@ -41,7 +41,7 @@ async function open(t, options, { wait = true } = {}) {
 const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
 const predicts = (page, digit) => shows(page, '#outputs .best span:first-child', String(digit));
 const press = (page, name) => page.getByRole('button', { name }).first().click();
-const barTexts = (page) => page.locator('#outputs li span:last-child').allTextContents();
+const barTexts = (page) => page.locator('#outputs li > span:last-child').allTextContents();
 
 /** Drops files or folders from the disk, as a file manager does. */
 async function drop(page, ...files) {
