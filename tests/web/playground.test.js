@@ -128,7 +128,7 @@ test('it shows the graph, and the shapes, parameters, time and activations of ea
   await press(page, /^strokes/);
   await shows(page, '#activations', '(1, 12, 12, 24)');
   assert.equal(await page.locator('#activations canvas').count(), 24);
-  await shows(page, '#table tr', /^residualAdd.*(fused into shapes|[µm]s)$/);
+  await shows(page, '#table tr', /^residualAdd.*(fused|[µm]s)$/);
 
   await page.locator('#trail').getByRole('button', { name: 'digits' }).click();
   await shows(page, '.node', 'flatten');

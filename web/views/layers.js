@@ -44,7 +44,7 @@ export function showTable(frame, layers, choose) {
     const shapes = [inputShapes, outputShapes].map(formatShapes);
     return row('td', [name, className, ...shapes, formatCount(parameters), '', '']);
   });
-  const head = row('th', ['Name', 'Type', 'Input', 'Output', 'Parameters', 'Time', 'Share']);
+  const head = row('th', ['Name', 'Type', 'Input', 'Output', 'Parameters', 'Time', 'Relative']);
   frame.replaceChildren(
     element('table', {}, element('thead', {}, head), element('tbody', {}, ...rows)),
   );
@@ -57,10 +57,11 @@ export function showTable(frame, layers, choose) {
     mark: choiceGroup(buttons),
     /** @param {LayerTime[]} times */
     showTimes(times) {
-      const total = times.reduce((sum, { ms }) => sum + ms, 0);
+      const longest = times.reduce((most, { ms }) => Math.max(most, ms), 0);
       rows.forEach(({ cells }, at) => {
-        cells[5].replaceChildren(describeTime(times[at]));
-        cells[6].replaceChildren(bar(times[at].ms / total));
+        const time = describeTime(times[at]);
+        Object.assign(cells[5], { textContent: time.replace(/ into .*/s, ''), title: time });
+        cells[6].replaceChildren(bar(times[at].ms / longest));
       });
     },
   };

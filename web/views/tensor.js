@@ -39,16 +39,16 @@ function heat(share, band) {
 
 /**
  * @param {string} ariaLabel
- * @param {number[]} size Height and width.
+ * @param {number[]} size Height and width, and how many pixels there are if the last row is short.
  * @param {(pixel: number, band: number) => number} levelAt
  */
-function paint(ariaLabel, [rows, columns], levelAt) {
+function paint(ariaLabel, [rows, columns, count = rows * columns], levelAt) {
   const [height, width] = [Math.min(rows, LARGEST_SIDE), Math.min(columns, LARGEST_SIDE)];
   const image = new ImageData(width, height);
   for (let at = 0; at < width * height; at++) {
     const pixel = Math.floor(at / width) * columns + (at % width);
     for (let band = 0; band < 3; band++) image.data[at * 4 + band] = levelAt(pixel, band);
-    image.data[at * 4 + 3] = 255;
+    image.data[at * 4 + 3] = pixel < count ? 255 : 0;
   }
   const canvas = element('canvas', { width, height, role: 'img', ariaLabel, title: ariaLabel });
   contextOf(canvas).putImageData(image, 0, 0);
@@ -94,7 +94,7 @@ function viewsOf(values, sizes, channelsFirst) {
     const columns = Math.min(values.length, Math.max(32, Math.ceil(Math.sqrt(values.length) * 2)));
     const largest = hint(`The ${TOP_BARS} largest of ${formatCount(values.length)}:`);
     return [
-      heatMap([Math.ceil(values.length / columns), columns]),
+      heatMap([Math.ceil(values.length / columns), columns, values.length]),
       largest,
       bars(values, [low, high]),
     ];

@@ -9,7 +9,11 @@ import { Graph, layout } from '@dagrejs/dagre';
  */
 
 const MOST_LAYERS = 1200;
-const [WIDTH, HEIGHT] = [196, 46];
+const HEIGHT = 46;
+
+/** Roughly what the longer of a box's two lines needs. @param {import('./describe.js').LayerInfo} layer */
+const widthOf = ({ name, className }) =>
+  Math.max(196, Math.min(24 + Math.max(name.length * 9, className.length * 7 + 100), 290));
 
 /**
  * @param {import('./describe.js').LayerInfo[]} layers
@@ -18,22 +22,24 @@ const [WIDTH, HEIGHT] = [196, 46];
 export function layOut(layers) {
   if (layers.length > MOST_LAYERS) return null;
   const graph = new Graph().setGraph({ nodesep: 18, ranksep: 32, marginx: 10, marginy: 10 });
-  for (const at of layers.keys()) graph.setNode(String(at), { width: WIDTH, height: HEIGHT });
+  for (const [at, layer] of layers.entries()) {
+    graph.setNode(String(at), { width: widthOf(layer), height: HEIGHT });
+  }
   for (const [at, { sources }] of layers.entries()) {
     for (const source of sources) if (source !== at) graph.setEdge(String(source), String(at), {});
   }
   layout(graph);
   const boxes = layers.map((_, at) => {
-    const { x, y } = graph.node(String(at));
-    return { left: x - WIDTH / 2, top: y - HEIGHT / 2, width: WIDTH, height: HEIGHT };
+    const { x, y, width } = graph.node(String(at));
+    return { left: x - width / 2, top: y - HEIGHT / 2, width, height: HEIGHT };
   });
   // Each edge leaves by the bottom of a box and enters by the top, as near its course as fits.
   const edges = graph.edges().map((/** @type {{v: string, w: string}} */ edge) => {
     const between = graph.edge(edge).points.slice(1, -1);
     /** @type {(id: string, toward: {x: number}, down: number) => {x: number, y: number}} */
     const port = (id, { x }, down) => {
-      const { left, top } = boxes[Number(id)];
-      return { x: Math.max(left + 30, Math.min(x, left + WIDTH - 30)), y: top + down };
+      const { left, top, width } = boxes[Number(id)];
+      return { x: Math.max(left + 30, Math.min(x, left + width - 30)), y: top + down };
     };
     return [port(edge.v, between[0], HEIGHT), ...between, port(edge.w, between.at(-1), 0)];
   });
