@@ -170,7 +170,7 @@ format: $(NODE_TOOLS) lint-programs
 	$(BIN)/biome check --write
 
 conformance: conformance/1 conformance/2
-conformance/%: modules
+conformance/%: FORCE | js/dist/index.js
 	node $(SHARED)/conformance/run.mjs . --threads $*
 
 -include $(shell find build -name tools -prune -o -name '*.d' -print 2>/dev/null)
