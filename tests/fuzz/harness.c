@@ -55,6 +55,12 @@ void fuzz_read_store(km_store *store)
         KM_EACH (km_stored, stored, layer->tensors) read_values(stored);
 }
 
+/* Arenas make a block of each object here, and recording every one's stack is slow. */
+const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return "malloc_context_size=0:quarantine_size_mb=32";
+}
+
 static void run_target(void *input) { fuzz(input); }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

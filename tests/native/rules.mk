@@ -35,5 +35,9 @@ hdf5-compare: build/native/hdf5-dump | $(NODE_TOOLS)
 
 CHECKS += hdf5-compare
 
+# Tracing each comparison of a byte would take most of a fuzzer's time.
+UNTRACED = -fno-sanitize-coverage=trace-cmp
+build/native/cJSON.o: NATIVE_FLAGS += $(UNTRACED)
+build/native/src/base/%.o: NATIVE_FLAGS += $(UNTRACED)
 # Optimising the unrolled kernels under sanitizers takes minutes, and files do not steer them.
 build/native/src/kernels/%.o: NATIVE_FLAGS += -O0 -fno-sanitize=fuzzer-no-link

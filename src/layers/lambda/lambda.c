@@ -164,7 +164,8 @@ static km_arg keywords_for_function(km_call *call, km_arg inputs)
     const cJSON *json = km_option(call, "arguments");
     km_arg stored = json ? km_arg_from_json(call->p, json) : (km_arg){.kind = KM_ARG_DICT};
     if (stored.kind != KM_ARG_DICT) km_refuse_option(call, "arguments", "an object");
-    for (km_arg *item = stored.items; item < stored.items + stored.count; item++) {
+    for (int i = 0; i < stored.count; i++) {
+        km_arg *item = &stored.items[i];
         /* Keras 2 stores an array as {"type": "ndarray", "value": [...]}. */
         const km_arg *type = item->kind == KM_ARG_DICT ? km_arg_item(item, "type") : NULL;
         if (!type || !km_equal(type->text, "ndarray") || !km_arg_item(item, "value")) continue;
