@@ -1,6 +1,7 @@
 /*
  * kerasm's C API: what the JavaScript layer calls, and what native tests link against.
  *
+ *     km_model *model = km_load(file, 0, 0, 0);     // `file` is the host's handle
  *     char *about = km_model_describe(model);       // {"inputs": [{"id", "name", "shape"...
  *     km_free(about);
  *
@@ -33,9 +34,13 @@ typedef struct km_tensor km_tensor;
 typedef struct km_weight km_weight;
 typedef struct km_session km_session;
 
-void km_free(void *block);
+void km_free(void *block); // NOLINT(readability-redundant-declaration): src/base has it too
 
 /* Models. */
+
+/* Reads through the host's callbacks; src/api/load.h has the details. The caller owns the result.
+ */
+km_model *km_load(int model, int weights, double max_memory, int host_id);
 
 /* Sub-models keep what they share with it, so the order does not matter. Takes NULL. */
 void km_model_dispose(km_model *model);

@@ -164,9 +164,10 @@ cJSON *km_json_parse(km_arena *arena, const char *text, size_t length, const cha
     return json;
 }
 
+static int hex_digit(int value) { return value < 10 ? '0' + value : 'a' + value - 10; }
+
 void km_json_write_string(km_text *text, const char *bytes, size_t length)
 {
-    static const char hex[] = "0123456789abcdef";
     size_t copied = 0;
     km_text_add(text, "\"", 1);
     for (size_t at = 0; at < length; at++) {
@@ -175,7 +176,7 @@ void km_json_write_string(km_text *text, const char *bytes, size_t length)
         if (c >= ' ' && c != '"' && c != '\\' && !is_nul) continue;
         km_text_add(text, bytes + copied, at - copied);
         if (is_nul) c = 0;
-        km_text_format(text, "\\u00%c%c", hex[c >> 4], hex[c & 15]);
+        km_text_format(text, "\\u00%c%c", hex_digit(c >> 4), hex_digit(c & 15));
         at += is_nul;
         copied = at + 1;
     }
@@ -183,20 +184,22 @@ void km_json_write_string(km_text *text, const char *bytes, size_t length)
     km_text_add(text, "\"", 1);
 }
 
-/* JavaScript would lose NaN, infinities and long integers; numpy and we read this form back. */
+/*
+ * JSON.stringify would lose infinities, NaN and long integers. The first become numbers that are
+ * infinite as float32, and the others take a form that Keras 3's calls and we read back.
+ */
 static void write_number(km_text *text, const cJSON *json)
 {
     double value = json->valuedouble;
-    if (isfinite(value) && !json->valuestring) {
-        km_text_format(text, "%g", value);
+    if (!isnan(value) && !json->valuestring) {
+        km_text_format(text, "%g", isinf(value) ? copysign(1e308, value) : value);
         return;
     }
-    const char *special = isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
-    const char *dtype = km_json_is_float(json) ? "float64" : "int64";
     km_text_format(text,
                    "{\"class_name\":\"__numpy__\",\"config\":{\"value\":\"%s\",\"dtype\":\"%s\","
                    "\"spelled\":true}}",
-                   json->valuestring ? json->valuestring : special, dtype);
+                   json->valuestring ? json->valuestring : "NaN",
+                   km_json_is_float(json) ? "float64" : "int64");
 }
 
 void km_json_write(km_text *text, const cJSON *json)

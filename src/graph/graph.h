@@ -149,7 +149,7 @@ typedef struct {
     km_arg **values;
     bool has_guessed; /* at the outputs of a node that failed */
 } km_tracing;
-void km_trace_node(void *tracing);
+void km_trace_node(void *context);
 
 /* feed.c */
 bool km_is_optional(const km_tensor *input);

@@ -124,10 +124,10 @@ static cJSON *write_call(graph_writer *g, const km_node *node)
 {
     g->tensors = &node->inputs;
     /* A number's type can decide the result's, unless floats come first and throughout. */
-    g->shows_floats = !node->args->child || !km_is_slot(node->args->child);
-    KM_EACH (km_tensor, input, node->inputs) g->shows_floats |= input->dtype != KM_FLOAT32;
-    if (g->is_tagged) return write_tagged_call(g, node);
     const cJSON *inputs = node->args->child;
+    g->shows_floats = !inputs || !km_is_slot(inputs);
+    KM_EACH (km_tensor, input, node->inputs) g->shows_floats |= input->dtype != KM_FLOAT32;
+    if (g->is_tagged || !inputs) return write_tagged_call(g, node);
     g->keywords = write_tree(g, node->keywords);
     cJSON *call = write_tree(g, inputs);
     g->keywords = NULL;

@@ -84,12 +84,13 @@ static void free_arena(void *arena) { km_arena_free(arena); }
 
 KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *builder, km_model *model)
 {
+    km_layer *layer = model->layer;
     begin(builder);
     for (km_model *kept = model; kept && !kept->is_a_layer; kept = kept->source) {
         km_arena_on_free(builder->family->arena, free_arena, kept->arena);
         kept->is_a_layer = true;
     }
-    return model->layer;
+    return layer;
 }
 
 /* Makes room for one more node's values, and returns where they go. */
@@ -126,14 +127,13 @@ static km_tensor *bring_into(scope *in, km_tensor *tensor)
         if (node->graph != in->graph) km_fail_mixed_graphs(tensor, in->graph);
         return node->outputs.items[tensor->index];
     }
-    km_tensor *input = km_lookup(&in->stand_ins, tensor);
+    km_tensor *outer = bring_into(in->outer, tensor), *input = km_lookup(&in->stand_ins, outer);
     if (input) return input;
     km_arena *arena = in->graph->layer->arena;
-    km_tensor *outer = bring_into(in->outer, tensor);
     input = add_branch_input(in, outer, value_of(in->outer, outer));
     input->truth = outer->truth;
     km_list_add(arena, &in->captured, outer);
-    km_relate(arena, &in->stand_ins, tensor, input);
+    km_relate(arena, &in->stand_ins, outer, input);
     return input;
 }
 
@@ -247,7 +247,7 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
     km_arena *arena = builder->family->arena;
     const cJSON *json = km_request(reply.arena, request), *ids = km_json_get(json, "values");
     int depth = 0;
-    for (const scope *in = shop->current; in; in = in->outer) depth += 2;
+    for (const scope *in = shop->current; in->outer; in = in->outer) depth += 2;
     if (depth > KM_MAX_NESTING) km_fail(KM_LIMIT, "branches are nested past the limit");
     km_list values = {0};
     if (ids->child) km_request_tree(reply.arena, ids, &values);
