@@ -19,6 +19,8 @@ km_value *km_add_lora(km_call *call, const char *name, km_value *kernel);
 km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction *contraction);
 km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape);
 km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape);
+/* A ReversibleEmbedding's way back. With no `x` it only declares the weights. */
+km_value *km_quantized_logits(km_call *call, km_value *x, const km_shape *shape);
 
 /* linear.c */
 km_arg km_lower_einsum_dense(km_call *call);

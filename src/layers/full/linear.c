@@ -136,21 +136,24 @@ km_arg km_lower_embedding(km_call *call)
     return km_masked_arg(rows, km_binary(p, KM_NOT_EQUAL, x, km_typed_scalar(p, x->dtype, 0)));
 }
 
-km_arg km_lower_reversible_embedding(km_call *call)
+/* With no `x` it only declares the weights. */
+static km_value *logits_of(km_call *call, km_value *x)
 {
-    km_program *p = call->p;
-    if (km_quantization(call)) {
-        km_fail(KM_UNSUPPORTED, "it cannot run quantised; leave this layer in floats");
-    }
-    km_value *table = embedding_table(call);
-    km_value *kernel = km_move_axis(p, table, 0, 1);
+    km_shape shape = table_shape(call);
+    if (km_quantization(call)) return km_quantized_logits(call, x, &shape);
+    km_value *kernel = km_move_axis(call->p, embedding_table(call), 0, 1);
     if (!km_option_flag(call, "tie_weights", true)) {
         kernel = km_trainable(call, "reverse_embeddings", kernel->shape, "random_uniform");
     }
-    if (!km_flag_argument(call, 1, "reverse")) {
-        return km_lower_embedding(call);
-    }
-    km_value *logits = km_matmul(p, km_float_input(call, 0), kernel);
+    return x ? km_matmul(call->p, x, kernel) : NULL;
+}
+
+km_arg km_lower_reversible_embedding(km_call *call)
+{
+    km_program *p = call->p;
+    bool reverses = km_flag_argument(call, 1, "reverse");
+    km_value *logits = logits_of(call, reverses ? km_float_input(call, 0) : NULL);
+    if (!reverses) return km_lower_embedding(call);
     float cap = (float)km_option_number(call, "logit_soft_cap", 0);
     if (cap != 0) {
         logits = km_affine(p, km_unary(p, KM_TANH, km_affine(p, logits, 1 / cap, 0)), cap, 0);

@@ -245,3 +245,36 @@ km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
     }
     return rows;
 }
+
+static km_value *every_index(km_program *p, int count)
+{
+    if (p->is_symbolic) return km_broadcast(p, km_typed_scalar(p, KM_INT32, 0), KM_SHAPE(count));
+    km_value *indices = km_blank_constant(p, KM_INT32, KM_SHAPE(count));
+    for (int i = 0; i < count; i++) ((int32_t *)indices->data)[i] = i;
+    return indices;
+}
+
+/* A table of its own for the way back, [width, count]. In int4 its columns are what is packed. */
+static km_value *reverse_table(km_call *call, int count, int width)
+{
+    km_program *p = call->p;
+    bool is_int4 = mode_of(call) == INT4;
+    km_shape stored = KM_SHAPE(is_int4 ? km_divide_up(width, 2) : width, count);
+    km_value *levels = bytes(call, "reverse_embeddings", stored);
+    if (is_int4) levels = km_move_axis(p, unpack(p, km_move_axis(p, levels, 0, 1), width), 0, 1);
+    int block = is_int4 ? block_size(call) : 0;
+    km_shape blocks = block ? KM_SHAPE(km_divide_up(width, block), count) : KM_SHAPE(count);
+    km_value *scale = floats(call, "reverse_embeddings_scale", blocks);
+    if (!block) return km_divide(p, levels, scale);
+    return scale_blocks(call, levels, scale, floats(call, "reverse_embeddings_zero", blocks), 0);
+}
+
+km_value *km_quantized_logits(km_call *call, km_value *x, const km_shape *shape)
+{
+    km_program *p = call->p;
+    km_value *table = km_quantized_rows(call, every_index(p, shape->dims[0]), shape);
+    km_value *kernel = km_option_flag(call, "tie_weights", true)
+                           ? km_move_axis(p, table, 0, 1)
+                           : reverse_table(call, shape->dims[0], shape->dims[1]);
+    return x ? km_matmul(p, round_input(call, x, km_last_axis(x), true), kernel) : NULL;
+}

@@ -111,7 +111,8 @@ static const km_layer_kind kinds[] = {
 static const char *const impossible[][2] = {
     {"TorchModuleWrapper JaxLayer FlaxLayer", "wraps Python code of another framework"},
     {"TFSMLayer KerasLayer", "runs a TensorFlow graph that the file does not hold"},
-    {"Wrapper AbstractRNNCell PreprocessingLayer", "is a base class, whose subclasses are Python code"},
+    {"Wrapper AbstractRNNCell PreprocessingLayer",
+     "is a base class, whose subclasses are Python code"},
     {"DenseFeatures SequenceFeatures", "runs TensorFlow's feature columns, not Keras layers"},
     {"DynamicEmbedding DynamicLookup", "changes its vocabulary in TensorFlow tables as it runs"},
 };
