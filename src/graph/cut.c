@@ -17,6 +17,7 @@ typedef struct {
     km_map heirs;    /* each node that `source` has a copy of, to that copy */
     km_map openings; /* by the source's node */
     km_map swaps;    /* each given input to the tensor that stands for it */
+    km_map calls;    /* each layer to a km_list of the copies that call it */
     km_map needed, names;
     km_node **copies;
     bool is_indexed;
@@ -29,26 +30,6 @@ void km_fail_mixed_graphs(const km_tensor *tensor, const km_graph *graph)
 {
     km_fail(KM_BAD_GRAPH, "things from different graphs are mixed: %q is in %q, not in %q",
             tensor->node->layer->name, tensor->node->graph->layer->name, graph->layer->name);
-}
-
-km_layer *km_new_model_layer(km_arena *arena, const km_layer *like, const char *name)
-{
-    km_dialect dialect = like->dialect;
-    km_layer *layer = km_bare_layer(like->family, arena, &km_model_kind, name, dialect);
-    cJSON *entry = km_json_new(arena, cJSON_Object);
-    const char *version = km_json_string(like->entry, "keras_version");
-    if (dialect.major < 2 || (dialect.major == 2 && dialect.minor >= 0 && dialect.minor < 4))
-        layer->class_name = "Model";
-    if (dialect.major >= 3) {
-        km_json_set_text(arena, entry, "module", "keras.src.models.functional");
-        km_json_set_text(arena, entry, "registered_name", layer->class_name);
-    }
-    km_json_set_text(arena, entry, "class_name", layer->class_name);
-    if (version) km_json_set_text(arena, entry, "keras_version", version);
-    layer->entry = entry;
-    layer->is_built = true;
-    km_graph_new(layer)->is_traced = true;
-    return layer;
 }
 
 static void index_nested(cutter *c, const km_graph *graph, km_node *call)
@@ -144,11 +125,11 @@ static km_list copy_needed_nodes(cutter *c, const km_cut_request *request)
     KM_EACH (km_node, node, walk.entered) {
         c->copies[node->position] = copy_node(c->graph, node);
         c->copies[node->position]->original = node;
-        int *calls = km_map_find(&c->names, node->layer->name);
-        if (calls)
-            ++*calls;
-        else
-            km_map_put(c->scratch, &c->names, node->layer->name, KM_NEW(c->scratch, int));
+        if (!km_lookup(&c->calls, node->layer)) {
+            km_relate(c->scratch, &c->calls, node->layer, KM_NEW(c->scratch, km_list));
+            km_unique_name(c->scratch, &c->names, node->layer->name);
+        }
+        km_list_add(c->scratch, km_lookup(&c->calls, node->layer), c->copies[node->position]);
     }
     return walk.finished;
 }
@@ -241,6 +222,19 @@ static km_list used_inputs(km_arena *scratch, const km_graph *before, const km_g
     return used;
 }
 
+static bool is_called_again(const cutter *c, const km_layer *model)
+{
+    return ((km_list *)km_lookup(&c->calls, model))->count > 1;
+}
+
+static void redirect(km_node *call, km_layer *model)
+{
+    call->layer = model;
+    call->origin.name = model->name;
+    call->origin.class_name = model->class_name;
+    call->result = model->graph->output_tree;
+}
+
 static void open_call(cutter *c, km_node *call, opening *open)
 {
     km_layer *model = call->layer;
@@ -262,7 +256,7 @@ static void open_call(cutter *c, km_node *call, opening *open)
     KM_EACH (km_tensor, input, open->inner_inputs) km_note(c->scratch, &given, input);
     KM_EACH (km_tensor, input, inner->inputs)
         if (!km_lookup(&given, input)) km_list_add(c->scratch, &request.inputs, input);
-    if (*(int *)km_map_find(&c->names, model->name)) /* its other calls keep the name */
+    if (is_called_again(c, model)) /* its other calls keep the name */
         request.name = km_unique_name(c->scratch, &c->names, model->name);
     int given_count = open->inner_inputs.count;
     km_layer *layer = cut(c->arena, inner, &request, request.inputs.count - given_count);
@@ -273,11 +267,32 @@ static void open_call(cutter *c, km_node *call, opening *open)
     rest.inputs.count -= given_count;
     km_list used = used_inputs(c->scratch, inner, &rest);
     rewire_call(c, call, open, &used);
-    call->layer = layer;
-    call->origin.name = layer->name;
-    call->origin.class_name = layer->class_name;
     call->outputs = outputs;
-    call->result = layer->graph->output_tree;
+    redirect(call, layer);
+}
+
+/*
+ * A model that is called more than once gets the extra outputs in all its calls. It so stays one
+ * model, as it must for Keras to keep its weights shared.
+ */
+static void widen_calls(cutter *c, km_node *opened, const opening *open)
+{
+    const km_layer *model = opened->layer;
+    km_graph *inner = model->graph;
+    km_cut_request request = {model->name, inner->inputs, .input_tree = inner->input_tree};
+    KM_EACH (km_tensor, output, inner->outputs) km_list_add(c->scratch, &request.outputs, output);
+    KM_EACH (km_tensor, output, open->inner_outputs)
+        km_list_add(c->scratch, &request.outputs, output);
+    km_layer *layer = cut(c->arena, inner, &request, 0);
+    layer->parent = model->parent;
+    KM_EACH (km_node, call, *(km_list *)km_lookup(&c->calls, model)) {
+        KM_EACH (km_tensor, extra, open->outer_outputs) {
+            km_tensor *output = call == opened ? extra : copy_tensor(c->arena, extra, call);
+            output->index = call->outputs.count;
+            km_list_add(c->arena, &call->outputs, output);
+        }
+        redirect(call, layer);
+    }
 }
 
 /* Goes from the outputs back, so that each opened call knows which of its outputs are read. */
@@ -288,7 +303,10 @@ static void open_calls(cutter *c, const km_list *nodes)
         const km_node *node = nodes->items[i];
         km_node *copy = c->copies[node->position];
         opening *open = km_lookup(&c->openings, node);
-        if (open) open_call(c, copy, open);
+        if (open && !open->inner_inputs.count && is_called_again(c, node->layer))
+            widen_calls(c, copy, open);
+        else if (open)
+            open_call(c, copy, open);
         bool is_needed = false;
         KM_EACH (km_tensor, output, copy->outputs) is_needed |= !!km_lookup(&c->needed, output);
         if (is_needed)
@@ -329,7 +347,6 @@ km_layer *km_cut(km_arena *arena, km_graph *source, const km_cut_request *reques
     return cut(arena, source, request, 0);
 }
 
-/* Copies in whatever `tensor` needs from the graph that this one was copied from. */
 static km_tensor *adopt(cutter *c, km_tensor *tensor)
 {
     if (own_tensor(c, tensor)) return own_tensor(c, tensor);
@@ -354,30 +371,10 @@ static km_tensor *adopt(cutter *c, km_tensor *tensor)
     return own_tensor(c, tensor);
 }
 
-void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name)
+km_tensor *km_adopt_tensor(km_graph *graph, km_tensor *tensor)
 {
-    km_layer *model = graph->layer;
-    km_arena *arena = model->arena;
-    cutter c = {.arena = arena, .scratch = km_arena_deferred(), .source = graph};
-    if (graph->is_sequential)
-        km_fail(KM_BAD_ARGUMENT, "a Sequential has no branches; add this to a subModel of it");
+    cutter c = {.arena = graph->layer->arena, .scratch = km_arena_deferred(), .source = graph};
     km_tensor *own = adopt(&c, tensor);
-    KM_EACH (km_node, node, graph->nodes)
-        km_map_put(c.scratch, &c.names, node->layer->name, KM_NEW(c.scratch, int));
-    const char *name = km_unique_name(c.scratch, &c.names, metric_name ? "add_metric" : "add_loss");
-    km_layer *layer = km_bare_layer(
-        model->family, arena, metric_name ? &km_metric_kind : &km_loss_kind, name, model->dialect);
-    layer->parent = model;
-    if (metric_name) {
-        km_json_set_text(arena, layer->config, "aggregation", "mean");
-        km_json_set_text(arena, layer->config, "metric_name", metric_name);
-    } else {
-        km_json_set(layer->config, "unconditional", km_json_new(arena, cJSON_False));
-    }
-    km_node *node = km_node_new(arena, graph, layer);
-    km_list_add(arena, &node->inputs, own);
-    km_add_output(arena, node, own->dtype, own->shape);
-    node->result = km_one_slot;
-    km_order_ancillary(graph, &(km_list){(void *[]){node}, 1, 1});
     km_undo();
+    return own;
 }

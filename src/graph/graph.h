@@ -83,11 +83,14 @@ km_arg km_fill_slots(km_program *p, const cJSON *tree, const km_arg *values);
 const cJSON *km_slots_of(km_arena *arena, const km_arg *result);
 
 /* nodes.c */
-extern const km_layer_kind km_model_kind, km_input_kind, km_loss_kind, km_metric_kind;
+extern const km_layer_kind km_model_kind, km_input_kind;
 static inline bool km_is_input(const km_node *node) { return node->layer->kind == &km_input_kind; }
 km_graph *km_graph_new(km_layer *layer);
 km_node *km_node_new(km_arena *arena, km_graph *graph, km_layer *layer);
 km_tensor *km_add_output(km_arena *arena, km_node *node, km_dtype dtype, km_shape shape);
+
+/* A model's layer, with an empty graph, that will be written in `like`'s dialect. */
+km_layer *km_new_model_layer(km_arena *arena, const km_layer *like, const char *name);
 
 /* Calls an InputLayer that its config describes, or a new one. */
 km_tensor *km_read_input(km_graph *graph, km_layer *layer);
@@ -172,15 +175,17 @@ typedef struct {
 } km_cut_request;
 km_layer *km_cut(km_arena *arena, km_graph *source, const km_cut_request *request);
 
-/* Adds an AddLoss, or with a name an AddMetric, and copies in the nodes that it needs. */
-void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name);
+/* The graph's own `tensor`, copied in with all it needs from the graph that this is a copy of. */
+km_tensor *km_adopt_tensor(km_graph *graph, km_tensor *tensor);
 _Noreturn void km_fail_mixed_graphs(const km_tensor *tensor, const km_graph *graph);
 
-/* A model's layer, with an empty graph, that will be written in `like`'s dialect. */
-km_layer *km_new_model_layer(km_arena *arena, const km_layer *like, const char *name);
+/* losses.c. Adds an AddLoss, or with a name an AddMetric. */
+extern const km_layer_kind km_loss_kind, km_metric_kind;
+void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name);
 
 /* write.c. `for_keras` is false for a copy that only we will read, which can hold anything. */
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras);
+const char *km_module_of_model(const km_layer *model); /* in Keras 3 */
 
 #ifdef KM_FULL
 /* full/custom.c: the kind for a layer that the caller supplies, or NULL. */

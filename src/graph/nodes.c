@@ -1,22 +1,10 @@
-/* Making the parts of a graph, and the few layer kinds that the graph itself gives meaning to. */
+/* Making the parts of a graph. */
 #include "graph/graph.h"
 
 static km_arg pass_through(km_call *call) { return *km_first_input(call); }
 
-static km_arg note_loss(km_call *call)
-{
-    km_arg input = pass_through(call);
-    km_loss loss = {call->layer, input.value};
-    km_list *losses = call->layer->family->losses;
-    if (losses)
-        km_list_add(call->p->arena, losses, km_arena_copy(call->p->arena, &loss, sizeof loss));
-    return input;
-}
-
 const km_layer_kind km_model_kind = {"Functional", km_lower_model, 0, 0, NULL};
 const km_layer_kind km_input_kind = {"InputLayer", pass_through, 0, 0, NULL};
-const km_layer_kind km_loss_kind = {"AddLoss", note_loss, 0, 0, NULL};
-const km_layer_kind km_metric_kind = {"AddMetric", note_loss, 0, 0, NULL};
 
 void *km_lookup(const km_map *map, const void *key)
 {
@@ -49,6 +37,26 @@ km_graph *km_graph_new(km_layer *layer)
     layer->graph = KM_NEW(layer->arena, km_graph);
     layer->graph->layer = layer;
     return layer->graph;
+}
+
+km_layer *km_new_model_layer(km_arena *arena, const km_layer *like, const char *name)
+{
+    km_dialect dialect = like->dialect;
+    km_layer *layer = km_bare_layer(like->family, arena, &km_model_kind, name, dialect);
+    km_graph_new(layer)->is_traced = true;
+    cJSON *entry = km_json_new(arena, cJSON_Object);
+    const char *version = km_json_string(like->entry, "keras_version");
+    if (dialect.major < 2 || (dialect.major == 2 && dialect.minor >= 0 && dialect.minor < 4))
+        layer->class_name = "Model";
+    if (dialect.major >= 3) {
+        km_json_set_text(arena, entry, "module", km_module_of_model(layer));
+        km_json_set_text(arena, entry, "registered_name", layer->class_name);
+    }
+    km_json_set_text(arena, entry, "class_name", layer->class_name);
+    if (version) km_json_set_text(arena, entry, "keras_version", version);
+    layer->entry = entry;
+    layer->is_built = true;
+    return layer;
 }
 
 km_node *km_node_new(km_arena *arena, km_graph *graph, km_layer *layer)

@@ -244,8 +244,17 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     return entry;
 }
 
+const char *km_module_of_model(const km_layer *model)
+{
+    return model->graph->is_sequential ? "keras" : "keras.src.models.functional";
+}
+
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
 {
     writer w = {arena, for_keras, model->dialect.major};
-    return write_entry(&w, model, (km_dialect){0}, NULL);
+    cJSON *entry = write_entry(&w, model, (km_dialect){0}, NULL);
+    /* Keras 3's .h5 names no modules, and model_from_json needs the outermost one. */
+    if (w.major >= 3 && model->graph && !km_json_get(entry, "module"))
+        km_json_set_text(arena, entry, "module", km_module_of_model(model));
+    return entry;
 }

@@ -20,10 +20,11 @@ function write(name, major, model, inputs) {
   writeFileSync(join(out, `${name}.k${major}.json`), JSON.stringify(record, asText));
 }
 
-function lastInnerLayer(model) {
-  const nested = model.layers.findLast((layer) => layer.layers);
-  return nested && (lastInnerLayer(nested) ?? nested.layers.at(-2) ?? nested.layers[0]);
-}
+/** One layer from inside each nested model, however deep. */
+const innerLayers = (model) =>
+  model.layers
+    .filter((layer) => layer.layers)
+    .flatMap((nested) => [nested.layers.at(-2) ?? nested.layers[0], ...innerLayers(nested)]);
 
 async function writeWrapped(name, base, inputs) {
   const g = await createBuilder();
@@ -43,17 +44,13 @@ async function writeCase(folder, name) {
   const { paths, runs, savedBy } = readCase(relative(CASES, join(folder, name)));
   const [{ inputs, outputs }] = runs;
   const major = / (\d)\./.exec(savedBy)[1];
-  const model = await loadModel(paths[0]);
+  const model = await loadModel(paths.findLast((path) => !path.endsWith('.json')));
   write(`loaded-${name}`, major, model, inputs);
   if (model.inputs.length > 1) return;
-  const tap = lastInnerLayer(model);
-  if (tap)
-    write(
-      `cut-${name}`,
-      major,
-      model.subModel({ outputs: [tap.outputs[0], model.outputs[0]] }),
-      inputs,
-    );
+  const taps = [...innerLayers(model), model.layers.at(-2) ?? model.layers[0]].map(
+    (layer) => layer.outputs[0],
+  );
+  write(`cut-${name}`, major, model.subModel({ outputs: [...taps, model.outputs[0]] }), inputs);
   if (outputs.shape?.length > 1) await writeWrapped(`wrapped-${name}`, model, inputs);
 }
 

@@ -44,6 +44,10 @@ for (const version of ['k2', 'k3']) {
       inputs,
     );
     assertClose(both[2], outputs);
+    assert.deepEqual(
+      names(model.subModel({ outputs: ['inner/norm', model.outputs[0]] }).layers),
+      names(model.layers),
+    );
     const within = model.subModel({ inputs: 'inner/dense', outputs: 'inner/norm' });
     assertClose(await predictBoth(within, both[0]), both[1]);
     assert.deepEqual(

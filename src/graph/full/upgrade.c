@@ -99,8 +99,7 @@ cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *c
     cJSON *entry = km_json_new(arena, cJSON_Object), *config = km_json_new(arena, cJSON_Object);
     if (layer->graph) {
         bool is_sequential = layer->graph->is_sequential;
-        km_json_set_text(arena, entry, "module",
-                         is_sequential ? "keras" : "keras.src.models.functional");
+        km_json_set_text(arena, entry, "module", km_module_of_model(layer));
         km_json_set_text(arena, entry, "class_name", is_sequential ? "Sequential" : "Functional");
         return entry;
     }
