@@ -21,7 +21,7 @@ const listed = (names) => names.map((name) => `\`${name}\``).join(', ');
 
 /** The bodies of the arrays in `source` whose declarations match. */
 function tables(source, declaration) {
-  const pattern = new RegExp(`${declaration.source} = \\{(.*?)^\\};`, 'gms');
+  const pattern = new RegExp(`${declaration.source} = \\{(.*?)\\};$`, 'gms');
   return [...source.matchAll(pattern)].map(([, body]) => body);
 }
 

@@ -10,6 +10,15 @@ test('docs/layers.md matches the tables in the code', () => {
   assert.equal(page, currentPage(), 'run `make layers-doc`');
 });
 
+test('the page lists ops of every namespace', () => {
+  const rows = page.split('| Namespace |')[1].trim().split('\n').slice(2);
+  assert.equal(rows.length, 5);
+  for (const row of rows) assert.match(row, /\| `\w+`.* \|$/);
+  for (const name of ['einsum', 'reduce_sum', 'batch_dot', 'StridedSlice']) {
+    assert.ok(page.includes(`\`${name}\``), name);
+  }
+});
+
 test('no class is in two rows', () => {
   const names = [...layerFamilies().values()].flatMap(({ core, full }) => [...core, ...full]);
   assert.ok(names.length > 100);
