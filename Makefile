@@ -137,7 +137,7 @@ clean:
 
 TEST_TOOLS = $(NODE_TOOLS) tests/package/$(NODE_TOOLS) $(EXAMPLE_TOOLS)
 TESTS ?= $(sort $(shell find tests -name node_modules -prune -o -name '*.test.js' -print))
-C_FILES ?= $(sort $(shell find $(wildcard src include tests) -name node_modules -prune -o -name '*.[ch]' -print))
+C_FILES ?= $(sort $(shell find $(wildcard src include tests bench) -name node_modules -prune -o -name '*.[ch]' -print))
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 SHARED ?= ../shared
 
@@ -174,7 +174,7 @@ conformance/%: FORCE | js/dist/index.js
 	node $(SHARED)/conformance/run.mjs . --threads $*
 
 -include $(shell find build -name tools -prune -o -name '*.d' -print 2>/dev/null)
--include $(wildcard tests/*/rules.mk)
+-include $(wildcard tests/*/rules.mk) bench/rules.mk
 
 # Each tests/*/rules.mk adds its quick passes to CHECKS.
 checks: $(CHECKS)

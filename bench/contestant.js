@@ -1,0 +1,77 @@
+// One engine with one model, in a page or a Node process of its own.
+import { ENGINES, readBytes, readJson } from './engines.js';
+
+const TOLERANCE = 1e-4;
+
+/** @type {import('./engines.js').Predict} */
+let predict;
+/** @type {import('./engines.js').Sample} */
+let input;
+
+/**
+ * Loads the engine and the model, and checks the first result against Keras's.
+ * @param {string} engine
+ * @param {string} folder
+ * @param {number} threads
+ */
+export async function start(engine, folder, threads) {
+  const { shape, dtype } = await readJson(`${folder}/sample.json`);
+  const { buffer } = await readBytes(`${folder}/input.bin`);
+  input = { data: dtype === 'int32' ? new Int32Array(buffer) : new Float32Array(buffer), shape, dtype };
+  const wanted = new Float32Array((await readBytes(`${folder}/output.bin`)).buffer);
+
+  const began = performance.now();
+  predict = await ENGINES[engine](folder, threads);
+  const found = await predict(input);
+  const firstMs = performance.now() - began;
+
+  const largest = wanted.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  const error = wanted.reduce((most, value, at) => Math.max(most, Math.abs(found[at] - value)), 0);
+  if (!(error <= TOLERANCE * largest)) throw new Error(`differs from Keras by ${error / largest}`);
+  return { firstMs, error: error / largest };
+}
+
+/**
+ * The mean milliseconds of a call, over about `budget` milliseconds.
+ * @param {number} budget
+ */
+export async function round(budget) {
+  const began = performance.now();
+  let calls = 0;
+  for (let burst = 1; performance.now() - began < budget; burst = Math.ceil(calls / 8)) {
+    for (let i = 0; i < burst; i++) {
+      const result = predict(input);
+      if (result instanceof Promise) await result;
+    }
+    calls += burst;
+  }
+  return (performance.now() - began) / calls;
+}
+
+/**
+ * The GFLOP/s of a multiply-add tile whose data stays in the first-level cache.
+ * @param {string} folder Where the two builds of limit.c are.
+ */
+export async function limit(folder) {
+  const builds = await Promise.all(['simd', 'relaxed'].map((kind) => readBytes(`${folder}/limit-${kind}.wasm`)));
+  let best = 0;
+  for (const bytes of builds.filter((build) => WebAssembly.validate(build))) {
+    const { multiply } = /** @type {any} */ ((await WebAssembly.instantiate(bytes)).instance.exports);
+    for (let turn = 0; turn < 100; turn++) {
+      const began = performance.now();
+      best = Math.max(best, multiply(10000) / (performance.now() - began) / 1e6);
+    }
+  }
+  return best;
+}
+
+if (typeof process !== 'undefined') {
+  /** @type {Record<string, (...args: any[]) => Promise<unknown>>} */
+  const commands = { start, round, limit };
+  process.on('message', (/** @type {[string, ...unknown[]]} */ [name, ...args]) =>
+    commands[name](...args).then(
+      (result) => process.send?.({ result }),
+      (error) => process.send?.({ error: error.message }),
+    ),
+  );
+}

@@ -1,0 +1,39 @@
+# `make bench` compares kerasm with its peers; docs/performance.md has the method.
+# The models are made with real Keras, which micromamba fetches.
+
+BENCH_MODELS ?= build/bench/models
+BENCH_THREADS ?= 1 2
+BENCH_ONLY ?=
+BENCH_KERAS ?= build/tools/keras
+BENCH_CONVERTER ?= build/tools/tflite-converter
+CONDA_CREATE = micromamba create -q -y --override-channels -c conda-forge -p
+
+$(BENCH_KERAS)/bin/python:
+	$(CONDA_CREATE) $(abspath $(BENCH_KERAS)) python=3.12 'tensorflow=2.19.1=cpu*' tf-keras h5py onnx
+$(BENCH_CONVERTER)/bin/python:
+	$(CONDA_CREATE) $(abspath $(BENCH_CONVERTER)) python=3.11 'tensorflow=2.13.1=cpu*' h5py
+
+$(BENCH_MODELS)/complete: | $(BENCH_KERAS)/bin/python $(BENCH_CONVERTER)/bin/python
+	$(BENCH_KERAS)/bin/python -B bench/models/make.py $(@D)
+	$(BENCH_CONVERTER)/bin/python -B bench/models/to_tflite.py $(@D)
+	@touch $@
+
+$(BENCH_MODELS)/limit-%.wasm: bench/limit.c | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	@$(EMCC) $(COMMON_FLAGS) -O2 -fno-unroll-loops -msimd128 $(FLAGS_$*) --no-entry -sSTANDALONE_WASM $< -o $@
+
+BENCH_RUN = node bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)'
+
+.PHONY: bench
+bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/limit-relaxed.wasm \
+  bench/$(NODE_TOOLS) | js/dist/index.js $(NODE_TOOLS)
+	@bash .ci/fetch programs chromium
+	@mkdir -p build/bench
+	for threads in $(BENCH_THREADS); do \
+	  CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}" \
+	    $(BENCH_RUN) --threads $$threads --json build/bench/chromium-$$threads.json || exit 1; \
+	done
+	$(BENCH_RUN) --host node --json build/bench/node.json
+	node bench/chart.js build/bench/chromium-$(firstword $(BENCH_THREADS)).json > build/bench/chart.svg
+	node bench/memory.js $(BENCH_MODELS)
+	node bench/sparse.js

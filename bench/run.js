@@ -1,0 +1,76 @@
+// Usage: node bench/run.js MODELS [--host chromium|node] [--threads N] [--only REGEX] [--json FILE]
+// Times kerasm and its peers in alternating rounds, after checking each against Keras's output.
+import { readdirSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setTimeout as rest } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { median, short } from './figures.js';
+import { HOSTS } from './hosts.js';
+
+const ROUNDS = 7;
+const ROUND_MS = 250;
+/** Long enough for the last engine's workers to stop spinning. */
+const REST_MS = 150;
+
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    host: { type: 'string', default: 'chromium' },
+    threads: { type: 'string', default: '1' },
+    only: { type: 'string', default: '' },
+    json: { type: 'string' },
+  },
+});
+const models = resolve(positionals[0]);
+const threads = Number(flags.threads);
+const host = await HOSTS[flags.host](models);
+
+/** @param {string} model */
+async function contest(model) {
+  /** @type {Record<string, Record<string, any>>} */
+  const results = {};
+  const entrants = [];
+  for (const engine of host.engines) {
+    const seat = await host.open();
+    try {
+      const { firstMs, error } = await seat.call('start', engine, `${host.models}/${model}`, threads);
+      await seat.call('round', 3 * ROUND_MS);
+      results[engine] = { firstMs: Math.round(firstMs), error: short(error) };
+      entrants.push({ engine, seat, times: /** @type {number[]} */ ([]) });
+    } catch (error) {
+      results[engine] = { failed: String(error).split('\n')[0].slice(0, 100) };
+      await seat.close();
+    }
+  }
+  for (let turn = 0; turn < ROUNDS; turn++) {
+    for (const { seat, times } of entrants) {
+      await rest(threads > 1 ? REST_MS : 0);
+      times.push(await seat.call('round', ROUND_MS));
+    }
+  }
+  for (const { engine, seat, times } of entrants) {
+    results[engine].ms = short(median(times));
+    await seat.close();
+  }
+  const { kerasm, ...peers } = results;
+  const lead = (/** @type {string} */ key) =>
+    short(Math.min(...Object.values(peers).map((peer) => peer[key] ?? Infinity)) / kerasm[key]);
+  Object.assign(kerasm, { speedUp: lead('ms'), firstSpeedUp: lead('firstMs') });
+  return results;
+}
+
+const gauge = await host.open();
+console.log(`${flags.host}: one core's limit is ${short(await gauge.call('limit', host.models))} GFLOP/s`);
+await gauge.close();
+
+/** @type {Record<string, object>} */
+const all = {};
+for (const entry of readdirSync(models, { withFileTypes: true })) {
+  if (!entry.isDirectory() || !new RegExp(flags.only).test(entry.name)) continue;
+  all[entry.name] = await contest(entry.name);
+  for (const [engine, result] of Object.entries(all[entry.name])) {
+    console.log(entry.name.padEnd(20), engine.padEnd(7), JSON.stringify(result));
+  }
+}
+await host.close();
+if (flags.json) writeFileSync(flags.json, JSON.stringify(all, null, 2));
