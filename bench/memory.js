@@ -30,7 +30,7 @@ async function measureProcess() {
 
 async function measureBatches() {
   const heldBytes = watchMemory();
-  const { loadModel } = await import('kerasm');
+  const { loadModel } = await import('../js/index.js');
   for (const batch of [16, 1000]) {
     const model = await loadModel(`${models}/convnet/model.keras`);
     const before = heldBytes();

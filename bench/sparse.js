@@ -1,5 +1,5 @@
 // Dense on sparse input: time and activation memory against the entries and the width.
-import { createBuilder } from 'kerasm/graph';
+import { createBuilder } from '../js/graph.js';
 import { median, short } from './figures.js';
 import { watchMemory } from './wasm-memory.js';
 

@@ -13,14 +13,23 @@ enum { X86_TILE_ROWS = 5 };
 enum { X86_TILE_ROWS = 4 };
 #endif
 
-/* The epilogue of one row of a panel that the matrix does not fill. */
+/* The epilogue from memory, for any number of columns. Rows of `sums` are a panel apart. */
 __attribute__((noinline)) static void finish_edge(const km_product *product, const float *sums,
-                                                  int row, int column, int count)
+                                                  int first_row, int rows, int column, int count)
 {
-    size_t offset = row * product->out_stride + column;
-    km_epilogue epilogue = km_epilogue_at(&product->epilogue, column, offset);
-    epilogue.later.kind = KM_IDENTITY;
-    km_finish(&epilogue, sums, product->out + offset, count, count);
+    const km_epilogue *epilogue = &product->epilogue;
+    km_floats low = km_load_splat(&epilogue->low);
+    km_floats high = km_load_splat(&epilogue->high);
+    for (int c = 0; c < count; c += 4) {
+        size_t at = first_row * product->out_stride + column + c;
+        for (int r = 0; r < rows; r++, at += product->out_stride) {
+            km_floats y = km_load(sums + r * KM_PANEL + c);
+            if (epilogue->scale)
+                y = km_madd(y, km_load(epilogue->scale + column + c), km_load(epilogue->bias + column + c));
+            if (epilogue->residual) y += km_load(epilogue->residual + at);
+            km_store_some(product->out + at, km_at_most(km_at_least(y, low), high), count - c);
+        }
+    }
 }
 
 KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right,
@@ -100,8 +109,7 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
         }
         finish_panel(product, sums, first_row, column, rows);
     }
-    for (int r = 0; r < rows; r++)
-        finish_edge(product, edge[r], first_row + r, column, product->columns - column);
+    finish_edge(product, edge[0], first_row, rows, column, product->columns - column);
 }
 
 /* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
@@ -129,7 +137,7 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
         }
         float results[PANELS * KM_PANEL];
         KM_UNROLL for (int i = 0; i < 2 * PANELS; i++) km_store(results + 4 * i, sums[i / 2][i % 2]);
-        finish_edge(product, results, row, column,
+        finish_edge(product, results, row, 1, column,
                     count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
     }
 }

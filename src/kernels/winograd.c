@@ -3,19 +3,27 @@
 #include "kernels/gemm.h"
 #include "kernels/math.h"
 
-/* The interpolation points are 0, 1, -1 and infinity, and for n = 4 also 2 and -2. */
+/*
+ * The interpolation points are 0, infinity, and for n = 2 plus and minus 1. For n = 4 they are plus
+ * and minus NEAR and FAR, whose product is 1: that rounds several times less than 1 and 2 would.
+ */
+#define NEAR (2.0F / 3)
+#define FAR 1.5F
 
 KM_INLINE void spread_weights(int n, const km_floats *g, int in_step, km_floats *u, int out_step)
 {
     km_floats first = g[0];
-    km_floats middle = g[in_step];
     km_floats last = g[2 * in_step];
-    km_floats near = km_splat(n == 2 ? 0.5F : -1.0F / 6);
-    u[0] = n == 2 ? first : first * 0.25F;
-    u[out_step] = (first + last + middle) * near;
-    u[2 * out_step] = (first + last - middle) * near;
-    u[3 * out_step] = (first + last * 4 + middle * 2) * (1.0F / 24);
-    u[4 * out_step] = (first + last * 4 - middle * 2) * (1.0F / 24);
+    KM_UNROLL for (int pair = 0; pair < 2; pair++) {
+        float point = n == 2 ? 1 : pair ? FAR : NEAR;
+        float square = point * point;
+        float weight = n == 2 ? 0.5F : 0.5F / (square * square - 1);
+        km_floats even = (first + last * square) * weight;
+        km_floats odd = g[in_step] * (point * weight);
+        u[(2 * pair + 1) * out_step] = even + odd;
+        u[(2 * pair + 2) * out_step] = even - odd;
+    }
+    u[0] = first;
     u[(n + 1) * out_step] = last;
 }
 
@@ -52,14 +60,18 @@ void km_winograd_weights(int n, const float *kernel, int channels, int filters, 
                               (size_t)km_packed_floats(channels, filters));
 }
 
+/* The first three powers of each point, and the negative squares and their sum. */
 typedef struct {
-    km_floats two, minus_two, four, minus_four, eight;
+    km_floats near[3], far[3], less_near, less_far, less_both;
 } factors;
 
 KM_INLINE factors load_factors(void)
 {
-    return (factors){KM_PINNED(2.0F), KM_PINNED(-2.0F), KM_PINNED(4.0F), KM_PINNED(-4.0F),
-                     KM_PINNED(8.0F)};
+    return (factors){{KM_PINNED(NEAR), KM_PINNED(NEAR * NEAR), KM_PINNED(NEAR * NEAR * NEAR)},
+                     {KM_PINNED(FAR), KM_PINNED(FAR * FAR), KM_PINNED(FAR * FAR * FAR)},
+                     KM_PINNED(-NEAR * NEAR),
+                     KM_PINNED(-FAR * FAR),
+                     KM_PINNED(-NEAR * NEAR - FAR * FAR)};
 }
 
 KM_INLINE void spread_inputs(const int n, const factors *k, const km_floats *d, km_floats *v)
@@ -71,16 +83,16 @@ KM_INLINE void spread_inputs(const int n, const factors *k, const km_floats *d, 
         v[3] = d[3] - d[1];
         return;
     }
-    km_floats even = km_madd(d[2], k->minus_four, d[4]);
-    km_floats odd = km_madd(d[1], k->minus_four, d[3]);
-    km_floats even_step = d[4] - d[2];
-    km_floats odd_step = d[3] - d[1];
-    v[0] = km_madd(d[2] - d[0], k->minus_four, even_step);
-    v[1] = even + odd;
-    v[2] = even - odd;
-    v[3] = km_madd(odd_step, k->two, even_step);
-    v[4] = km_madd(odd_step, k->minus_two, even_step);
-    v[5] = km_madd(odd_step, k->minus_four, d[5] - d[3]);
+    km_floats near_even = km_madd(d[2], k->less_far, d[4]);
+    km_floats near_odd = km_madd(d[1], k->less_far, d[3]) * k->near[0];
+    km_floats far_even = km_madd(d[2], k->less_near, d[4]);
+    km_floats far_odd = km_madd(d[1], k->less_near, d[3]) * k->far[0];
+    v[0] = km_madd(d[2], k->less_both, d[0] + d[4]);
+    v[1] = near_even + near_odd;
+    v[2] = near_even - near_odd;
+    v[3] = far_even + far_odd;
+    v[4] = far_even - far_odd;
+    v[5] = km_madd(d[3], k->less_both, d[1] + d[5]);
 }
 
 KM_INLINE void transform_input(const int n, const float *const *pixels, int channels, float *out,
@@ -127,9 +139,9 @@ KM_INLINE void gather_products(const int n, const factors *k, const km_floats *m
     km_floats far_sum = m[3] + m[4];
     km_floats far_difference = m[3] - m[4];
     y[0] = m[0] + near_sum + far_sum;
-    y[1] = km_madd(far_difference, k->two, near_difference);
-    y[2] = km_madd(far_sum, k->four, near_sum);
-    y[3] = km_madd(far_difference, k->eight, near_difference + m[5]);
+    y[1] = km_madd(far_difference, k->far[0], near_difference * k->near[0]);
+    y[2] = km_madd(far_sum, k->far[1], near_sum * k->near[1]);
+    y[3] = km_madd(far_difference, k->far[2], km_madd(near_difference, k->near[2], m[5]));
 }
 
 KM_INLINE bool transform_output(const int n, const float *products, size_t position_stride,

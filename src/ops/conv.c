@@ -83,6 +83,29 @@ static void take_pixel(cursor *at, const float **pieces, float *patch)
     }
 }
 
+/*
+ * Away from the sides, each line of the window is one run of floats, and so one piece.
+ * Returns false, having done nothing, when these pixels are not all like that.
+ */
+static bool take_runs(cursor *at, const float **pieces, int count)
+{
+    const km_convolution *c = at->conv;
+    const km_span *span = &c->sliding.spans[2];
+    int left = at->x * span->stride - span->before;
+    if (c->groups > 1 || span->dilation > 1 || left < 0 || count > span->out - at->x ||
+        left + (count - 1) * span->stride + span->size > span->in)
+        return false;
+    size_t channels = c->sliding.channels;
+    for (int line = 0; line < at->line_count; line++, pieces += KM_MAX_TILE_ROWS) {
+        const float *row = at->lines[line];
+        const float *run = row ? row + left * channels : c->zeros;
+        size_t step = row ? span->stride * channels : 0;
+        for (int r = 0; r < count; r++, run += step) pieces[r] = run;
+    }
+    at->x += count;
+    return true;
+}
+
 static void convolve_block(void *context, int task, int thread)
 {
     const km_step *step = context;
@@ -101,12 +124,16 @@ static void convolve_block(void *context, int task, int thread)
                  block.row % s->spans[2].out};
     float *patches = (float *)(at.lines + at.line_count);
     find_lines(&at);
+    km_product by_lines = *product;
+    by_lines.taps = at.line_count;
+    by_lines.depth = s->spans[2].size * s->channels;
     int most = km_tile_rows();
     for (int row = 0, count; row < block.rows; row += count) {
         count = km_next_tile_rows(block.rows - row, most);
-        for (int r = 0; r < count; r++)
+        bool has_runs = take_runs(&at, pieces, count);
+        for (int r = 0; r < count && !has_runs; r++)
             take_pixel(&at, pieces + r, c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL);
-        km_multiply_tile(product, pieces, row, count);
+        km_multiply_tile(has_runs ? &by_lines : product, pieces, row, count);
         km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
                         product->columns, product->out_stride);
     }

@@ -180,6 +180,18 @@ static void pack(const float *plain, const int *sizes, float *out)
     km_pack(plain, sizes[1], 1, sizes[0], sizes[1], out);
 }
 
+/* Going through a copy keeps the weight's block where it can: moving them all leaves holes. */
+static void pack_weight(km_weight *weight, const km_form *form, uint64_t bytes)
+{
+    float *plain = km_weight_storage(weight);
+    float *other = km_allocate(bytes);
+    bool fits = form->sizes[1] % KM_PANEL == 0;
+    if (fits) memcpy(other, plain, (size_t)bytes);
+    weight->data = fits ? plain : other;
+    pack(fits ? other : plain, form->sizes, weight->data);
+    km_free(fits ? other : plain);
+}
+
 const float *km_packed(km_program *p, km_value *value, int rows, int columns)
 {
     km_form form = {pack, {rows, columns}};
@@ -187,11 +199,7 @@ const float *km_packed(km_program *p, km_value *value, int rows, int columns)
     /* A value that has data is being read as it lies. */
     km_weight *weight = value->data ? NULL : weight_behind(value);
     if (weight && !weight->in_use && floats) {
-        const float *plain = km_weight_storage(weight);
-        float *packed = km_allocate(floats * sizeof(float));
-        pack(plain, form.sizes, packed);
-        km_weight_free(weight);
-        weight->data = packed;
+        pack_weight(weight, &form, floats * sizeof(float));
         weight->packed_rows = rows;
         weight->packed_columns = columns;
         weight->in_use = true;

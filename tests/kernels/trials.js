@@ -15,11 +15,12 @@ function randomSource(seed) {
   return { between, tensor, pick: (...choices) => choices[between(0, choices.length - 1)] };
 }
 
-function compare(got, want, what) {
+/** Rounding errors follow the size of the `sums`, which an activation may hide. */
+function compare(got, want, what, sums = want.data) {
   if (String(got.shape) !== String(want.shape)) throw new Error(`${what}: shape ${got.shape}`);
-  const largest = want.data.reduce((most, v) => (Number.isFinite(v) ? Math.max(most, Math.abs(v)) : most), 1);
+  const largest = sums.reduce((most, v) => (Number.isFinite(v) ? Math.max(most, Math.abs(v)) : most), 1);
   want.data.forEach((value, at) => {
-    const agrees = Object.is(got.data[at], value) || Math.abs(got.data[at] - value) <= 3e-5 * largest;
+    const agrees = Object.is(got.data[at], value) || Math.abs(got.data[at] - value) <= 1e-5 * largest;
     if (!agrees) throw new Error(`${what}: ${got.data[at]} at ${at}, not ${value}`);
   });
 }
@@ -59,8 +60,9 @@ function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput
     g.layer('Activation', { activation })(addsInput ? g.layer('Add')([layer(input), input]) : layer(input)),
   );
   const want = convolve(x, kernel.data, bias.data, window, groups);
-  want.data = want.data.map((value, at) => FUNCTIONS[activation](value + (addsInput ? x.data[at] : 0)));
-  compare(got, want, JSON.stringify({ window, shape: x.shape, filters, groups, activation }));
+  const sums = want.data;
+  want.data = sums.map((value, at) => FUNCTIONS[activation](value + (addsInput ? x.data[at] : 0)));
+  compare(got, want, JSON.stringify({ window, shape: x.shape, filters, groups, activation }), sums);
 }
 
 function winogradCase({ between, pick, tensor }) {

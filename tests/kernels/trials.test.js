@@ -14,8 +14,8 @@ function forceTile(tile) {
   globalThis.cores ??= [];
   WebAssembly.instantiate = async (...args) => {
     const instance = await globalThis.plainInstantiate(...args);
-    globalThis.cores.push(instance.exports);
-    instance.exports.km_choose_tile(tile);
+    if (instance.exports.km_choose_tile) globalThis.cores.push(instance.exports);
+    instance.exports.km_choose_tile?.(tile);
     return instance;
   };
   for (const core of globalThis.cores) core.km_choose_tile(tile);
