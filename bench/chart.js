@@ -23,7 +23,9 @@ function group(model, row) {
   const bars = ENGINES.map(([engine, , colour], at) => {
     const ratio = median(runs.map((run) => run[model][engine].ms / run[model].kerasm.ms));
     const [y, width] = [top + at * BAR, Math.round(Math.min(ratio || 0, LONGEST) * UNIT)];
-    const label = ratio ? `${ratio.toFixed(ratio < 10 ? 1 : 0)}×${ratio > LONGEST ? ' →' : ''}` : 'cannot run it';
+    const label = ratio
+      ? `${ratio.toFixed(ratio < 10 ? 1 : 0)}×${ratio > LONGEST ? ' →' : ''}`
+      : 'cannot run it';
     return `<rect x="${LEFT}" y="${y}" width="${width}" height="${BAR - 1}" fill="${colour}"/>
 <text x="${LEFT + width + 5}" y="${y + 9}" font-size="10">${label}</text>`;
   });

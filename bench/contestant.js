@@ -17,7 +17,11 @@ let input;
 export async function start(engine, folder, threads) {
   const { shape, dtype } = await readJson(`${folder}/sample.json`);
   const { buffer } = await readBytes(`${folder}/input.bin`);
-  input = { data: dtype === 'int32' ? new Int32Array(buffer) : new Float32Array(buffer), shape, dtype };
+  input = {
+    data: dtype === 'int32' ? new Int32Array(buffer) : new Float32Array(buffer),
+    shape,
+    dtype,
+  };
   const wanted = new Float32Array((await readBytes(`${folder}/output.bin`)).buffer);
 
   const began = performance.now();
@@ -53,10 +57,14 @@ export async function round(budget) {
  * @param {string} folder Where the two builds of limit.c are.
  */
 export async function limit(folder) {
-  const builds = await Promise.all(['simd', 'relaxed'].map((kind) => readBytes(`${folder}/limit-${kind}.wasm`)));
+  const builds = await Promise.all(
+    ['simd', 'relaxed'].map((kind) => readBytes(`${folder}/limit-${kind}.wasm`)),
+  );
   let best = 0;
   for (const bytes of builds.filter((build) => WebAssembly.validate(build))) {
-    const { multiply } = /** @type {any} */ ((await WebAssembly.instantiate(bytes)).instance.exports);
+    const { multiply } = /** @type {any} */ (
+      new WebAssembly.Instance(await WebAssembly.compile(bytes)).exports
+    );
     for (let turn = 0; turn < 100; turn++) {
       const began = performance.now();
       best = Math.max(best, multiply(10000) / (performance.now() - began) / 1e6);

@@ -32,7 +32,9 @@ async function loadTfjs(threads) {
   for (const part of parts) {
     const src = `${PEERS}@tensorflow/tfjs-${part}/dist/tf-${part}.min.js`;
     await new Promise((onload, onerror) =>
-      document.head.append(Object.assign(document.createElement('script'), { src, onload, onerror })),
+      document.head.append(
+        Object.assign(document.createElement('script'), { src, onload, onerror }),
+      ),
     );
   }
   const { tf } = /** @type {any} */ (globalThis);
@@ -58,7 +60,9 @@ export const ENGINES = {
   },
 
   async litert(folder, threads) {
-    const { loadLiteRt, loadAndCompile, Tensor } = await load(`${PEERS}@litertjs/core/dist/index.js`);
+    const { loadLiteRt, loadAndCompile, Tensor } = await load(
+      `${PEERS}@litertjs/core/dist/index.js`,
+    );
     const wasm = `${PEERS}@litertjs/core/wasm/`;
     const mainScriptUrlOrBlob = `${wasm}litert_wasm_threaded_internal.js`;
     if (threads > 1) Object.assign(globalThis, { Module: { mainScriptUrlOrBlob } });
@@ -76,7 +80,9 @@ export const ENGINES = {
   },
 
   async onnx(folder, threads) {
-    const ort = await load(IN_NODE ? 'onnxruntime-web' : `${PEERS}onnxruntime-web/dist/ort.wasm.min.mjs`);
+    const ort = await load(
+      IN_NODE ? 'onnxruntime-web' : `${PEERS}onnxruntime-web/dist/ort.wasm.min.mjs`,
+    );
     ort.env.wasm.numThreads = threads;
     const bytes = await readBytes(`${folder}/model.onnx`);
     const session = await ort.InferenceSession.create(bytes, { graphOptimizationLevel: 'all' });

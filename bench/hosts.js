@@ -11,7 +11,9 @@ import { chromium } from 'playwright-core';
 /** @typedef {{engines: string[], models: string, open(): Promise<Seat>, close(): unknown}} Host */
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const IMPORTS = { '@litertjs/wasm-utils': '/bench/node_modules/@litertjs/wasm-utils/dist/index.js' };
+const IMPORTS = {
+  '@litertjs/wasm-utils': '/bench/node_modules/@litertjs/wasm-utils/dist/index.js',
+};
 const PAGE = `<script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script><body>`;
 /** @type {Record<string, string>} */
 const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.wasm': 'application/wasm' };
@@ -48,7 +50,9 @@ async function startServer(models) {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile()) return response.writeHead(404).end();
     const type = TYPES[extname(path)] ?? 'application/octet-stream';
-    createReadStream(path).pipe(response.writeHead(200, { 'Content-Type': type, 'Content-Length': stats.size }));
+    createReadStream(path).pipe(
+      response.writeHead(200, { 'Content-Type': type, 'Content-Length': stats.size }),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server;

@@ -13,10 +13,12 @@ KM_EXPORT(multiply) double multiply(int times)
     km_floats sums[ROWS][2] = {0};
     for (int time = 0; time < times; time++) {
         for (int k = 0; k < DEPTH; k++) {
-            KM_UNROLL for (int at = 0; at < 2 * ROWS; at++) sums[at / 2][at % 2] = km_madd(
-                km_load_splat(&left[k][at / 2]), km_load(right[k] + at % 2 * 4), sums[at / 2][at % 2]);
+            KM_UNROLL for (int at = 0; at < 2 * ROWS; at++) sums[at / 2][at % 2] =
+                km_madd(km_load_splat(&left[k][at / 2]), km_load(right[k] + at % 2 * 4),
+                        sums[at / 2][at % 2]);
         }
     }
-    KM_UNROLL for (int at = 0; at < 2 * ROWS; at++) km_store(out[at / 2] + at % 2 * 4, sums[at / 2][at % 2]);
+    KM_UNROLL for (int at = 0; at < 2 * ROWS; at++)
+        km_store(out[at / 2] + at % 2 * 4, sums[at / 2][at % 2]);
     return 2.0 * times * DEPTH * ROWS * 8;
 }

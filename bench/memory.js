@@ -22,7 +22,8 @@ async function measureProcess() {
   const before = await settledBytes();
   await start(engine, folder, 1);
   await round(1000);
-  const multiple = (/** @type {number} */ bytes) => short((bytes - before) / statSync(`${folder}/weights.bin`).size);
+  const multiple = (/** @type {number} */ bytes) =>
+    short((bytes - before) / statSync(`${folder}/weights.bin`).size);
   const loaded = multiple(await settledBytes());
   const peak = multiple(process.resourceUsage().maxRSS * 1024);
   console.log(`resnet50, ${engine}: ${peak} times the weights at the peak, ${loaded} once loaded`);

@@ -33,7 +33,12 @@ async function contest(model) {
   for (const engine of host.engines) {
     const seat = await host.open();
     try {
-      const { firstMs, error } = await seat.call('start', engine, `${host.models}/${model}`, threads);
+      const { firstMs, error } = await seat.call(
+        'start',
+        engine,
+        `${host.models}/${model}`,
+        threads,
+      );
       await seat.call('round', 3 * ROUND_MS);
       results[engine] = { firstMs: Math.round(firstMs), error: short(error) };
       entrants.push({ engine, seat, times: /** @type {number[]} */ ([]) });
@@ -60,7 +65,9 @@ async function contest(model) {
 }
 
 const gauge = await host.open();
-console.log(`${flags.host}: one core's limit is ${short(await gauge.call('limit', host.models))} GFLOP/s`);
+console.log(
+  `${flags.host}: one core's limit is ${short(await gauge.call('limit', host.models))} GFLOP/s`,
+);
 await gauge.close();
 
 /** @type {Record<string, object>} */

@@ -25,7 +25,10 @@ for (const width of [10_000, 1_000_000]) {
   const shape = [1, width];
   for (const entries of [100, 1000, width]) {
     const values = new Float32Array(entries).fill(1);
-    const indices = Int32Array.from({ length: 2 * entries }, (_, at) => (at % 2) * (at >> 1) * (width / entries));
+    const indices = Int32Array.from(
+      { length: 2 * entries },
+      (_, at) => (at % 2) * (at >> 1) * (width / entries),
+    );
     const input = entries === width ? { data: values, shape } : { indices, values, shape };
     const before = heldBytes();
     const time = microseconds(() => model.predict(input));

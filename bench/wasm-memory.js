@@ -3,7 +3,9 @@ export function watchMemory() {
   /** @type {any[]} */
   const cores = [];
   const { instantiate } = WebAssembly;
-  /** @type {any} */ (WebAssembly).instantiate = async (/** @type {[WebAssembly.Module]} */ ...args) => {
+  /** @type {any} */ (WebAssembly).instantiate = async (
+    /** @type {[WebAssembly.Module]} */ ...args
+  ) => {
     const instance = await instantiate(...args);
     cores.push(instance.exports);
     return instance;

@@ -61,7 +61,7 @@ export class Engine {
   /** @param {WebAssembly.Module} module */
   async start(module) {
     const imports = importsFor(this.memory, (name, args) => {
-      if (!this.host[name]) throw new KerasmError("wasm", `Nothing serves the import ${name}.`);
+      if (!this.host[name]) throw new KerasmError('wasm', `Nothing serves the import ${name}.`);
       return this.host[name](...args);
     });
     this.exports = /** @type {any} */ ((await WebAssembly.instantiate(module, imports)).exports);
@@ -104,6 +104,9 @@ export class Engine {
     const code = STATUS_CODES[this.exports.km_error_status()];
     const text = this.text(this.exports.km_error_message());
     const message = text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
+    if (code === 'out-of-memory' && this.isShared && !text.includes('maxMemory')) {
+      return new KerasmError(code, `${message} With threads, set maxMemory to reserve more.`);
+    }
     const cause = this.hostError;
     this.hostError = undefined;
     if (code !== 'host-failed' || cause === undefined) return new KerasmError(code, message);
@@ -138,7 +141,9 @@ export class Engine {
     const bytes = this.bytes();
     const start = address >>> 0;
     const end = length === undefined ? bytes.indexOf(0, start) : start + length;
-    return this.#decoder.decode(this.isShared ? bytes.slice(start, end) : bytes.subarray(start, end));
+    return this.#decoder.decode(
+      this.isShared ? bytes.slice(start, end) : bytes.subarray(start, end),
+    );
   }
 
   /** @param {string} text */

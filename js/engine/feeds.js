@@ -29,10 +29,10 @@ const DTYPE_OF_ARRAY = {
 /** @param {string} message */
 const refusal = (message) => new KerasmError('bad-input', message);
 
-/** @param {unknown} value */
+/** @type {(value: unknown) => boolean} */
 const isTyped = (value) => ArrayBuffer.isView(value) && 'length' in value;
 
-/** @param {unknown} value */
+/** @type {(value: unknown) => boolean} */
 const isList = (value) => Array.isArray(value) || isTyped(value);
 
 /**
@@ -60,7 +60,10 @@ function typed(values) {
   if (isText) return { dtype: STRING, data: values };
   if (allBooleans) return { dtype: BOOL, data: Uint8Array.from(values) };
   return allWhole && !fitFloats
-    ? { dtype: INT64, data: BigInt64Array.from(values, (/** @type {any} */ value) => BigInt(value)) }
+    ? {
+        dtype: INT64,
+        data: BigInt64Array.from(values, (/** @type {any} */ value) => BigInt(value)),
+      }
     : { dtype: FLOAT32, data: Float32Array.from(values, Number) };
 }
 
@@ -134,7 +137,9 @@ export function toFeed(input) {
   if (input?.indices) return sparseFeed(input);
   const { data, shape } = Array.isArray(input) ? flattened(input) : (input ?? {});
   if (!isList(data)) {
-    throw refusal('must be a typed array, nested arrays, {data, shape} or {indices, values, shape}.');
+    throw refusal(
+      'must be a typed array, nested arrays, {data, shape} or {indices, values, shape}.',
+    );
   }
   const count = countOf(shape);
   if (count !== data.length) {

@@ -69,7 +69,8 @@ export class Runner {
    * @returns {Tensor[]}
    */
   run(inputs, variant) {
-    if (this.#tookSimpleInput(inputs, variant)) return this.#execute(/** @type {Plan} */ (this.#plan));
+    if (this.#tookSimpleInput(inputs, variant))
+      return this.#execute(/** @type {Plan} */ (this.#plan));
     const feeds = this.#feeds(inputs);
     const rows = this.#sliceRows(feeds, variant);
     if (rows) return this.#runSlices(feeds, variant, rows);
@@ -177,7 +178,8 @@ export class Runner {
         };
         const whole = /** @type {any} */ (results[index].data);
         if (whole.set) whole.set(part.data, start * width);
-        else for (let at = 0; at < part.data.length; at++) whole[start * width + at] = part.data[at];
+        else
+          for (let at = 0; at < part.data.length; at++) whole[start * width + at] = part.data[at];
       });
     }
     return results;
@@ -267,7 +269,8 @@ export class Runner {
       throw engine.recover(thrown, stack);
     }
     return (last === plan.address ? plan.outputs : outputsOf(engine, last)).map((port) => ({
-      data: port.dtype === STRING ? readStrings(engine, this.#view(port)) : this.#view(port).slice(),
+      data:
+        port.dtype === STRING ? readStrings(engine, this.#view(port)) : this.#view(port).slice(),
       shape: port.shape.slice(),
       dtype: DTYPES[port.dtype],
     }));

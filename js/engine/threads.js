@@ -76,7 +76,8 @@ function startInPage(job, create) {
  */
 async function startWorker(job) {
   if (hasNodeModules()) return startInNode(job);
-  const fromFile = () => new Worker(new URL('../dist/thread.js', import.meta.url), { type: 'module' });
+  const fromFile = () =>
+    new Worker(new URL('../dist/thread.js', import.meta.url), { type: 'module' });
   if (await startInPage(job, fromFile).catch(() => false)) return true;
   const source = `onmessage = ({ data }) => { (${THREAD})(data, () => postMessage(0)); close(); };`;
   const url = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
@@ -93,7 +94,12 @@ export async function startThreads(engine, module, count) {
   engine.onUnused = () => engine.exports.km_end_threads();
   const stacks = engine.call('km_host_allocate', (count - 1) * STACK_BYTES) >>> 0;
   const starting = Array.from({ length: count - 1 }, (_, at) => {
-    const job = { module, memory: engine.memory, stack: stacks + (at + 1) * STACK_BYTES, index: at + 1 };
+    const job = {
+      module,
+      memory: engine.memory,
+      stack: stacks + (at + 1) * STACK_BYTES,
+      index: at + 1,
+    };
     return startWorker(job).catch(() => false);
   });
   engine.threads = (await Promise.all(starting)).every(Boolean) ? count : 1;

@@ -15,7 +15,7 @@ void km_list_sort(km_list *list, int (*before)(const void *first, const void *se
 
 /* Declares `item` for each entry, also those added meanwhile. Entries must not be NULL. */
 #define KM_EACH(type, item, list)                                                                  \
-    for (type *item, *item##_at = 0;                                                               \
+    for (type * item, *item##_at = 0;                                                              \
          (intptr_t)item##_at < (list).count && ((item) = (list).items[(intptr_t)item##_at]);       \
          item##_at = (type *)((intptr_t)item##_at + 1))
 

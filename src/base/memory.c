@@ -49,7 +49,8 @@ static void *allocate(km_budget *budget, uint64_t bytes)
     if (bytes > KM_MAX_TENSOR_BYTES)
         km_fail(KM_LIMIT, "a block of %l bytes is too large; the limit is 2 GB.", (int64_t)bytes);
     if (budget && budget->limit && budget->used + bytes > budget->limit)
-        km_fail(KM_OUT_OF_MEMORY, "the model needs at least %l bytes of memory, but maxMemory is %l.",
+        km_fail(KM_OUT_OF_MEMORY,
+                "the model needs at least %l bytes of memory, but maxMemory is %l.",
                 (int64_t)(budget->used + bytes), (int64_t)budget->limit);
 
     size_t alignment = bytes >= 1024 ? CACHE_LINE : ALIGNMENT;

@@ -110,13 +110,15 @@ void km_parallel(km_task task, void *context, int count, int threads)
         job.context = context;
         job.threads = threads;
         for (int thread = 0; thread < threads; thread++)
-            shares[thread].range = (unsigned long long)km_part_start(count, threads, thread + 1) << 32 |
+            shares[thread].range = (unsigned long long)km_part_start(count, threads, thread + 1)
+                                       << 32 |
                                    km_part_start(count, threads, thread);
         job.is_open = 1;
         wake_workers();
         work(0);
         job.is_open = 0;
-        while (workers_inside) {} /* a page's main thread may not sleep */
+        while (workers_inside) {
+        } /* a page's main thread may not sleep */
         return;
     }
 #endif

@@ -8,8 +8,10 @@
 static const struct {
     char name[10];
     char size;
-} DTYPES[] = {{"float32", 4}, {"int32", 4}, {"int64", 8},  {"bool", 1},   {"uint8", 1},
-              {"int8", 1},    {"int16", 2}, {"uint16", 2}, {"uint32", 4}, {"string", sizeof(void *)}, {"complex64", 8}};
+} DTYPES[] = {
+    {"float32", 4},  {"int32", 4}, {"int64", 8},  {"bool", 1},   {"uint8", 1},
+    {"int8", 1},     {"int16", 2}, {"uint16", 2}, {"uint32", 4}, {"string", sizeof(void *)},
+    {"complex64", 8}};
 
 int km_dtype_size(km_dtype dtype) { return DTYPES[dtype].size; }
 

@@ -18,7 +18,7 @@ typedef enum {
     KM_INT16,
     KM_UINT16,
     KM_UINT32,
-    KM_STRING, /* each element is a const km_string *, never NULL */
+    KM_STRING,   /* each element is a const km_string *, never NULL */
     KM_COMPLEX64 /* two floats; only moved about, between Fourier ops */
 } km_dtype;
 
@@ -43,8 +43,7 @@ typedef struct {
     int dims[KM_MAX_RANK];
 } km_shape;
 
-#define KM_SHAPE(...)                                                                              \
-    ((km_shape){(int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}})
+#define KM_SHAPE(...) ((km_shape){(int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}})
 #define KM_SCALAR ((km_shape){0, {0}})
 
 /* Arithmetic on sizes: unknown in, unknown out; overflow fails. */

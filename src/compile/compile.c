@@ -18,7 +18,8 @@ static void reset_readers(km_value **values, int count)
     }
 }
 
-/* Static steps are worked out on demand instead; with an unknown size they are not really static. */
+/* Static steps are worked out on demand instead; with an unknown size they are not really static.
+ */
 static bool is_needed(const km_step *step)
 {
     bool is_needed = step->op->flags & KM_OP_EFFECT;
@@ -67,7 +68,8 @@ void km_compile(km_program *p)
         km_blame = step->origin;
         if (has_work(step) && step->op->prepare) step->op->prepare(p, step);
     }
-    /* Only now, so that a weight which one step packs and another reads plain is packed in place. */
+    /* Only now, so that a weight which one step packs and another reads plain is packed in place.
+     */
     KM_EACH (km_step, step, p->steps) {
         km_blame = step->origin;
         for (int i = 0; i < step->input_count; i++)

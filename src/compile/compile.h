@@ -1,4 +1,5 @@
-/* From a lowered program to steps that can run: prune, fuse, prepare, and give each value a place. */
+/* From a lowered program to steps that can run: prune, fuse, prepare, and give each value a place.
+ */
 #pragma once
 
 #include "ops/program.h"

@@ -22,16 +22,19 @@ static void prepare_control(km_program *p, km_step *step)
 
 const km_program *km_inner_program(const km_step *step, int index)
 {
-    return step->op->prepare == prepare_control ? ((control *)step->options)->programs[index] : NULL;
+    return step->op->prepare == prepare_control ? ((control *)step->options)->programs[index]
+                                                : NULL;
 }
 
 static void run_branch(km_step *step)
 {
     int operands = step->input_count - 1;
-    km_program *taken = ((control *)step->options)->programs[!*(uint8_t *)step->inputs[operands]->data];
+    km_program *taken =
+        ((control *)step->options)->programs[!*(uint8_t *)step->inputs[operands]->data];
     for (int i = 0; i < operands; i++) copy_value(taken->inputs.items[i], step->inputs[i]);
     km_run_program(taken);
-    for (int i = 0; i < step->output_count; i++) copy_value(step->outputs[i], taken->outputs.items[i]);
+    for (int i = 0; i < step->output_count; i++)
+        copy_value(step->outputs[i], taken->outputs.items[i]);
 }
 
 /* The step's outputs hold the loop's variables throughout. */
@@ -47,11 +50,13 @@ static void run_loop(km_step *step)
     for (int turn = 0; turn < loop->limit; turn++) {
         for (int part = 0; part < 2; part++) {
             km_program *program = loop->programs[part];
-            for (int i = 0; i < variables; i++) copy_value(program->inputs.items[i], step->outputs[i]);
+            for (int i = 0; i < variables; i++)
+                copy_value(program->inputs.items[i], step->outputs[i]);
             km_run_program(program);
             if (part == 0 && !*(uint8_t *)((km_value *)program->outputs.items[0])->data) return;
         }
-        for (int i = 0; i < variables; i++) copy_value(step->outputs[i], loop->programs[1]->outputs.items[i]);
+        for (int i = 0; i < variables; i++)
+            copy_value(step->outputs[i], loop->programs[1]->outputs.items[i]);
     }
 }
 
@@ -86,7 +91,8 @@ km_step *km_branch(km_program *p, km_value *predicate, km_program *yes, km_progr
     static const km_op ops[] = {{"branch", run_branch, prepare_control, KM_OP_IMPURE},
                                 {"branch", run_branch, prepare_control, KM_OP_EFFECT}};
     if (yes->outputs.count != no->outputs.count)
-        km_fail(KM_BAD_CONFIG, "one branch gives %d tensors and the other %d.", yes->outputs.count, no->outputs.count);
+        km_fail(KM_BAD_CONFIG, "one branch gives %d tensors and the other %d.", yes->outputs.count,
+                no->outputs.count);
     km_value **inputs = KM_ARRAY(p->arena, km_value *, count + 1);
     for (int i = 0; i < count; i++) inputs[i] = operands[i];
     inputs[count] = as_predicate(p, predicate);
@@ -100,12 +106,14 @@ km_step *km_branch(km_program *p, km_value *predicate, km_program *yes, km_progr
     return step;
 }
 
-km_step *km_loop(km_program *p, km_program *test, km_program *body, km_value *const *operands, int count, int limit)
+km_step *km_loop(km_program *p, km_program *test, km_program *body, km_value *const *operands,
+                 int count, int limit)
 {
     static const km_op ops[] = {{"loop", run_loop, prepare_control, KM_OP_IMPURE},
                                 {"loop", run_loop, prepare_control, KM_OP_EFFECT}};
     if (test->outputs.count != 1 || body->outputs.count > count)
-        km_fail(KM_BAD_CONFIG, "a loop's test must give one tensor, and its body one for each variable.");
+        km_fail(KM_BAD_CONFIG,
+                "a loop's test must give one tensor, and its body one for each variable.");
     test->outputs.items[0] = as_predicate(test, test->outputs.items[0]);
     km_step *step = begin_control(p, ops, &(control){{test, body}, limit}, operands, count);
     for (int i = 0; i < body->outputs.count; i++) {

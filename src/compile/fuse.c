@@ -47,7 +47,10 @@ static km_step *sole_producer(const km_value *value)
     return NULL;
 }
 
-static km_value *flat(km_program *p, km_value *x) { return km_reshape(p, x, KM_SHAPE(km_count(x))); }
+static km_value *flat(km_program *p, km_value *x)
+{
+    return km_reshape(p, x, KM_SHAPE(km_count(x)));
+}
 
 static bool take_vector(km_program *p, km_step *host, const stage *next)
 {
@@ -64,9 +67,11 @@ static bool take_vector(km_program *p, km_step *host, const stage *next)
     if (rearranges && host->op == &km_pointwise_op) return false;
 
     km_value *operand = flat(p, next->operand);
-    if (next->slot == KM_SCALE && inputs[KM_BIAS]) inputs[KM_BIAS] = km_multiply(p, inputs[KM_BIAS], operand);
+    if (next->slot == KM_SCALE && inputs[KM_BIAS])
+        inputs[KM_BIAS] = km_multiply(p, inputs[KM_BIAS], operand);
     if (inputs[next->slot])
-        operand = km_binary(p, next->slot == KM_SCALE ? KM_MULTIPLY : KM_ADD, inputs[next->slot], operand);
+        operand = km_binary(p, next->slot == KM_SCALE ? KM_MULTIPLY : KM_ADD, inputs[next->slot],
+                            operand);
     inputs[next->slot] = operand;
     return true;
 }
@@ -113,7 +118,8 @@ static km_step *merge_backwards(km_program *p, km_step *step)
 static void start_pointwise(km_program *p, km_step *step)
 {
     stage first;
-    if (step->op != &km_binary_op || !(read_stage(step, 0, &first) || read_stage(step, 1, &first))) return;
+    if (step->op != &km_binary_op || !(read_stage(step, 0, &first) || read_stage(step, 1, &first)))
+        return;
     step->op = &km_pointwise_op;
     step->options = KM_NEW(p->arena, km_ending);
     step->options_size = sizeof(km_ending);
@@ -129,7 +135,8 @@ void km_fuse(km_program *p)
     int count = p->steps.count;
     for (int at = 0; at < count; at++) {
         km_step *step = p->steps.items[at];
-        const km_step *pad = step->input_count && step->inputs[0] ? step->inputs[0]->producer : NULL;
+        const km_step *pad =
+            step->input_count && step->inputs[0] ? step->inputs[0]->producer : NULL;
         if (pad && pad->op == &km_pad_op && km_absorb_padding(step, pad)) note_merged(p, step, pad);
         km_step *host = merge_backwards(p, step);
         if (!host) start_pointwise(p, step);

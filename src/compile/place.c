@@ -1,10 +1,14 @@
 /* Which values share a buffer, and for how long. */
 #include "compile/compile.h"
 #include "compile/planner.h"
+#include "ops/epilogue.h"
 
 #include <limits.h>
 
-static size_t bytes_of(const km_value *value) { return km_tensor_bytes(value->dtype, &value->shape); }
+static size_t bytes_of(const km_value *value)
+{
+    return km_tensor_bytes(value->dtype, &value->shape);
+}
 
 static km_buffer *add_buffer(km_program *p, size_t bytes, int first_use, int last_use)
 {
@@ -15,7 +19,8 @@ static km_buffer *add_buffer(km_program *p, size_t bytes, int first_use, int las
     return buffer;
 }
 
-/* A view keeps what it looks at alive. Inputs last, since a loop or a later plan reads them again. */
+/* A view keeps what it looks at alive. Inputs last, since a loop or a later plan reads them again.
+ */
 static void find_last_uses(km_program *p)
 {
     KM_EACH (km_value, input, p->inputs) input->last_use = INT_MAX;
@@ -28,16 +33,20 @@ static void find_last_uses(km_program *p)
     }
 }
 
-static bool can_overwrite_input(const km_step *step, int at)
+/* The input whose bytes output 0 takes, or NULL. */
+static const km_value *shared_input(const km_step *step, int at)
 {
-    if (!(step->op->flags & KM_OP_IN_PLACE)) return false;
-    const km_value *input = step->inputs[0];
-    if (!input->buffer || input->buffer->last_use != at || input->dtype != step->outputs[0]->dtype ||
-        bytes_of(input) != bytes_of(step->outputs[0]))
-        return false;
-    for (int i = 1; i < step->input_count; i++)
-        if (step->inputs[i] && step->inputs[i]->buffer == input->buffer) return false;
-    return true;
+    unsigned flags = step->op->flags;
+    if (flags & KM_OP_VIEW) return step->inputs[0];
+    if (!(flags & (KM_OP_IN_PLACE | KM_OP_OVER_RESIDUAL))) return NULL;
+    int slot = flags & KM_OP_IN_PLACE ? 0 : KM_RESIDUAL;
+    const km_value *input = step->inputs[slot];
+    if (!input || !input->buffer || input->buffer->last_use != at ||
+        input->dtype != step->outputs[0]->dtype || bytes_of(input) != bytes_of(step->outputs[0]))
+        return NULL;
+    for (int i = 0; i < step->input_count; i++)
+        if (i != slot && step->inputs[i] && step->inputs[i]->buffer == input->buffer) return NULL;
+    return input;
 }
 
 static void place_outputs(km_program *p, const km_step *step, int at)
@@ -45,8 +54,9 @@ static void place_outputs(km_program *p, const km_step *step, int at)
     for (int i = 0; i < step->output_count; i++) {
         km_value *output = step->outputs[i];
         int last_use = km_max(output->last_use, at);
-        if (i == 0 && (step->op->flags & KM_OP_VIEW || can_overwrite_input(step, at))) {
-            output->buffer = step->inputs[0]->buffer;
+        const km_value *shared = i == 0 ? shared_input(step, at) : NULL;
+        if (shared) {
+            output->buffer = shared->buffer;
             output->buffer->last_use = km_max(output->buffer->last_use, last_use);
         } else {
             output->buffer = add_buffer(p, bytes_of(output), at, last_use);

@@ -84,8 +84,9 @@ bool km_buffers_overlap(const km_list *buffers)
 {
     KM_EACH (km_buffer, a, *buffers)
         KM_EACH (km_buffer, b, *buffers)
-            if (a != b && a->bytes && b->bytes && a->first_use <= b->last_use && b->first_use <= a->last_use &&
-                a->offset < b->offset + b->bytes && b->offset < a->offset + a->bytes)
+            if (a != b && a->bytes && b->bytes && a->first_use <= b->last_use &&
+                b->first_use <= a->last_use && a->offset < b->offset + b->bytes &&
+                b->offset < a->offset + a->bytes)
                 return true;
     return false;
 }

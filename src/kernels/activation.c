@@ -63,12 +63,13 @@ KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
 KERNEL gelu(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
-    
+
     km_floats spread = KM_PINNED(0.2316419F);
     km_floats to_power = KM_PINNED(-KM_LOG2_E / 2);
-    km_floats terms[] = {KM_PINNED(DENSITY_AT_ZERO * 0.319381530F), KM_PINNED(DENSITY_AT_ZERO * -0.356563782F),
-                         KM_PINNED(DENSITY_AT_ZERO * 1.781477937F), KM_PINNED(DENSITY_AT_ZERO * -1.821255978F),
-                         KM_PINNED(DENSITY_AT_ZERO * 1.330274429F)};
+    km_floats terms[] = {
+        KM_PINNED(DENSITY_AT_ZERO * 0.319381530F), KM_PINNED(DENSITY_AT_ZERO * -0.356563782F),
+        KM_PINNED(DENSITY_AT_ZERO * 1.781477937F), KM_PINNED(DENSITY_AT_ZERO * -1.821255978F),
+        KM_PINNED(DENSITY_AT_ZERO * 1.330274429F)};
     MAP(({
         km_floats t = k.one / km_madd(km_magnitude(x), spread, k.one);
         km_floats tail = terms[4];
@@ -129,10 +130,10 @@ KM_INLINE km_floats log_of(km_floats x)
     return km_blend((x > 0) & (x < __builtin_inff()), y, special);
 }
 
-KERNEL logarithm(const float *in, float *out, size_t count) { MAP(log_of(x)) }
+KERNEL logarithm(const float *in, float *out, size_t count){MAP(log_of(x))}
 
-KERNEL without_exponentials(const km_activation *activation, const float *in, float *out,
-                            size_t count)
+KERNEL
+    without_exponentials(const km_activation *activation, const float *in, float *out, size_t count)
 {
     km_floats a = km_splat(activation->a);
     km_floats b = km_splat(activation->b);

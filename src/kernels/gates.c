@@ -32,5 +32,6 @@ void km_interpolate(const float *keep, const float *candidate, float *state, int
 void km_add_floats(const float *a, const float *b, float *out, int count)
 {
     for (int at = 0; at < count; at += 4)
-        km_store_some(out + at, b ? km_load(a + at) + km_load(b + at) : km_load(a + at), count - at);
+        km_store_some(out + at, b ? km_load(a + at) + km_load(b + at) : km_load(a + at),
+                      count - at);
 }

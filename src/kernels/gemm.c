@@ -25,7 +25,8 @@ __attribute__((noinline)) static void finish_edge(const km_product *product, con
         for (int r = 0; r < rows; r++, at += product->out_stride) {
             km_floats y = km_load(sums + r * KM_PANEL + c);
             if (epilogue->scale)
-                y = km_madd(y, km_load(epilogue->scale + column + c), km_load(epilogue->bias + column + c));
+                y = km_madd(y, km_load(epilogue->scale + column + c),
+                            km_load(epilogue->bias + column + c));
             if (epilogue->residual) y += km_load(epilogue->residual + at);
             km_store_some(product->out + at, km_at_most(km_at_least(y, low), high), count - c);
         }
@@ -136,16 +137,17 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
             }
         }
         float results[PANELS * KM_PANEL];
-        KM_UNROLL for (int i = 0; i < 2 * PANELS; i++) km_store(results + 4 * i, sums[i / 2][i % 2]);
+        KM_UNROLL for (int i = 0; i < 2 * PANELS; i++)
+            km_store(results + 4 * i, sums[i / 2][i % 2]);
         finish_edge(product, results, row, 1, column,
                     count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
     }
 }
 
-#define TILE(rows)                                                                       \
+#define TILE(rows)                                                                                 \
     static void tile_##rows(const km_product *product, const float *const *pieces, int first_row)  \
     {                                                                                              \
-        tile(product, pieces, first_row, rows);                                          \
+        tile(product, pieces, first_row, rows);                                                    \
     }
 TILE(2)
 TILE(3)
@@ -156,8 +158,8 @@ TILE(8)
 void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
                       int rows)
 {
-    static void (*const TILES[])(const km_product *, const float *const *, int) = {
-        0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
+    static void (*const TILES[])(const km_product *, const float *const *,
+                                 int) = {0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
     if (!TILES[rows]) {
         tile_3(product, pieces, first_row);
         pieces += 3;
@@ -201,7 +203,8 @@ void km_add_packed_row(const float *packed, int rows, int columns, int row, floa
 {
     km_floats factor = km_splat(value);
     for (int c = 0; c < columns; c += 4) {
-        const float *from = packed + ((size_t)(c / KM_PANEL) * rows + row) * KM_PANEL + c % KM_PANEL;
+        const float *from =
+            packed + ((size_t)(c / KM_PANEL) * rows + row) * KM_PANEL + c % KM_PANEL;
         km_store_some(out + c, km_madd(km_load(from), factor, km_load(out + c)), columns - c);
     }
 }

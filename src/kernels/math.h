@@ -26,7 +26,9 @@ KM_INLINE km_exp_table km_load_exp_table(void)
                           KM_PINNED(0x1.8p23F + 127),
                           KM_PINNED(-127.0F),
                           KM_PINNED(128.0F),
-                          {KM_PINNED(0.693147123F), KM_PINNED(0.240223527F), KM_PINNED(0.0555052385F), KM_PINNED(0.00966620445F), KM_PINNED(0.00133240048F)}};
+                          {KM_PINNED(0.693147123F), KM_PINNED(0.240223527F),
+                           KM_PINNED(0.0555052385F), KM_PINNED(0.00966620445F),
+                           KM_PINNED(0.00133240048F)}};
 }
 
 /*

@@ -18,7 +18,8 @@ KM_INLINE km_floats combine(km_reduction kind, km_floats a, km_floats b)
     return kind == KM_MIN ? km_smaller(a, b) : a * b;
 }
 
-__attribute__((noinline)) static km_floats combine_seldom(km_reduction kind, km_floats a, km_floats b)
+__attribute__((noinline)) static km_floats combine_seldom(km_reduction kind, km_floats a,
+                                                          km_floats b)
 {
     return combine(kind, a, b);
 }
@@ -57,7 +58,8 @@ __attribute__((noinline)) static void reduce_part(km_reduction kind, const float
     }
     for (; c < columns; c += 4) {
         km_floats part = km_splat(neutral(kind));
-        for (int row = 0; row < rows; row++) part = combine(kind, part, km_load(in + row * stride + c));
+        for (int row = 0; row < rows; row++)
+            part = combine(kind, part, km_load(in + row * stride + c));
         km_store_some(out + c, combine_seldom(kind, km_load(out + c), part), columns - c);
     }
 }

@@ -83,15 +83,20 @@ KM_INLINE km_floats km_madd(km_floats a, km_floats b, km_floats c)
 
 KM_INLINE km_floats km_magnitude(km_floats v) { return (km_floats)((km_ints)v & INT32_MAX); }
 
+KM_INLINE km_ints km_is_nan(km_floats v)
+{
+    return v != v; /* NOLINT(misc-redundant-expression): only NaN differs from itself */
+}
+
 /* The larger of each pair, or NaN when either is. */
 KM_INLINE km_floats km_larger(km_floats a, km_floats b)
 {
-    return (km_floats)((km_ints)km_at_least(a, b) | (b != b));
+    return (km_floats)((km_ints)km_at_least(a, b) | km_is_nan(b));
 }
 
 KM_INLINE km_floats km_smaller(km_floats a, km_floats b)
 {
-    return (km_floats)((km_ints)km_at_most(a, b) | (b != b));
+    return (km_floats)((km_ints)km_at_most(a, b) | km_is_nan(b));
 }
 
 KM_INLINE float km_lane_sum(km_floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }

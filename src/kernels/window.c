@@ -90,7 +90,8 @@ KM_INLINE void pool(const km_window_row *row, const float *const *table, float *
                     km_floats count, const bool is_max, const int vectors)
 {
     km_floats results[4];
-    KM_UNROLL for (int v = 0; v < vectors; v++) results[v] = km_splat(is_max ? -__builtin_inff() : 0);
+    KM_UNROLL for (int v = 0; v < vectors; v++) results[v] =
+        km_splat(is_max ? -__builtin_inff() : 0);
     for (int line = 0; line < row->lines; line++, table += row->pitch) {
         for (int tap = 0; tap < row->width; tap++) {
             const float *in = table[tap] + c;
@@ -101,15 +102,17 @@ KM_INLINE void pool(const km_window_row *row, const float *const *table, float *
             }
         }
     }
-    KM_UNROLL for (int v = 0; v < vectors; v++) km_store_some(
-        out + c + 4 * v, is_max ? results[v] : results[v] / count, vectors > 1 ? 4 : row->channels - c);
+    KM_UNROLL for (int v = 0; v < vectors; v++)
+        km_store_some(out + c + 4 * v, is_max ? results[v] : results[v] / count,
+                      vectors > 1 ? 4 : row->channels - c);
 }
 
 static int count_taps(const km_window_row *row, const float *const *table, const float *padding)
 {
     int count = 0;
     for (int line = 0; line < row->lines; line++)
-        for (int tap = 0; tap < row->width; tap++) count += table[line * row->pitch + tap] != padding;
+        for (int tap = 0; tap < row->width; tap++)
+            count += table[line * row->pitch + tap] != padding;
     return count;
 }
 
@@ -133,7 +136,8 @@ void km_pool_row(const km_window_row *row, bool is_max, const float *padding)
         pool_row(row, padding, false);
 }
 
-void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count, const float **table)
+void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count,
+                        const float **table)
 {
     km_pixel_run row = *run;
     unsigned x = first;

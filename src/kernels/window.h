@@ -36,4 +36,5 @@ typedef struct {
 } km_pixel_run;
 
 /* Points `count` entries at the pixels from `first`, `step` apart. */
-void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count, const float **table);
+void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count,
+                        const float **table);

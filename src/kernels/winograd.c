@@ -14,7 +14,8 @@ KM_INLINE void spread_weights(int n, const km_floats *g, int in_step, km_floats 
 {
     km_floats first = g[0];
     km_floats last = g[2 * in_step];
-    KM_UNROLL for (int pair = 0; pair < 2; pair++) {
+    KM_UNROLL for (int pair = 0; pair < 2; pair++)
+    {
         float point = n == 2 ? 1 : pair ? FAR : NEAR;
         float square = point * point;
         float weight = n == 2 ? 0.5F : 0.5F / (square * square - 1);
@@ -28,9 +29,10 @@ KM_INLINE void spread_weights(int n, const km_floats *g, int in_step, km_floats 
 }
 
 /* One panel of filters for `count` channels, so that each position gets whole cache lines. */
-__attribute__((noinline)) static void transform_weights(int n, const float *kernel, size_t tap_stride,
-                                                        int count, int filters, int left,
-                                                        float *out, size_t position_stride)
+__attribute__((noinline)) static void transform_weights(int n, const float *kernel,
+                                                        size_t tap_stride, int count, int filters,
+                                                        int left, float *out,
+                                                        size_t position_stride)
 {
     for (int at = 0; at < 2 * count; at++) {
         int column = at % 2 * 4;
@@ -38,8 +40,8 @@ __attribute__((noinline)) static void transform_weights(int n, const float *kern
         km_floats half[6 * 3];
         km_floats row[6];
         for (int tap = 0; tap < 9 && column < left; tap++)
-            taps[tap] = km_load_some(kernel + tap * tap_stride + (size_t)(at / 2) * filters + column,
-                                     left - column, 0);
+            taps[tap] = km_load_some(
+                kernel + tap * tap_stride + (size_t)(at / 2) * filters + column, left - column, 0);
         for (int x = 0; x < 3; x++) spread_weights(n, taps + x, 3, half + x, 3);
         float *to = out + 4 * at;
         for (int y = 0; y < n + 2; y++) {

@@ -50,13 +50,21 @@ static void attend(void *context, int task, int thread)
     km_pack((float *)step->inputs[VALUE]->data + group * a->value_depth,
             (size_t)a->groups * a->value_depth, 1, a->keys, a->value_depth, values);
 
-    km_product scoring = {1, a->depth, keys, (int)row_floats, scores, row_floats, km_plain_epilogue()};
+    km_product scoring = {1,          a->depth,           keys, (int)row_floats, scores,
+                          row_floats, km_plain_epilogue()};
     scoring.epilogue.scale = a->scales;
     scoring.epilogue.bias = a->zeros;
-    km_product mixing = {1, a->keys, values, a->value_depth, NULL, (size_t)a->heads * a->value_depth, km_plain_epilogue()};
+    km_product mixing = {1,
+                         a->keys,
+                         values,
+                         a->value_depth,
+                         NULL,
+                         (size_t)a->heads * a->value_depth,
+                         km_plain_epilogue()};
     km_epilogue biasing = km_plain_epilogue();
     int end = km_part_start(a->queries, a->parts, task % a->parts + 1);
-    for (int first = km_part_start(a->queries, a->parts, task % a->parts), count; first < end; first += count) {
+    for (int first = km_part_start(a->queries, a->parts, task % a->parts), count; first < end;
+         first += count) {
         count = km_min(TILES_AT_ONCE * km_tile_rows(), end - first);
         size_t position = (batch * a->queries + first) * a->heads + head;
         km_multiply_rows(&scoring, (float *)step->inputs[QUERY]->data + position * a->depth,
@@ -78,7 +86,8 @@ static void attend(void *context, int task, int thread)
 static void run_attention(km_step *step)
 {
     const attention *a = step->options;
-    km_parallel(attend, step, km_dim(step->inputs[QUERY], 0) * a->heads * a->parts, km_threads_for(step->flops));
+    km_parallel(attend, step, km_dim(step->inputs[QUERY], 0) * a->heads * a->parts,
+                km_threads_for(step->flops));
 }
 
 /* With four axes, and a value for every key. */
@@ -94,7 +103,8 @@ static km_value *spread_bias(km_program *p, km_value *bias, const km_shape *scor
     return km_broadcast(p, km_cast(p, bias, KM_FLOAT32), shape);
 }
 
-km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value, km_value *bias, float scale)
+km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value,
+                       km_value *bias, float scale)
 {
     static const km_op op = {"attention", run_attention, prepare_attention};
     const int *q = query->shape.dims;
@@ -105,8 +115,10 @@ km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *
         km_fail(KM_BAD_CONFIG, "the query %S, key %S and value %S do not suit each other.",
                 &query->shape, &key->shape, &value->shape);
     attention options = {scale, q[1], k[1], q[2], k[2], q[3], km_dim(value, 3)};
-    km_value *inputs[] = {km_cast(p, query, KM_FLOAT32), km_cast(p, key, KM_FLOAT32), km_cast(p, value, KM_FLOAT32),
+    km_value *inputs[] = {km_cast(p, query, KM_FLOAT32), km_cast(p, key, KM_FLOAT32),
+                          km_cast(p, value, KM_FLOAT32),
                           bias ? spread_bias(p, bias, &KM_SHAPE(q[0], q[2], q[1], k[1])) : NULL};
     km_shape shape = KM_SHAPE(q[0], q[1], q[2], options.value_depth);
-    return km_keeping_rows(km_emit(p, &op, inputs, 4, KM_OPTIONS(options), KM_FLOAT32, shape), true);
+    return km_keeping_rows(km_emit(p, &op, inputs, 4, KM_OPTIONS(options), KM_FLOAT32, shape),
+                           true);
 }

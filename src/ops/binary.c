@@ -12,7 +12,9 @@ km_shape km_broadcast_shapes(const km_shape *a, const km_shape *b)
         int second = back <= b->rank ? b->dims[b->rank - back] : 1;
         if (first != 1 && second != 1 && !km_sizes_agree(first, second))
             km_fail(KM_BAD_CONFIG, "the shapes %S and %S cannot be broadcast together.", a, b);
-        shape.dims[shape.rank - back] = first == 1 ? second : second == 1 ? first : km_max(first, second);
+        shape.dims[shape.rank - back] = first == 1    ? second
+                                        : second == 1 ? first
+                                                      : km_max(first, second);
     }
     return shape;
 }
@@ -67,9 +69,11 @@ static void combine_one(km_binary_kind kind, const km_step *step, void *out, con
     } else if (dtype == KM_STRING) {
         const km_string *a = *(const km_string *const *)first;
         const km_string *b = *(const km_string *const *)second;
-        result = compared(kind, a->length != b->length || memcmp(a->bytes, b->bytes, a->length) != 0, false);
+        result = compared(
+            kind, a->length != b->length || memcmp(a->bytes, b->bytes, a->length) != 0, false);
     } else {
-        result = of_integers(kind, km_load_integer(dtype, first, 0), km_load_integer(dtype, second, 0));
+        result =
+            of_integers(kind, km_load_integer(dtype, first, 0), km_load_integer(dtype, second, 0));
     }
     km_store_integer(step->outputs[0]->dtype, out, 0, result);
 }
@@ -105,7 +109,8 @@ static void run_binary(km_step *step)
 const km_op km_binary_op = {"binary", run_binary, km_prepare_broadcast, KM_OP_IN_PLACE};
 
 /* Shape arithmetic keeps the sizes that are known. */
-static void combine_partial(km_binary_kind kind, const km_value *a, const km_value *b, km_value *out)
+static void combine_partial(km_binary_kind kind, const km_value *a, const km_value *b,
+                            km_value *out)
 {
     if (!a->data || !b->data || km_rank(out) > 1) return;
     for (int i = 0; i < km_count(out); i++) {
@@ -126,8 +131,8 @@ km_value *km_binary(km_program *p, km_binary_kind kind, km_value *a, km_value *b
     if (kind >= KM_AND) dtype = KM_BOOL;
     km_shape shape = km_broadcast_shapes(&a->shape, &b->shape);
     km_value *inputs[] = {km_cast(p, a, dtype), km_cast(p, b, dtype)};
-    km_value *result =
-        km_emit(p, &km_binary_op, inputs, 2, KM_OPTIONS(kind), kind >= KM_EQUAL ? KM_BOOL : dtype, shape);
+    km_value *result = km_emit(p, &km_binary_op, inputs, 2, KM_OPTIONS(kind),
+                               kind >= KM_EQUAL ? KM_BOOL : dtype, shape);
     if (result->is_partial) combine_partial(kind, inputs[0], inputs[1], result);
     return km_keeping_rows(result, true);
 }

@@ -38,19 +38,23 @@ km_blocking km_plan_blocks(int rows, int depth, int columns, int group_columns)
     plan.block_rows = km_divide_up(tiles, km_min(cuts, tiles)) * tile;
     plan.row_blocks = km_divide_up(rows, plan.block_rows);
     /* A last block of less than a tile joins the one before. */
-    if (plan.row_blocks > 1 && rows - (plan.row_blocks - 1) * plan.block_rows < tile) plan.row_blocks--;
+    if (plan.row_blocks > 1 && rows - (plan.row_blocks - 1) * plan.block_rows < tile)
+        plan.row_blocks--;
     plan.tasks = km_size_times(plan.row_blocks, plan.column_blocks);
     return plan;
 }
 
 km_product_block km_block_of(const km_blocking *blocking, const km_product *whole, int task)
 {
-    int row_block = blocking->rows_first ? task % blocking->row_blocks : task / blocking->column_blocks;
-    int column_block = blocking->rows_first ? task / blocking->row_blocks : task % blocking->column_blocks;
+    int row_block =
+        blocking->rows_first ? task % blocking->row_blocks : task / blocking->column_blocks;
+    int column_block =
+        blocking->rows_first ? task / blocking->row_blocks : task % blocking->column_blocks;
     int row = row_block * blocking->block_rows;
     int column = column_block * blocking->block_columns;
     bool is_last = row_block == blocking->row_blocks - 1;
-    km_product_block block = {row, is_last ? blocking->rows - row : blocking->block_rows, column, *whole};
+    km_product_block block = {row, is_last ? blocking->rows - row : blocking->block_rows, column,
+                              *whole};
     size_t offset = row * whole->out_stride + column;
     block.product.packed += (size_t)column * whole->taps * whole->depth;
     block.product.columns = km_min(blocking->block_columns, blocking->columns - column);

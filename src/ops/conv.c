@@ -38,7 +38,7 @@ static void prepare_conv(km_program *p, km_step *step)
 /* Where a task is in the output, and the input rows that its window covers there. */
 typedef struct {
     const km_convolution *conv;
-    const float *input; /* at the group's first channel */
+    const float *input;  /* at the group's first channel */
     const float **lines; /* NULL in the padding */
     int line_count, row, x;
 } cursor;
@@ -64,14 +64,16 @@ static void take_pixel(cursor *at, const float **pieces, float *patch)
     }
     int channels = c->sliding.channels;
     int left = at->x++ * span->stride - span->before;
-    bool is_run = patch && c->groups == 1 && span->dilation == 1 && left >= 0 && left + span->size <= span->in;
+    bool is_run = patch && c->groups == 1 && span->dilation == 1 && left >= 0 &&
+                  left + span->size <= span->in;
     int taps = is_run ? 1 : span->size;
     int floats = is_run ? span->size * channels : channels / c->groups;
     if (patch) *pieces = patch;
     for (int line = 0; line < at->line_count; line++) {
         const float *row = at->lines[line];
         for (int tap = 0, x = left; tap < taps; tap++, x += span->dilation) {
-            const float *pixel = row && x >= 0 && x < span->in ? row + (size_t)x * channels : c->zeros;
+            const float *pixel =
+                row && x >= 0 && x < span->in ? row + (size_t)x * channels : c->zeros;
             if (patch) {
                 km_copy_floats_roughly(pixel, patch, floats);
                 patch += floats;
@@ -132,7 +134,8 @@ static void convolve_block(void *context, int task, int thread)
         count = km_next_tile_rows(block.rows - row, most);
         bool has_runs = take_runs(&at, pieces, count);
         for (int r = 0; r < count && !has_runs; r++)
-            take_pixel(&at, pieces + r, c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL);
+            take_pixel(&at, pieces + r,
+                       c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL);
         km_multiply_tile(has_runs ? &by_lines : product, pieces, row, count);
         km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
                         product->columns, product->out_stride);
@@ -192,8 +195,10 @@ km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window 
     int filters = km_dim(kernel, -1);
     km_shape shape = km_slide(x, window, filters, &options.sliding);
     int channels = options.sliding.channels;
-    if (groups < 1 || filters < 1 || filters % groups || (channels != KM_UNKNOWN && channels % groups))
-        km_fail(KM_BAD_CONFIG, "%d groups do not divide %d channels and %d filters.", groups, channels, filters);
+    if (groups < 1 || filters < 1 || filters % groups ||
+        (channels != KM_UNKNOWN && channels % groups))
+        km_fail(KM_BAD_CONFIG, "%d groups do not divide %d channels and %d filters.", groups,
+                channels, filters);
     km_check_kernel(x, kernel, window, km_size_over(channels, groups));
     x = km_cast(p, x, KM_FLOAT32);
     kernel = km_cast(p, kernel, KM_FLOAT32);
@@ -203,7 +208,8 @@ km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window 
         return km_matmul(p, x, km_reshape(p, kernel, KM_SHAPE(channels, filters)));
     if (groups > 1 && channels == 1)
         return km_depthwise(p, x, km_squeeze(p, regroup(p, kernel, groups), -3), window);
-    if (groups > 1 && filters / groups % KM_PANEL) return conv_with_wider_groups(p, x, kernel, window, groups);
+    if (groups > 1 && filters / groups % KM_PANEL)
+        return conv_with_wider_groups(p, x, kernel, window, groups);
     if (!kernel->is_static)
         km_fail(KM_UNSUPPORTED, "a convolution's kernel must be a weight or a constant.");
     return km_emit_ending(p, &km_conv_op, x, kernel, KM_OPTIONS(options), &shape);

@@ -158,7 +158,8 @@ km_value *km_concat(km_program *p, km_value *const *parts, int count, int axis)
         if (!km_shapes_agree(&shape, &other))
             km_fail(KM_BAD_CONFIG, "cannot concatenate %S and %S along axis %d.", &parts[0]->shape,
                     &parts[i]->shape, axis);
-        for (int at = 0; at < shape.rank; at++) shape.dims[at] = km_max(shape.dims[at], other.dims[at]);
+        for (int at = 0; at < shape.rank; at++)
+            shape.dims[at] = km_max(shape.dims[at], other.dims[at]);
         shape.dims[axis] = km_size_add(shape.dims[axis], size);
         dtype = km_wider(dtype, parts[i]->dtype);
     }

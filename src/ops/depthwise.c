@@ -21,7 +21,8 @@ static void prepare(km_program *p, km_step *step)
     const km_sliding *s = &c->sliding;
     const km_span *x = &s->spans[2];
     bool is_pool = step->op == &km_pool_op;
-    bool shares_taps = x->dilation == 1 && (is_pool ? x->stride <= x->size : km_has_depthwise_kernel(x->size, x->stride));
+    bool shares_taps = x->dilation == 1 && (is_pool ? x->stride <= x->size
+                                                    : km_has_depthwise_kernel(x->size, x->stride));
     c->spread = shares_taps ? 1 : x->size;
     c->pieces = km_divide_up(x->out, PIECE);
     km_window_row *row = &c->row;
@@ -34,7 +35,8 @@ static void prepare(km_program *p, km_step *step)
     km_reserve_scratch(step, (uint64_t)row->lines * row->pitch * (sizeof(void *) / sizeof(float)));
 
     float *padding = KM_ARRAY(p->arena, float, s->channels + 4);
-    for (int i = 0; c->is_max && !s->pads_with_zeros && i < s->channels; i++) padding[i] = -__builtin_inff();
+    for (int i = 0; c->is_max && !s->pads_with_zeros && i < s->channels; i++)
+        padding[i] = -__builtin_inff();
     c->padding = padding;
     if (!is_pool) km_prepare_ending(p, step, true);
     step->flops = (is_pool ? 1.0 : 2.0) * km_count(step->outputs[0]) * km_taps(s);
@@ -72,7 +74,8 @@ static void run_piece(void *context, int task, int thread)
 static void run(km_step *step)
 {
     const channelwise *c = step->options;
-    km_parallel(run_piece, step, km_output_rows(&c->sliding) * c->pieces, km_threads_for(4 * step->flops));
+    km_parallel(run_piece, step, km_output_rows(&c->sliding) * c->pieces,
+                km_threads_for(4 * step->flops));
 }
 
 const km_op km_depthwise_op = {"depthwise", run, prepare, KM_OP_EPILOGUE};

@@ -9,7 +9,8 @@ km_dtype km_wider(km_dtype first, km_dtype second)
     if (first == second || second == KM_BOOL || first >= KM_STRING) return first;
     if (first == KM_BOOL || second >= KM_STRING) return second;
     if (first == KM_FLOAT32 || second == KM_FLOAT32) return KM_FLOAT32;
-    bool needs_64 = first == KM_INT64 || second == KM_INT64 || first == KM_UINT32 || second == KM_UINT32;
+    bool needs_64 =
+        first == KM_INT64 || second == KM_INT64 || first == KM_UINT32 || second == KM_UINT32;
     return needs_64 ? KM_INT64 : KM_INT32;
 }
 
@@ -65,7 +66,8 @@ km_value *km_select(km_program *p, km_value *condition, km_value *yes, km_value 
     km_dtype dtype = km_wider(yes->dtype, no->dtype);
     km_shape shape = km_broadcast_shapes(&yes->shape, &no->shape);
     shape = km_broadcast_shapes(&condition->shape, &shape);
-    km_value *inputs[] = {km_cast(p, condition, KM_BOOL), km_cast(p, yes, dtype), km_cast(p, no, dtype)};
+    km_value *inputs[] = {km_cast(p, condition, KM_BOOL), km_cast(p, yes, dtype),
+                          km_cast(p, no, dtype)};
     return km_keeping_rows(km_emit(p, &op, inputs, 3, NULL, 0, dtype, shape), true);
 }
 
@@ -81,7 +83,8 @@ km_value *km_apply(km_program *p, float (*function)(float), km_value *x)
 {
     static const km_op op = {"function", run_apply, NULL, KM_OP_IN_PLACE};
     x = km_cast(p, x, KM_FLOAT32);
-    return km_keeping_rows(km_emit(p, &op, &x, 1, KM_OPTIONS(function), KM_FLOAT32, x->shape), true);
+    return km_keeping_rows(km_emit(p, &op, &x, 1, KM_OPTIONS(function), KM_FLOAT32, x->shape),
+                           true);
 }
 
 static void apply_to_block(const km_block *block, const km_step *step)
@@ -101,5 +104,6 @@ km_value *km_apply_pair(km_program *p, float (*function)(float, float), km_value
     static const km_op op = {"function", run_apply_pair, km_prepare_broadcast, KM_OP_IN_PLACE};
     km_shape shape = km_broadcast_shapes(&a->shape, &b->shape);
     km_value *inputs[] = {km_cast(p, a, KM_FLOAT32), km_cast(p, b, KM_FLOAT32)};
-    return km_keeping_rows(km_emit(p, &op, inputs, 2, KM_OPTIONS(function), KM_FLOAT32, shape), true);
+    return km_keeping_rows(km_emit(p, &op, inputs, 2, KM_OPTIONS(function), KM_FLOAT32, shape),
+                           true);
 }

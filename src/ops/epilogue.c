@@ -9,7 +9,8 @@ km_value *km_emit_ending(km_program *p, const km_op *op, km_value *source, km_va
 {
     km_value *inputs[KM_EPILOGUE_INPUTS] = {source, kernel};
     return km_keeping_rows(
-        km_emit(p, op, inputs, KM_EPILOGUE_INPUTS, options, options_size, KM_FLOAT32, *shape), true);
+        km_emit(p, op, inputs, KM_EPILOGUE_INPUTS, options, options_size, KM_FLOAT32, *shape),
+        true);
 }
 
 static const float *spread(km_program *p, km_value **input, int columns, float absent)
@@ -56,7 +57,8 @@ static void prepare_pointwise(km_program *p, km_step *step)
     int period = 1;
     for (int i = KM_SCALE; i <= KM_BIAS; i++)
         if (step->inputs[i]) period = km_max(period, km_count(step->inputs[i]));
-    ending->columns = period < SHORTEST_ROW ? 4 * period * km_divide_up(SHORTEST_ROW, period) : period;
+    ending->columns =
+        period < SHORTEST_ROW ? 4 * period * km_divide_up(SHORTEST_ROW, period) : period;
     km_prepare_ending(p, step, false);
     step->flops = km_count(step->outputs[0]);
 }

@@ -66,7 +66,8 @@ static void multiply_batch(void *context, int batch, int thread)
     product.packed = packed_right(step, batch, thread);
     product.out += row * product.out_stride;
     product.epilogue = km_epilogue_at(&product.epilogue, 0, row * product.out_stride);
-    km_multiply_rows(&product, (float *)step->inputs[KM_SOURCE]->data + row * m->depth, m->depth, m->rows);
+    km_multiply_rows(&product, (float *)step->inputs[KM_SOURCE]->data + row * m->depth, m->depth,
+                     m->rows);
 }
 
 static void run_matmul(km_step *step)
@@ -97,7 +98,8 @@ static entries checked_entries(const km_step *step, int rows, int width)
     km_value *const *inputs = step->inputs + step->input_count - 3;
     entries given = {inputs[0]->data, inputs[1]->data,
                      km_min(*(int *)inputs[2]->data, km_count(inputs[1]))};
-    for (const int *at = given.coordinates; at < given.coordinates + 2 * (ptrdiff_t)given.count; at += 2)
+    for (const int *at = given.coordinates; at < given.coordinates + 2 * (ptrdiff_t)given.count;
+         at += 2)
         if (at[0] < 0 || at[0] >= rows || at[1] < 0 || at[1] >= width)
             km_fail(KM_BAD_INPUT, "the sparse index [%d, %d] is outside the shape [%d, %d].", at[0],
                     at[1], rows, width);
@@ -133,7 +135,8 @@ static void run_sparse_matmul(km_step *step)
     float *out = step->outputs[0]->data;
     step->flops = 2.0 * given.count * columns;
     for (const int *at = given.coordinates; given.count-- > 0; at += 2)
-        km_add_packed_row(packed, m->depth, columns, at[1], *given.values++, out + (size_t)at[0] * columns);
+        km_add_packed_row(packed, m->depth, columns, at[1], *given.values++,
+                          out + (size_t)at[0] * columns);
     km_epilogue epilogue = km_epilogue_of(step);
     km_finish(&epilogue, out, out, (size_t)m->rows * columns, columns);
 }
@@ -156,10 +159,12 @@ static km_shape with_matrix(km_shape leading, int rows, int columns)
 
 km_value *km_matmul(km_program *p, km_value *a, km_value *b)
 {
-    static const km_op op = {"matmul", run_matmul, prepare_matmul, KM_OP_EPILOGUE};
+    static const km_op op = {"matmul", run_matmul, prepare_matmul,
+                             KM_OP_EPILOGUE | KM_OP_OVER_RESIDUAL};
     if (km_rank(b) < 2 || km_rank(a) < (km_rank(b) > 2 ? 2 : 1) ||
         !km_sizes_agree(km_dim(a, -1), km_dim(b, -2)))
-        km_fail(KM_BAD_CONFIG, "cannot multiply matrices of shapes %S and %S.", &a->shape, &b->shape);
+        km_fail(KM_BAD_CONFIG, "cannot multiply matrices of shapes %S and %S.", &a->shape,
+                &b->shape);
     a = km_cast(p, a, KM_FLOAT32);
     b = km_cast(p, b, KM_FLOAT32);
     matmul m;

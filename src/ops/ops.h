@@ -43,7 +43,7 @@ km_value *km_pad(km_program *p, km_value *x, const int *before, const int *after
 km_value *km_gather(km_program *p, km_value *x, km_value *indices, int axis, bool wraps);
 
 /* Element by element, with numpy's broadcasting. */
-km_value *km_cast(km_program *p, km_value *x, km_dtype dtype); /* floats truncate */
+km_value *km_cast(km_program *p, km_value *x, km_dtype dtype);               /* floats truncate */
 km_value *km_activate(km_program *p, km_value *x, km_activation activation); /* casts to float */
 km_value *km_unary(km_program *p, km_activation_kind kind, km_value *x);     /* no parameters */
 km_value *km_clamp(km_program *p, km_value *x, float low, float high);
@@ -128,8 +128,8 @@ typedef enum { KM_SIMPLE_RNN, KM_LSTM, KM_GRU_RESET_AFTER, KM_GRU_RESET_BEFORE }
 typedef struct {
     km_cell cell;
     km_activation activation, gate_activation;
-    bool backwards;     /* starts at the last step; results stay at their inputs' positions */
-    bool zeroes_masked; /* a masked step gives zeros, not the previous output (zeros at first) */
+    bool backwards;      /* starts at the last step; results stay at their inputs' positions */
+    bool zeroes_masked;  /* a masked step gives zeros, not the previous output (zeros at first) */
     km_value *projected; /* [batch, steps, gates * units]: input . kernel + bias, Keras's order */
     km_value *kernel;    /* the recurrent one, [units, gates * units] */
     km_value *bias;      /* the recurrent one of KM_GRU_RESET_AFTER, or NULL */
@@ -137,8 +137,8 @@ typedef struct {
     km_value *state[2];  /* [batch, units]: hidden, and an LSTM's carry; NULL for zeros */
 } km_recurrence;
 
-/* Returns the outputs, [batch, steps, units], and puts the final states in `recurrence->state`. */
-km_value *km_recur(km_program *p, km_recurrence *recurrence);
+/* Returns the outputs, [batch, steps, units], and puts the final states in `given->state`. */
+km_value *km_recur(km_program *p, km_recurrence *given);
 
 /*
  * Control flow. The programs come from km_program_inside(), and have one input for each operand.

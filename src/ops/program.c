@@ -36,7 +36,8 @@ km_value *km_new_value(km_program *p, km_dtype dtype, const km_shape *shape)
         int size = shape->dims[axis];
         if (size != KM_UNKNOWN || !p->is_symbolic) km_size(size);
         value->shape.dims[axis] = size;
-        /* Looser than the limit on bytes, since the dense form of a sparse input is never stored. */
+        /* Looser than the limit on bytes, since the dense form of a sparse input is never stored.
+         */
         if (__builtin_mul_overflow(count, km_max(size, 1), &count) || count >> 44)
             km_fail(KM_LIMIT, "a tensor of shape %S is too large; the limit is 2 GB.", shape);
     }
@@ -50,10 +51,7 @@ km_value *km_input(km_program *p, km_dtype dtype, km_shape shape)
     return value;
 }
 
-void km_mark_output(km_program *p, km_value *value)
-{
-    km_list_add(p->arena, &p->outputs, value);
-}
+void km_mark_output(km_program *p, km_value *value) { km_list_add(p->arena, &p->outputs, value); }
 
 km_step *km_step_begin(km_program *p, const km_op *op, km_value *const *inputs, int input_count,
                        const void *options, size_t options_size)
@@ -129,7 +127,8 @@ uint64_t km_fingerprint(km_value *value)
 {
     if (!value->fingerprint && value->is_constant) {
         uint64_t kind = km_hash(value->dtype, &value->shape, sizeof value->shape);
-        value->fingerprint = km_hash(kind, value->data, km_tensor_bytes(value->dtype, &value->shape));
+        value->fingerprint =
+            km_hash(kind, value->data, km_tensor_bytes(value->dtype, &value->shape));
     }
     return value->fingerprint;
 }

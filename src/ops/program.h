@@ -38,12 +38,13 @@ typedef struct km_value {
 #define KM_UNKNOWN_ELEMENT INT32_MIN
 
 enum {
-    KM_OP_IMPURE = 1,   /* random, or calls the host: never folded */
-    KM_OP_EFFECT = 2,   /* kept even when nothing reads its outputs */
-    KM_OP_IN_PLACE = 4, /* output 0 may overwrite input 0 */
-    KM_OP_MOVES = 8,    /* only rearranges the elements of its inputs */
-    KM_OP_VIEW = 16,    /* output 0 is the bytes of input 0 */
-    KM_OP_EPILOGUE = 32 /* see ops/epilogue.h */
+    KM_OP_IMPURE = 1,        /* random, or calls the host: never folded */
+    KM_OP_EFFECT = 2,        /* kept even when nothing reads its outputs */
+    KM_OP_IN_PLACE = 4,      /* output 0 may overwrite input 0 */
+    KM_OP_MOVES = 8,         /* only rearranges the elements of its inputs */
+    KM_OP_VIEW = 16,         /* output 0 is the bytes of input 0 */
+    KM_OP_EPILOGUE = 32,     /* see ops/epilogue.h */
+    KM_OP_OVER_RESIDUAL = 64 /* output 0 may overwrite its epilogue's residual */
 };
 
 typedef struct {

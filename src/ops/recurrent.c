@@ -29,7 +29,8 @@ static void prepare_recurrence(km_program *p, km_step *step)
 {
     recurrence *r = step->options;
     for (int i = 0; i < 2 && step->inputs[KERNEL + i]; i++) {
-        r->packed[i] = km_packed(p, step->inputs[KERNEL + i], r->units, i ? r->units : first_width(r));
+        r->packed[i] =
+            km_packed(p, step->inputs[KERNEL + i], r->units, i ? r->units : first_width(r));
         step->inputs[KERNEL + i] = NULL;
     }
     step->flops = 2.0 * r->batch * r->steps * r->units * r->width;
@@ -43,7 +44,8 @@ static void activate(const km_activation *activation, float *values, int count)
 }
 
 /* `gates` holds hidden . kernel, and `input` this step's projection. */
-static void advance(const km_step *step, float *gates, const float *input, float *hidden, float *carry)
+static void advance(const km_step *step, float *gates, const float *input, float *hidden,
+                    float *carry)
 {
     const recurrence *r = step->options;
     int units = r->units;
@@ -75,7 +77,8 @@ static void advance(const km_step *step, float *gates, const float *input, float
 }
 
 /* Fills the third of each row's gates with (reset * hidden) . candidate kernel. */
-static void reset_first(const recurrence *r, float *gates, const float *inputs, const float *hidden, int rows)
+static void reset_first(const recurrence *r, float *gates, const float *inputs, const float *hidden,
+                        int rows)
 {
     size_t units = r->units;
     float *reset = gates + (size_t)r->task_rows * r->width;
@@ -85,7 +88,8 @@ static void reset_first(const recurrence *r, float *gates, const float *inputs, 
         activate(&r->gate_activation, own, 2 * r->units);
         km_multiply_add(own + units, hidden + row * units, NULL, reset + row * units, r->units);
     }
-    km_product product = {1, r->units, r->packed[1], r->units, gates + 2 * units, r->width, km_plain_epilogue()};
+    km_product product = {1,        r->units,           r->packed[1], r->units, gates + 2 * units,
+                          r->width, km_plain_epilogue()};
     km_multiply_rows(&product, reset, units, rows);
 }
 
@@ -112,20 +116,24 @@ static void run_rows(void *context, int task, int thread)
     }
     float *gates = km_thread_scratch(step, thread);
     const uint8_t *mask = step->inputs[MASK] ? step->inputs[MASK]->data : NULL;
-    km_product product = {1, r->units, r->packed[0], first_width(r), gates, r->width, km_plain_epilogue()};
+    km_product product = {1,     r->units, r->packed[0],       first_width(r),
+                          gates, r->width, km_plain_epilogue()};
     for (int turn = 0; turn < r->steps; turn++) {
         size_t at = first * r->steps + (r->backwards ? r->steps - 1 - turn : turn);
         const float *inputs = step->inputs[PROJECTED]->data;
         km_multiply_rows(&product, state[0], units, rows);
-        if (r->cell == KM_GRU_RESET_BEFORE) reset_first(r, gates, inputs + at * r->width, state[0], rows);
+        if (r->cell == KM_GRU_RESET_BEFORE)
+            reset_first(r, gates, inputs + at * r->width, state[0], rows);
         for (size_t row = 0; row < rows; row++, at += r->steps) {
             float *out = (float *)step->outputs[SEQUENCE]->data + at * units;
             const float *result = state[0] + row * units;
             if (!mask || mask[at])
-                advance(step, gates + row * r->width, inputs + at * r->width, state[0] + row * units,
-                        state[1] + row * units);
+                advance(step, gates + row * r->width, inputs + at * r->width,
+                        state[0] + row * units, state[1] + row * units);
             else
-                result = r->zeroes_masked || !turn ? NULL : r->backwards ? out + units : out - units;
+                result = r->zeroes_masked || !turn ? NULL
+                         : r->backwards            ? out + units
+                                                   : out - units;
             copy_or_zero(out, result, units);
         }
     }
@@ -137,10 +145,12 @@ static void run_recurrence(km_step *step)
     km_parallel(run_rows, step, km_divide_up(r->batch, r->task_rows), km_threads_for(step->flops));
 }
 
-static km_value *checked(km_program *p, km_value *value, km_dtype dtype, km_shape shape, const char *what)
+static km_value *checked(km_program *p, km_value *value, km_dtype dtype, km_shape shape,
+                         const char *what)
 {
     if (value && !km_shapes_agree(&value->shape, &shape))
-        km_fail(KM_BAD_CONFIG, "expected %s of shape %S, but found %S.", what, &shape, &value->shape);
+        km_fail(KM_BAD_CONFIG, "expected %s of shape %S, but found %S.", what, &shape,
+                &value->shape);
     return value ? km_cast(p, value, dtype) : NULL;
 }
 
@@ -148,8 +158,13 @@ km_value *km_recur(km_program *p, km_recurrence *given)
 {
     static const km_op op = {"recurrence", run_recurrence, prepare_recurrence};
     static const int GATES[] = {1, 4, 3, 3};
-    recurrence r = {given->cell, given->activation, given->gate_activation, given->backwards,
-                    given->zeroes_masked, km_dim(given->projected, 0), km_dim(given->projected, 1),
+    recurrence r = {given->cell,
+                    given->activation,
+                    given->gate_activation,
+                    given->backwards,
+                    given->zeroes_masked,
+                    km_dim(given->projected, 0),
+                    km_dim(given->projected, 1),
                     km_dim(given->kernel, 0)};
     r.width = km_size_times(r.units, GATES[r.cell]);
     km_shape state = KM_SHAPE(r.batch, r.units);
@@ -157,7 +172,9 @@ km_value *km_recur(km_program *p, km_recurrence *given)
         checked(p, given->projected, KM_FLOAT32, KM_SHAPE(r.batch, r.steps, r.width), "inputs"),
         checked(p, given->kernel, KM_FLOAT32, KM_SHAPE(r.units, r.width), "a kernel"),
         NULL,
-        given->bias ? checked(p, km_reshape(p, given->bias, KM_SHAPE(r.width)), KM_FLOAT32, KM_SHAPE(r.width), "a bias") : NULL,
+        given->bias ? checked(p, km_reshape(p, given->bias, KM_SHAPE(r.width)), KM_FLOAT32,
+                              KM_SHAPE(r.width), "a bias")
+                    : NULL,
         checked(p, given->mask, KM_BOOL, KM_SHAPE(r.batch, r.steps), "a mask"),
         checked(p, given->state[0], KM_FLOAT32, state, "a state"),
         checked(p, given->state[1], KM_FLOAT32, state, "a state")};

@@ -35,7 +35,8 @@ static void reduce_part(void *context, int part, int thread)
     const km_value *x = step->inputs[0];
     float *out = step->outputs[0]->data;
     int end = km_part_start(r->outer * r->inner, r->parts, part + 1);
-    for (int at = km_part_start(r->outer * r->inner, r->parts, part), count; at < end; at += count) {
+    for (int at = km_part_start(r->outer * r->inner, r->parts, part), count; at < end;
+         at += count) {
         size_t start = (size_t)(at / r->inner) * r->size * r->inner + at % r->inner;
         count = 1;
         if (x->dtype != KM_FLOAT32) {
@@ -44,7 +45,8 @@ static void reduce_part(void *context, int part, int thread)
             out[at] = km_reduce_run(r->kind, (float *)x->data + start, r->size);
         } else {
             count = km_min(end - at, r->inner - at % r->inner);
-            km_reduce_columns(r->kind, (float *)x->data + start, r->inner, r->size, count, out + at);
+            km_reduce_columns(r->kind, (float *)x->data + start, r->inner, r->size, count,
+                              out + at);
         }
     }
 }
@@ -145,14 +147,16 @@ km_value *km_softmax(km_program *p, km_value *x, int axis)
 
 km_value *km_standardize(km_program *p, km_value *x, unsigned axes, float epsilon)
 {
-    static const km_op op = {"standardize", run_rows, prepare_rows, KM_OP_EPILOGUE | KM_OP_IN_PLACE};
+    static const km_op op = {"standardize", run_rows, prepare_rows,
+                             KM_OP_EPILOGUE | KM_OP_IN_PLACE};
     x = km_cast(p, x, KM_FLOAT32);
     int rank = km_rank(x);
     int first = axes ? __builtin_ctz(axes) : rank;
     if (axes == (1U << rank) - (1U << first)) {
         row_options options = {.ending.columns = km_shape_product(&x->shape, first, rank),
                                .epsilon = epsilon};
-        return km_keeping_rows(km_emit_ending(p, &op, x, NULL, KM_OPTIONS(options), &x->shape), first);
+        return km_keeping_rows(km_emit_ending(p, &op, x, NULL, KM_OPTIONS(options), &x->shape),
+                               first);
     }
     x = km_subtract(p, x, km_reduce(p, KM_MEAN, x, axes, true));
     km_value *variance = km_reduce(p, KM_MEAN, km_multiply(p, x, x), axes, true);

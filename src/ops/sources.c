@@ -31,7 +31,9 @@ km_value *km_typed_scalar(km_program *p, km_dtype dtype, double value)
     if (dtype == KM_FLOAT32) {
         *(float *)scalar->data = (float)value;
     } else if (dtype < KM_STRING) {
-        int64_t integer = value >= 0x1p63 ? INT64_MAX : value > -0x1p63 ? (int64_t)value : INT64_MIN;
+        int64_t integer = value >= 0x1p63   ? INT64_MAX
+                          : value > -0x1p63 ? (int64_t)value
+                                            : INT64_MIN;
         km_store_integer(dtype, scalar->data, 0, dtype == KM_BOOL ? value != 0 : integer);
     }
     return scalar;

@@ -1,6 +1,5 @@
 #include "ops/statics.h"
 
-
 #include "kernels/gemm.h"
 #include "ops/internal.h"
 

@@ -27,7 +27,8 @@ void km_walk_simplify(km_walk *walk)
             merges = simple.strides[i][rank - 1] == (int64_t)walk->strides[i][axis] * size;
         if (!merges) simple.shape.dims[rank++] = 1;
         simple.shape.dims[rank - 1] *= size;
-        for (int i = 0; i < KM_BLOCK_OPERANDS; i++) simple.strides[i][rank - 1] = walk->strides[i][axis];
+        for (int i = 0; i < KM_BLOCK_OPERANDS; i++)
+            simple.strides[i][rank - 1] = walk->strides[i][axis];
     }
     if (rank == 1) {
         simple.shape = KM_SHAPE(1, simple.shape.dims[0]);
@@ -61,7 +62,8 @@ static void walk_part(void *context, int part, int thread)
     int outer = shape.rank - 2;
     km_block block = {.rows = shape.dims[outer], .columns = shape.dims[outer + 1]};
     for (int i = 0; i < job->operands; i++) {
-        block.data[i] = job->data[i] + walk->offsets[i] + (ptrdiff_t)start * walk->strides[i][split];
+        block.data[i] =
+            job->data[i] + walk->offsets[i] + (ptrdiff_t)start * walk->strides[i][split];
         block.row_stride[i] = walk->strides[i][outer];
         block.column_stride[i] = walk->strides[i][outer + 1];
     }

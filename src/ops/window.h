@@ -21,7 +21,8 @@ extern const km_op km_conv_op, km_depthwise_op, km_pool_op;
 km_shape km_slide(const km_value *x, const km_window *window, int filters, km_sliding *sliding);
 
 /* Fails unless `kernel` is [size..., channels, any]. */
-void km_check_kernel(const km_value *x, const km_value *kernel, const km_window *window, int channels);
+void km_check_kernel(const km_value *x, const km_value *kernel, const km_window *window,
+                     int channels);
 
 /* Takes over the zeros that `pad` adds to the step's input, if that is exact. */
 bool km_absorb_padding(km_step *step, const km_step *pad);

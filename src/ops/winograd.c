@@ -50,7 +50,8 @@ static int choose_block(const km_sliding *s)
     for (int n = 2; n <= 4; n += 2) {
         double positions = (n + 2) * (n + 2);
         int blocks = km_divide_up(spans[1].out, n) * km_divide_up(spans[2].out, n);
-        if (positions * channels * filters > SMALL_WEIGHT_FLOATS && blocks < FEWEST_BLOCKS_FOR_LARGE_WEIGHTS)
+        if (positions * channels * filters > SMALL_WEIGHT_FLOATS &&
+            blocks < FEWEST_BLOCKS_FOR_LARGE_WEIGHTS)
             continue;
         /* In multiply-adds; a transform costs about 8 for each value that it reads or writes. */
         double cost = blocks * positions * (channels * filters + 8 * (channels + filters));
@@ -85,7 +86,8 @@ uint64_t km_prepare_winograd(km_program *p, km_step *step)
     /* Each task reads all the weights, so the larger they are the more blocks should share them. */
     uint64_t weight_floats = w->positions * km_packed_floats(s->channels, filters);
     int fitting = (int)(TASK_FLOATS / w->positions / (w->input_row + w->product_row));
-    int wanted = km_max(fitting, FEWEST_TASK_BLOCKS * (weight_floats > SMALL_WEIGHT_FLOATS ? 4 : 1));
+    int wanted =
+        km_max(fitting, FEWEST_TASK_BLOCKS * (weight_floats > SMALL_WEIGHT_FLOATS ? 4 : 1));
     w->tasks = km_min(km_round_up(km_divide_up(w->blocks, wanted), w->threads), w->blocks);
     w->task_blocks = km_round_up(km_divide_up(w->blocks, w->tasks), km_tile_rows());
     w->tasks = km_divide_up(w->blocks, w->task_blocks);
@@ -107,7 +109,8 @@ static corner corner_of(const km_convolution *c, int block)
     const km_winograd *w = c->winograd;
     int band = block / w->blocks_across;
     int y = band % w->blocks_down * w->n;
-    return (corner){band / w->blocks_down * c->sliding.spans[1].out + y, y, block % w->blocks_across * w->n};
+    return (corner){band / w->blocks_down * c->sliding.spans[1].out + y, y,
+                    block % w->blocks_across * w->n};
 }
 
 static void transform_inputs(const km_step *step, int first, int count, float *inputs)
@@ -167,7 +170,8 @@ static void run_task(void *context, int task, int thread)
 
     transform_inputs(step, first, count, inputs);
     int channels = c->sliding.channels;
-    km_product product = {1, channels, w->weights, (int)w->product_row, products, w->product_row, km_plain_epilogue()};
+    km_product product = {1,        channels,       w->weights,         (int)w->product_row,
+                          products, w->product_row, km_plain_epilogue()};
     for (int position = 0; position < w->positions; position++) {
         km_multiply_rows(&product, inputs + position * w->input_position, w->input_row, count);
         product.packed += channels * w->product_row;

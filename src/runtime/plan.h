@@ -28,7 +28,7 @@ struct km_plan {
     km_plan *older;
     km_program *program;
     km_request request;
-    uint64_t epoch; /* of the weights, when they were last found unchanged */
+    uint64_t epoch;  /* of the weights, when they were last found unchanged */
     bool finds_size; /* its one output is a size that the next plan needs */
     bool is_running, is_stale;
 };

@@ -29,7 +29,8 @@ static km_plan *next_plan(km_plan *plan)
         km_fail(KM_LIMIT, "more than the limit of %d sizes depend on data.", MOST_DATA_SIZES);
     int sizes[MOST_DATA_SIZES];
     memcpy(sizes, request.sizes, request.size_count * sizeof(int));
-    sizes[request.size_count++] = km_size(km_load_integer(plan->outputs->dtype, plan->outputs->data, 0));
+    sizes[request.size_count++] =
+        km_size(km_load_integer(plan->outputs->dtype, plan->outputs->data, 0));
     request.sizes = sizes;
     km_plan *next = km_find_plan(plan->session, &request);
     for (int i = 0; i < plan->program->inputs.count; i++) {

@@ -24,7 +24,8 @@ static void trim(km_session *session, int most_plans, uint64_t most_bytes)
     for (km_plan **link = &session->newest; *link;) {
         km_plan *plan = *link;
         bytes += plan->program->memory_bytes;
-        if (plan->is_running || (km_plan_is_current(plan) && most_plans-- > 0 && bytes <= most_bytes)) {
+        if (plan->is_running ||
+            (km_plan_is_current(plan) && most_plans-- > 0 && bytes <= most_bytes)) {
             link = &plan->older;
             continue;
         }
@@ -78,7 +79,8 @@ void km_lower_request(void *job)
         }
         km_value *coordinates = km_input(p, KM_INT32, KM_SHAPE(capacity, 2));
         km_value *values = km_input(p, KM_FLOAT32, KM_SHAPE(capacity));
-        inputs[i] = km_from_sparse(p, coordinates, values, km_input(p, KM_INT32, KM_SCALAR), feed->shape);
+        inputs[i] =
+            km_from_sparse(p, coordinates, values, km_input(p, KM_INT32, KM_SCALAR), feed->shape);
     }
     session->lower(session->model, p, inputs, request->feeds, request->count, request->variant);
 }
@@ -134,12 +136,14 @@ static void make_plan(void *context)
 
 static bool is_same_request(const km_request *a, const km_request *b)
 {
-    if (a->count != b->count || a->variant != b->variant || a->size_count != b->size_count) return false;
+    if (a->count != b->count || a->variant != b->variant || a->size_count != b->size_count)
+        return false;
     for (int i = 0; i < a->count; i++) {
         const km_feed *first = &a->feeds[i];
         const km_feed *second = &b->feeds[i];
         if (first->dtype != second->dtype || first->is_bare != second->is_bare ||
-            first->sparse_capacity != second->sparse_capacity || !km_shapes_equal(&first->shape, &second->shape))
+            first->sparse_capacity != second->sparse_capacity ||
+            !km_shapes_equal(&first->shape, &second->shape))
             return false;
     }
     return !a->size_count || !memcmp(a->sizes, b->sizes, a->size_count * sizeof(int));
@@ -150,7 +154,9 @@ km_plan *km_find_plan(km_session *session, const km_request *request)
     km_current_budget = session->budget;
     for (km_plan **link = &session->newest; *link; link = &(*link)->older) {
         km_plan *plan = *link;
-        if (plan->is_running || !is_same_request(&plan->request, request) || !km_plan_is_current(plan)) continue;
+        if (plan->is_running || !is_same_request(&plan->request, request) ||
+            !km_plan_is_current(plan))
+            continue;
         *link = plan->older;
         plan->older = session->newest;
         return session->newest = plan;

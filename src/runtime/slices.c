@@ -22,7 +22,8 @@ int km_session_slice_rows(km_session *session, const km_feed *feeds, int count, 
         has_images |= shape->rank > 3;
         shape->dims[0] = KM_UNKNOWN;
     }
-    km_lowering_job job = {session, km_program_new(arena, true), &(km_request){batched, count, variant}};
+    km_lowering_job job = {session, km_program_new(arena, true),
+                           &(km_request){batched, count, variant}};
     km_status status = is_batch ? km_try(km_lower_request, &job) : KM_BAD_INPUT;
     if (status == KM_OUT_OF_MEMORY) km_fail_again();
     int64_t size = status ? 0 : km_independent_row_size(job.program);

@@ -10,16 +10,20 @@ function span(size, window, stride, dilation, padding) {
 /** Calls `combine(taps, filter)` for each output, with the `[pixel offset, tap]` pairs inside. */
 function slide({ shape }, { size, strides, dilation = [1, 1], padding }, filters, combine) {
   const [batch, height, width, channels] = shape;
-  const [down, across] = [0, 1].map((axis) => span(shape[axis + 1], size[axis], strides[axis], dilation[axis], padding));
+  const [down, across] = [0, 1].map((axis) =>
+    span(shape[axis + 1], size[axis], strides[axis], dilation[axis], padding),
+  );
   const data = [];
   for (let pixel = 0; pixel < batch * down.out * across.out; pixel++) {
     const row = Math.floor(pixel / across.out);
     const taps = [];
     for (let tap = 0; tap < size[0] * size[1]; tap++) {
-      const y = (row % down.out) * strides[0] + Math.floor(tap / size[1]) * dilation[0] - down.before;
+      const y =
+        (row % down.out) * strides[0] + Math.floor(tap / size[1]) * dilation[0] - down.before;
       const x = (pixel % across.out) * strides[1] + (tap % size[1]) * dilation[1] - across.before;
       const image = Math.floor(row / down.out);
-      if (y >= 0 && y < height && x >= 0 && x < width) taps.push([((image * height + y) * width + x) * channels, tap]);
+      if (y >= 0 && y < height && x >= 0 && x < width)
+        taps.push([((image * height + y) * width + x) * channels, tap]);
     }
     for (let filter = 0; filter < filters; filter++) data.push(combine(taps, filter));
   }
@@ -34,7 +38,8 @@ export function convolve(x, kernel, bias, window, groups) {
     const first = Math.floor(filter / (filters / groups)) * channels;
     let sum = bias[filter];
     for (const [at, tap] of taps) {
-      for (let c = 0; c < channels; c++) sum += x.data[at + first + c] * kernel[(tap * channels + c) * filters + filter];
+      for (let c = 0; c < channels; c++)
+        sum += x.data[at + first + c] * kernel[(tap * channels + c) * filters + filter];
     }
     return sum;
   });
@@ -53,7 +58,8 @@ const sigmoid = (x) => 1 / (1 + Math.exp(-x));
 function normalShare(x) {
   if (Math.abs(x) > 8) return Number(x > 0);
   let sum = 0;
-  for (let i = 0; i <= 400; i++) sum += (i % 400 ? 2 + 2 * (i % 2) : 1) * Math.exp(-(((x * i) / 400) ** 2) / 2);
+  for (let i = 0; i <= 400; i++)
+    sum += (i % 400 ? 2 + 2 * (i % 2) : 1) * Math.exp(-(((x * i) / 400) ** 2) / 2);
   return 0.5 + (sum * x) / 1200 / Math.sqrt(2 * Math.PI);
 }
 

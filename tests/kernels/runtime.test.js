@@ -33,7 +33,8 @@ test('a large batch runs in slices, in no more room than a batch of 16', async (
     const before = liveBytes();
     const all = model.predict(images);
     room[batch] = liveBytes() - before;
-    for (const row of [0, 15, batch - 1]) assertClose(rowOf(all, row), model.predict(rowOf(images, row)));
+    for (const row of [0, 15, batch - 1])
+      assertClose(rowOf(all, row), model.predict(rowOf(images, row)));
     model.dispose();
   }
   assert(room[1001] <= room[16], `${room[1001]} bytes against ${room[16]}`);
@@ -50,7 +51,11 @@ for (const [name, [build, expected]] of Object.entries(ACROSS_ROWS)) {
     const model = await built([1, 1, 1], build);
     const rows = Float32Array.from({ length: 40 }, (_, row) => row);
     const shape = [40, 1, 1, 1];
-    assertClose(model.predict({ data: rows, shape }), { data: rows.map(expected), shape, dtype: 'float32' });
+    assertClose(model.predict({ data: rows, shape }), {
+      data: rows.map(expected),
+      shape,
+      dtype: 'float32',
+    });
   });
 }
 
@@ -73,14 +78,21 @@ test('packing leaves the weights as they were', async () => {
 
 test('subtracting a large mean is not reordered', async () => {
   const model = await built([2], (g, x) => g.op('multiply', g.op('add', x, -16_000_000), 0.3));
-  assertClose(model.predict([[16_000_001, 16_000_010]]), { data: [0.3, 3], shape: [1, 2], dtype: 'float32' });
+  assertClose(model.predict([[16_000_001, 16_000_010]]), {
+    data: [0.3, 3],
+    shape: [1, 2],
+    dtype: 'float32',
+  });
 });
 
 test('profile names the layers of each fused step', async () => {
   const model = await built([6, 6, 3], (g, x) => {
     const padded = g.layer('ZeroPadding2D', { name: 'pad' })(x);
     const filtered = g.layer('Conv2D', { filters: 3, kernelSize: 3, name: 'conv' })(padded);
-    const summed = g.layer('Add', { name: 'add' })([x, g.layer('BatchNormalization', { name: 'norm' })(filtered)]);
+    const summed = g.layer('Add', { name: 'add' })([
+      x,
+      g.layer('BatchNormalization', { name: 'norm' })(filtered),
+    ]);
     return g.layer('MaxPooling2D', { name: 'pool' })(g.layer('ReLU', { name: 'relu' })(summed));
   });
   const [fused, pooled, ...others] = model.profile(waves(1, 6, 6, 3));
@@ -94,7 +106,8 @@ test('threads give the numbers that one thread gives', async () => {
   const [alone, shared] = [await loadModel(DIGITS), await loadModel(DIGITS, { threads: 2 })];
   assert.deepEqual([alone.threads, shared.threads], [1, 2]);
   const images = waves(13, 28, 28, 1);
-  for (let turn = 0; turn < 50; turn++) assertClose(shared.predict(images), alone.predict(images), 1e-6);
+  for (let turn = 0; turn < 50; turn++)
+    assertClose(shared.predict(images), alone.predict(images), 1e-6);
   shared.dispose();
   await assert.rejects(loadModel(DIGITS, { threads: 0 }), { code: 'bad-argument' });
 });
@@ -107,7 +120,11 @@ function inFreshNode(body) {
     model.predict(new Float32Array(784));
     ${body}`;
   const cwd = fileURLToPath(new URL('.', import.meta.url));
-  return execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd, encoding: 'utf8', timeout: 60_000 });
+  return execFileSync(process.execPath, ['--input-type=module', '-e', script], {
+    cwd,
+    encoding: 'utf8',
+    timeout: 60_000,
+  });
 }
 
 test('workers do not keep Node alive', () => {

@@ -18,9 +18,13 @@ function randomSource(seed) {
 /** Rounding errors follow the size of the `sums`, which an activation may hide. */
 function compare(got, want, what, sums = want.data) {
   if (String(got.shape) !== String(want.shape)) throw new Error(`${what}: shape ${got.shape}`);
-  const largest = sums.reduce((most, v) => (Number.isFinite(v) ? Math.max(most, Math.abs(v)) : most), 1);
+  const largest = sums.reduce(
+    (most, v) => (Number.isFinite(v) ? Math.max(most, Math.abs(v)) : most),
+    1,
+  );
   want.data.forEach((value, at) => {
-    const agrees = Object.is(got.data[at], value) || Math.abs(got.data[at] - value) <= 1e-5 * largest;
+    const agrees =
+      Object.is(got.data[at], value) || Math.abs(got.data[at] - value) <= 1e-5 * largest;
     if (!agrees) throw new Error(`${what}: ${got.data[at]} at ${at}, not ${value}`);
   });
 }
@@ -45,7 +49,10 @@ function randomWindow({ between, pick }) {
 function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput }) {
   const channels = x.shape[3];
   const isDepthwise = groups > 1 && groups === channels;
-  const kernel = random.tensor(...window.size, ...(isDepthwise ? [channels, filters / channels] : [channels / groups, filters]));
+  const kernel = random.tensor(
+    ...window.size,
+    ...(isDepthwise ? [channels, filters / channels] : [channels / groups, filters]),
+  );
   const bias = random.tensor(filters);
   const activation = random.pick('relu', 'silu', 'softsign');
   const layer = g.layer(isDepthwise ? 'DepthwiseConv2D' : 'Conv2D', {
@@ -57,7 +64,9 @@ function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput
     weights: [kernel, bias],
   });
   const got = predict(g, x, (input) =>
-    g.layer('Activation', { activation })(addsInput ? g.layer('Add')([layer(input), input]) : layer(input)),
+    g.layer('Activation', { activation })(
+      addsInput ? g.layer('Add')([layer(input), input]) : layer(input),
+    ),
   );
   const want = convolve(x, kernel.data, bias.data, window, groups);
   const sums = want.data;
@@ -66,7 +75,12 @@ function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput
 }
 
 function winogradCase({ between, pick, tensor }) {
-  const window = { size: [3, 3], strides: [1, 1], dilation: [1, 1], padding: pick('same', 'valid') };
+  const window = {
+    size: [3, 3],
+    strides: [1, 1],
+    dilation: [1, 1],
+    padding: pick('same', 'valid'),
+  };
   const x = tensor(between(1, 2), between(3, 14), between(3, 19), between(16, 27));
   const addsInput = window.padding === 'same' && pick(true, false);
   return { window, x, filters: addsInput ? x.shape[3] : between(16, 35), addsInput };
@@ -75,7 +89,12 @@ function winogradCase({ between, pick, tensor }) {
 const TRIALS = {
   dense(g, random) {
     const window = { size: [1, 1], strides: [1, 1], dilation: [1, 1], padding: 'valid' };
-    const x = random.tensor(1, 1, random.pick(1, random.between(2, 19), 130), random.pick(random.between(1, 9), 700));
+    const x = random.tensor(
+      1,
+      1,
+      random.pick(1, random.between(2, 19), 130),
+      random.pick(random.between(1, 9), 700),
+    );
     checkConvolution(g, random, { window, x, filters: random.between(1, 140) });
   },
   convolution(g, random) {
@@ -103,8 +122,16 @@ const TRIALS = {
     const { size, strides, padding, extent } = randomWindow(random);
     const isMax = random.pick(true, false);
     const x = random.tensor(random.between(1, 2), ...extent, random.between(1, 37));
-    const layer = g.layer(isMax ? 'MaxPooling2D' : 'AveragePooling2D', { poolSize: size, strides, padding });
-    compare(predict(g, x, layer), pool(x, { size, strides, padding }, isMax), `pool ${size} of ${x.shape}`);
+    const layer = g.layer(isMax ? 'MaxPooling2D' : 'AveragePooling2D', {
+      poolSize: size,
+      strides,
+      padding,
+    });
+    compare(
+      predict(g, x, layer),
+      pool(x, { size, strides, padding }, isMax),
+      `pool ${size} of ${x.shape}`,
+    );
   },
   /** Each value on its own, as the small results of a large tensor would otherwise go unchecked. */
   functions(g, random) {
@@ -113,8 +140,10 @@ const TRIALS = {
     for (const [activation, reference] of Object.entries(FUNCTIONS)) {
       predict(g, x, g.layer('Activation', { activation })).data.forEach((found, at) => {
         const value = reference(x.data[at]);
-        const allowed = 2e-5 * Math.abs(value) + (activation === 'gelu' ? 3e-7 * Math.abs(x.data[at]) : 0);
-        if (!(Math.abs(found - value) <= allowed)) throw new Error(`${activation}(${x.data[at]}) is ${found}, not ${value}`);
+        const allowed =
+          2e-5 * Math.abs(value) + (activation === 'gelu' ? 3e-7 * Math.abs(x.data[at]) : 0);
+        if (!(Math.abs(found - value) <= allowed))
+          throw new Error(`${activation}(${x.data[at]}) is ${found}, not ${value}`);
       });
     }
   },

@@ -33,7 +33,10 @@ for (const [host, tile] of Object.entries(TILES)) {
 
 test('the relaxed SIMD kernels equal plain loops in Chromium', async (t) => {
   const routes = { '/': (_, response) => response.setHeader('Content-Type', 'text/html').end() };
-  const server = await serve(fileURLToPath(new URL('../..', import.meta.url)), { headers: ISOLATED, routes });
+  const server = await serve(fileURLToPath(new URL('../..', import.meta.url)), {
+    headers: ISOLATED,
+    routes,
+  });
   t.after(() => server.close());
   const browser = await launchChromium();
   t.after(() => browser.close());

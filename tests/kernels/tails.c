@@ -1,0 +1,254 @@
+/*
+ * Every kernel against a plain loop at every tail size, under the sanitizers. Outputs have exactly
+ * their size, and inputs only the three spare floats that a kernel may read.
+ */
+#include "base/shape.h"
+#include "kernels/elementwise.h"
+#include "kernels/gates.h"
+#include "kernels/gemm.h"
+#include "kernels/reduce.h"
+#include "kernels/window.h"
+#include "kernels/winograd.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SPARE = 3, MOST_BLOCKS = 16 };
+
+static float *blocks[MOST_BLOCKS];
+static int block_count, compared;
+
+static float *output(size_t count)
+{
+    static unsigned state;
+    float *values = blocks[block_count++] = malloc(count * sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        state = state * 1664525 + 1013904223;
+        values[i] = (float)(state >> 8) / (1 << 23) - 1;
+    }
+    return values;
+}
+
+static float *input(size_t count) { return output(count + SPARE); }
+
+static void free_blocks(void)
+{
+    while (block_count) free(blocks[--block_count]);
+}
+
+static void expect(const char *kernel, int size, float found, double wanted)
+{
+    compared++;
+    if (fabs(found - wanted) <= 2e-5 * fmax(1, fabs(wanted))) return;
+    printf("%s at size %d: %g, not %g\n", kernel, size, found, wanted);
+    exit(1);
+}
+
+static km_epilogue some_epilogue(int columns, int count)
+{
+    size_t padded = km_packed_floats(1, columns);
+    return (km_epilogue){output(padded), output(padded), count ? input(count) : NULL, -1.5F, 2};
+}
+
+static double finished(const km_epilogue *epilogue, double sum, int column, int at)
+{
+    sum = sum * epilogue->scale[column] + epilogue->bias[column];
+    if (epilogue->residual) sum += epilogue->residual[at];
+    return fmin(fmax(sum, epilogue->low), epilogue->high);
+}
+
+static void check_product(int rows, int depth, int columns)
+{
+    const float *left = output(rows * depth);
+    const float *right = output(depth * columns);
+    float *packed = output(km_packed_floats(depth, columns));
+    float *unpacked = output(depth * columns);
+    km_pack(right, columns, 1, depth, columns, packed);
+    km_unpack(packed, depth, columns, unpacked);
+    for (int at = 0; at < depth * columns; at++) expect("unpack", columns, unpacked[at], right[at]);
+
+    km_product product = {1, depth, packed, columns, output(rows * columns), columns,
+                          some_epilogue(columns, rows * columns)};
+    km_multiply_rows(&product, left, depth, rows);
+    for (int at = 0; at < rows * columns; at++) {
+        double sum = 0;
+        for (int k = 0; k < depth; k++) sum += (double)left[at / columns * depth + k] * right[k * columns + at % columns];
+        expect("product", columns, product.out[at], finished(&product.epilogue, sum, at % columns, at));
+    }
+    free_blocks();
+}
+
+static void check_windows(int width, int stride, int pixels, int channels)
+{
+    enum { LINES = 2, PITCH = 64 };
+    int count = (pixels - 1) * stride + width;
+    const float *image = input(LINES * count * channels);
+    const float *weights = input(LINES * width * channels);
+    const float *table[LINES * PITCH];
+    for (int line = 0; line < LINES; line++)
+        km_point_at_pixels(&(km_pixel_run){image + line * count * channels, image, count, channels}, 0, 1, PITCH, table + line * PITCH);
+    float *results[] = {output(pixels * channels), output(pixels * channels), output(pixels * channels)};
+    km_window_row row = {table, LINES, PITCH, width, stride, pixels, channels, results[0]};
+    km_epilogue epilogue = some_epilogue(channels, 0);
+    km_depthwise_row(&row, weights, &epilogue);
+    for (int is_max = 0; is_max < 2; is_max++) {
+        row.out = results[1 + is_max];
+        km_pool_row(&row, is_max, NULL);
+    }
+    for (int at = 0; at < pixels * channels; at++) {
+        int c = at % channels;
+        double products = 0;
+        double sum = 0;
+        double largest = -INFINITY;
+        for (int tap = 0; tap < LINES * width; tap++) {
+            double value = table[tap / width * PITCH + at / channels * stride + tap % width][c];
+            products += value * weights[tap * channels + c];
+            sum += value;
+            largest = fmax(largest, value);
+        }
+        expect("depthwise", channels, results[0][at], finished(&epilogue, products, c, at));
+        expect("average pool", channels, results[1][at], sum / (LINES * width));
+        expect("max pool", channels, results[2][at], largest);
+    }
+    free_blocks();
+}
+
+static void check_winograd(int n, int rows, int columns, int channels, int filters)
+{
+    int size = n + 2;
+    int input_row = km_round_up(channels, 4);
+    int product_row = km_round_up(filters, KM_PANEL);
+    const float *image = input(size * size * channels);
+    const float *kernel = input(9 * channels * filters);
+    float *weights = output(size * size * channels * product_row);
+    float *inputs = output(size * size * input_row);
+    float *products = output(size * size * product_row);
+    const float *pixels[36];
+    for (int i = 0; i < size * size; i++) pixels[i] = image + i * channels;
+    km_winograd_weights(n, kernel, channels, filters, weights);
+    km_winograd_input(n, pixels, channels, inputs, input_row);
+    for (int i = 0; i < size * size; i++)
+        km_multiply_rows(&(km_product){1, channels, weights + i * channels * product_row, product_row,
+                                       products + i * product_row, product_row, km_plain_epilogue()},
+                         inputs + i * input_row, input_row, 1);
+    int count = rows * columns * filters;
+    km_winograd_block block = {output(count), columns * filters, rows, columns, filters,
+                               some_epilogue(filters, channels % 2 ? count : 0)};
+    expect("winograd is finite", filters, km_winograd_output(n, products, product_row, &block), 1);
+    for (int at = 0; at < count; at++) {
+        int corner = at / filters / columns * size + at / filters % columns;
+        double sum = 0;
+        for (int k = 0; k < 9 * channels; k++)
+            sum += (double)pixels[corner + k / channels / 3 * size + k / channels % 3][k % channels] * kernel[k * filters + at % filters];
+        expect("winograd", filters, block.out[at], finished(&block.epilogue, sum, at % filters, at));
+    }
+    free_blocks();
+}
+
+static double activated(km_activation_kind kind, double x)
+{
+    double hard = fmin(fmax(x / 6 + 0.5, 0), 1);
+    double values[] = {x, fmin(fmax(x, 0.25), 0.5), x < 0 ? x / 4 : x, (x < 0 ? expm1(x) / 4 : x) / 2,
+                       fmin(fmax(x / 4 + 0.5, 0), 1), x * hard, 1 / (1 + exp(-x)), x / (1 + exp(-x)), tanh(x),
+                       x * erfc(-x / sqrt(2)) / 2, x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
+                       log1p(exp(x)), x / (1 + fabs(x)), exp(x), log(x), fabs(x), sqrt(x), 1 / sqrt(x), floor(x), ceil(x), rint(x)};
+    return values[kind];
+}
+
+static void check_activations(int count)
+{
+    float *in = input(count);
+    float *out = output(count);
+    for (km_activation_kind kind = KM_IDENTITY; kind <= KM_ROUND; kind++) {
+        for (int i = 0; i < count; i++) in[i] = kind == KM_LOG ? fabsf(in[i]) : in[i] * (kind ? 1.0F : 6.0F);
+        km_activate_floats(&(km_activation){kind, 0.25F, 0.5F}, in, out, count);
+        for (int i = 0; i < count; i++) expect("activation", count, out[i], activated(kind, in[i]));
+    }
+    free_blocks();
+}
+
+static double reduced(km_reduction kind, const float *in, int stride, int count)
+{
+    double total = in[0];
+    for (int i = 1; i < count; i++) {
+        double next = in[i * stride];
+        total = (double[]){total + next, total + next, fmax(total, next), fmin(total, next), total * next}[kind];
+    }
+    return kind == KM_MEAN ? total / count : total;
+}
+
+static void check_reductions(int count)
+{
+    enum { ROWS = 35 };
+    const float *in = input(ROWS * count);
+    const float *last = in + (ROWS - 1) * count;
+    float *totals = input(count);
+    float *out = output(count);
+    for (km_reduction kind = KM_SUM; kind <= KM_PRODUCT; kind++) {
+        expect("reduce", count, km_reduce_run(kind, last, count), reduced(kind, last, 1, count));
+        km_reduce_columns(kind, in, count, ROWS, count, totals);
+        for (int c = 0; c < count; c++) expect("reduce columns", count, totals[c], reduced(kind, in + c, count, ROWS));
+    }
+    double mean = reduced(KM_MEAN, last, 1, count);
+    double variance = 0.01;
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        variance += pow(last[i] - mean, 2) / count;
+        sum += exp((double)last[i]);
+    }
+    km_softmax_row(last, totals, count);
+    km_standardize_row(last, out, count, 0.01F);
+    for (int i = 0; i < count; i++) {
+        expect("softmax", count, totals[i], exp((double)last[i]) / sum);
+        expect("standardize", count, out[i], (last[i] - mean) / sqrt(variance));
+    }
+    free_blocks();
+}
+
+static void check_elementwise(int count)
+{
+    float *a = input(count);
+    float *b = input(count);
+    float *out = output(count);
+    for (int form = 0; form < 2 * (KM_FLOAT_MINIMUM + 1); form++) {
+        int step = form % 2;
+        km_block block = {{(char *)out, (char *)a, (char *)b}, {0}, {4, 4, 4 * step}, 1, count};
+        km_combine_floats(&block, form / 2);
+        for (int i = 0; i < count; i++) {
+            double x = a[i];
+            double y = b[i * step];
+            expect("combine", count, out[i], (double[]){x + y, x - y, x * y, x / y, fmax(x, y), fmin(x, y)}[form / 2]);
+        }
+        km_copy_block(&block, 4);
+        for (int i = 0; i < count; i++) expect("copy", count, out[i], a[i]);
+    }
+    km_sum_of_products(a, b, a, a, out, count);
+    for (int i = 0; i < count; i++) expect("sum of products", count, out[i], a[i] * (b[i] + a[i]));
+    km_multiply_add(a, b, b, out, count);
+    for (int i = 0; i < count; i++) expect("multiply and add", count, out[i], (a[i] + 1) * b[i]);
+    km_floats_from_bytes((unsigned char *)a, out, count);
+    for (int i = 0; i < count; i++) expect("bytes", count, out[i], ((unsigned char *)a)[i]);
+    free_blocks();
+}
+
+int main(void)
+{
+    static const int FORMS[][2] = {{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
+    for (int size = 1; size <= 41; size++) {
+        for (int rows = 1; rows <= 17; rows++) {
+            for (int tile = 1; tile <= 2; tile++) {
+                km_choose_tile(tile);
+                check_product(rows, 1 + (rows + size) % 11, size);
+            }
+            for (int form = 0; form < 6 && size < 22; form++) check_windows(FORMS[form][0], FORMS[form][1], rows, size);
+        }
+        for (int n = 2; n <= 4; n += 2)
+            for (int part = 0; part < n * n; part++) check_winograd(n, 1 + part / n, 1 + part % n, 1 + (size + part) % 19, size);
+        check_activations(size);
+        check_reductions(size);
+        check_elementwise(size);
+    }
+    printf("The kernels agree with plain loops on %d values.\n", compared);
+    return 0;
+}
