@@ -80,6 +80,7 @@ const OPERATION_MODULES = {
  * @param {Record<string, any>} config
  */
 export function operationEntry(name, config) {
+  if (typeof name !== 'string') badArgument("An op needs its name first, as in op('add', a, b).");
   const snake = snakeCase(name);
   const [module = 'numpy'] =
     Object.entries(OPERATION_MODULES).find(([, names]) => names.split(/\s+/).includes(snake)) ?? [];

@@ -1,10 +1,10 @@
 import { KerasmError } from '../engine/errors.js';
+import { Model } from '../model/model.js';
 import { handles } from '../model/owner.js';
 import { badArgument, quote } from '../model/structures.js';
 
 /** @typedef {import('../model/owner.js').Owner} Owner */
 /** @typedef {import('../model/owner.js').SymbolicTensor} SymbolicTensor */
-/** @typedef {import('../model/model.js').Model} Model */
 /** @typedef {import('./builder.js').Builder} Builder */
 
 /**
@@ -224,6 +224,7 @@ export function containingScope(node, { kind, stopAt } = {}) {
  * @returns {{op: string, nodes: Node[]}[]}
  */
 export function kernelsOf(model, node, inputShapes) {
+  if (!(model instanceof Model)) badArgument('Only a model has kernels.');
   const owner = ownerOf(model);
   const shapes =
     inputShapes ??
