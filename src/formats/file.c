@@ -113,6 +113,12 @@ void km_reader_settle(km_reader *reader)
     if (reader->gave_up) km_fail(KM_HOST_FAILED, "Waiting for files.");
 }
 
+void km_check_json_size(const char *name, uint64_t size)
+{
+    if (size > KM_MAX_JSON_BYTES)
+        km_fail(KM_LIMIT, "%q has %l bytes of JSON; the limit is 256 MiB.", name, (int64_t)size);
+}
+
 void km_file_check(const km_file *file, uint64_t offset, uint64_t size)
 {
     if (offset > file->size || size > file->size - offset)

@@ -65,6 +65,7 @@ km_file *km_file_inflate(const km_file *file, uint64_t offset, uint64_t size, ui
 /* Ends the attempt if the host still owes anything. */
 void km_reader_settle(km_reader *reader);
 
+void km_check_json_size(const char *name, uint64_t size);
 void km_file_check(const km_file *file, uint64_t offset, uint64_t size);
 void km_file_read(const km_file *file, uint64_t offset, void *to, uint64_t size);
 

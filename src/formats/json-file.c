@@ -60,9 +60,7 @@ static void count_layers(const km_file *file)
 
 cJSON *km_json_from_file(km_arena *arena, const km_file *file)
 {
-    if (file->size > KM_MAX_JSON_BYTES)
-        km_fail(KM_LIMIT, "%q has %l bytes of JSON; the limit is 256 MiB.", file->name,
-                (int64_t)file->size);
+    km_check_json_size(file->name, file->size);
     count_layers(file);
     km_arena *scratch = km_arena_deferred();
     const char *what = km_format(scratch, "%q", file->name);

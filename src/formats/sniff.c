@@ -72,6 +72,7 @@ static const char *name_other_format(km_cursor head)
     if (holds_at(head, 0, "\037\213\010")) return "compressed with gzip. Unpack it first";
     if (head.left > 1 && bytes[0] == 0x80 && bytes[1] >= 2 && bytes[1] <= 5)
         return "a Python pickle. Save the model with model.save()";
+    if (strlen((const char *)bytes) == head.left) return "text that does not start as JSON does";
     return "in an unknown format";
 }
 

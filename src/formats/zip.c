@@ -106,6 +106,7 @@ static km_file *unpack(km_file *archive, const member *entry, const char *name)
         km_fail(KM_UNSUPPORTED,
                 "%q in %q is encrypted, or compressed otherwise than by deflate. Unzip it first.",
                 name, archive->name);
+    if (km_ends_with(name, ".json")) km_check_json_size(name, entry->size); /* before inflating */
     if (entry->method == DEFLATED)
         return km_file_inflate(archive, start, entry->packed_size, entry->size, false);
     km_file *file = KM_NEW(archive->reader->arena, km_file);

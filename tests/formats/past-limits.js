@@ -13,10 +13,10 @@ function sparseFile(t, size) {
 
 const wrap = (times, inner, around) => (times ? wrap(times - 1, around(inner), around) : inner);
 const json = (value) => Buffer.from(JSON.stringify(value));
-const bomb = (size) =>
+const bomb = (size, name = 'model.h5') =>
   zip(
-    { 'config.json': Buffer.alloc(8 << 20, '{') },
-    { deflate: true, zip64: true, claims: { 'config.json': { size } } },
+    { [name]: Buffer.alloc(8 << 20, '{') },
+    { deflate: true, zip64: true, claims: { [name]: { size } } },
   );
 
 function manyLayers(count) {
@@ -50,6 +50,7 @@ const past = (name, make, message, code = 'limit', options = {}) => ({
 export const PAST_LIMITS = [
   past('file size', (t) => sparseFile(t, 17 * 2 ** 30), /16 GiB/),
   past('JSON size', (t) => sparseFile(t, 2 ** 28 + 1), /256 MiB/),
+  past('JSON size, in an archive', () => bomb(2 ** 28 + 1, 'config.json'), /256 MiB/),
   past('inflated size', () => bomb(2 ** 32 + 1), /4 GiB/),
   past('inflated size, understated', () => bomb(1000), /compressed data/, 'bad-file'),
   past('inflated size, past maxMemory', () => bomb(8 << 20), /maxMemory/, 'out-of-memory', {

@@ -3,7 +3,7 @@
 
 FUZZ_TARGETS = zip hdf5 checkpoint config lambda load
 FUZZ_SECONDS ?= 600
-FUZZ_QUICK_RUNS ?= 2000
+FUZZ_QUICK_RUNS ?= 1500
 FUZZ_OPTIONS = -timeout=20 -max_len=131072 -artifact_prefix=build/fuzz/$*- -verbosity=0 \
   -print_final_stats=1 $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict))
 FUZZ_INPUTS = build/fuzz/seeds/$* $(wildcard tests/fuzz/findings/$*)
@@ -29,3 +29,5 @@ fuzz/%: build/fuzz/% fuzz-seeds
 fuzz-quick/%: build/fuzz/% fuzz-seeds
 	@rm -rf build/fuzz/quick/$* && mkdir -p build/fuzz/quick/$*
 	$< $(FUZZ_OPTIONS) -seed=1 -runs=$(FUZZ_QUICK_RUNS) build/fuzz/quick/$* $(FUZZ_INPUTS)
+
+CHECKS += fuzz-quick

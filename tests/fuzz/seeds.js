@@ -30,6 +30,13 @@ const bundle = (entries) =>
   );
 const bundleOf = (folder, names) => bundle(names.map((name) => [name, read(`${folder}/${name}`)]));
 
+/** Without what inference ignores, so that mutations land on options that matter. */
+const essentials = (config) =>
+  config
+    .replace(/, "(\w+_(regularizer|constraint)|registered_name|quantization_config)": null/g, '')
+    .replace(/, "(\w+_initializer|build_config)": \{([^{}]|\{[^{}]*\})*\}/g, '')
+    .replace(/"dtype": \{[^{}]*\{"name": "float32"\}[^{}]*\}/g, '"dtype": "float32"');
+
 function seedLambdas() {
   for (const { code } of Object.values(JSON.parse(read('bytecode.json')).functions)) {
     for (const text of Object.values(code)) seed('lambda', Buffer.from(text, 'base64'));
@@ -62,7 +69,7 @@ for (const path of filesIn('.')) {
   if (/^files.*\.(keras|zip)$/.test(path)) seed('zip', read(path));
   if (!path.endsWith('model.keras') || read(path).toString('latin1', 0, 2) !== 'PK') continue;
   const members = unzip(read(path));
-  seed('config', members['config.json']);
+  seed('config', essentials(String(members['config.json'])));
   if (path.startsWith('files') || Object.keys(members).length > 3) seed('load', zip(members));
 }
 for (const folder of ['files/small.k2', 'files/wrappers.k2']) {

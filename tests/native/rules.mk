@@ -11,6 +11,7 @@ NATIVE_LIBRARIES = $(NATIVE_LIBRARY) -lz -lm
 .PHONY: native-programs hdf5-compare
 native-programs:
 	@bash .ci/fetch programs clang
+	@bash .ci/fetch packages libclang-rt-dev zlib1g-dev
 
 build/native/%.o: %.c | $(CJSON_DIR)/cJSON.c native-programs
 	@mkdir -p $(@D)
