@@ -15,8 +15,14 @@ typedef float km_floats __attribute__((vector_size(16), aligned(4)));
 typedef int32_t km_ints __attribute__((vector_size(16), aligned(4)));
 typedef uint32_t km_bits __attribute__((vector_size(16), aligned(4)));
 
+/* Unrolled kernels take minutes to compile under the sanitizers. */
+#ifdef __wasm__
 #define KM_INLINE static inline __attribute__((always_inline))
 #define KM_UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define KM_INLINE static inline
+#define KM_UNROLL
+#endif
 #define KM_SHUFFLE __builtin_shufflevector
 
 /* Each lane of `yes` where `mask` is all ones, of `no` where it is zero. */
