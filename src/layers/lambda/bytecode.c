@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum { OLDEST = 5, NEWEST = 14, MAX_BYTES = 1 << 18 };
+enum { MAX_PER_BYTE = 4 }; /* instructions that a byte can turn into */
 
 /* Opcodes that are not one km_action with their own operand. */
 enum {
@@ -168,15 +169,16 @@ static void emit_two(reading *r, km_action first, int first_operand, km_action s
 /* Python 3.5 stacks positional arguments, *args, pairs of a name and a value, then **kwargs. */
 static void emit_call_with_pairs(reading *r, int operand, int stars)
 {
-    int positions = operand & 0xff, pairs = operand >> 8;
-    if (stars && (pairs || positions) && !(stars == 2 && !pairs)) {
-        r->failed = true; /* the pieces lie in an order that the later instructions cannot gather */
-    } else if (stars & 1) {
-        emit(r, KM_DO_CALL_PACKED, stars >> 1);
-    } else {
-        if (!stars) emit(r, KM_DO_DICT, pairs);
-        emit(r, KM_DO_CALL_WITH_DICT, positions);
+    const km_action gathers[] = {KM_DO_DICT, KM_DO_LIST};
+    const int counts[] = {operand >> 8, operand & 0xff};
+    for (int i = 0; i < 2; i++) {
+        bool is_starred = stars & (2 >> i);
+        if (is_starred) emit(r, KM_DO_SET_ASIDE, 0);
+        emit(r, gathers[i], counts[i]);
+        if (is_starred) emit_two(r, KM_DO_TAKE_BACK, 0, KM_DO_JOIN, 2);
+        emit(r, i ? KM_DO_TAKE_BACK : KM_DO_SET_ASIDE, 0);
     }
+    emit(r, KM_DO_CALL_PACKED, 1);
 }
 
 static void emit_operator(reading *r, int number)
@@ -330,7 +332,7 @@ km_python_function *km_read_python(km_arena *arena, const uint8_t *bytes, size_t
     for (int minor = OLDEST; minor <= NEWEST; minor++) {
         if (minor == OLDEST || minor == 8 || minor == 11) { /* where the fields changed */
             fits = km_unmarshal(arena, bytes, size, minor, &code, &obstacle);
-            room = fits ? KM_ARRAY(arena, km_instruction, 2 * code.bytecode_size) : NULL;
+            room = fits ? KM_ARRAY(arena, km_instruction, MAX_PER_BYTE * code.bytecode_size) : NULL;
         }
         is_code |= fits;
         reading r = {.function = {code, room, 0}, .minor = minor};

@@ -9,6 +9,8 @@ typedef struct {
     km_object *stack, *variables;
     bool *is_set;
     int height, capacity;
+km_object aside[2]; /* only decoding emits these moves, always in pairs */
+int aside_count;
     int work; /* items in every list made so far, as if none shared its parts */
 } machine;
 
@@ -150,7 +152,7 @@ static void invoke(machine *m, km_action action, int count)
     if (action == KM_DO_CALL_NAMED) {
         keywords = pop_named(m);
         count -= keywords.count;
-    } else if (action == KM_DO_CALL_WITH_DICT || (action == KM_DO_CALL_PACKED && count & 1)) {
+    } else if (action == KM_DO_CALL_PACKED && count & 1) {
         keywords = pop_dict(m);
     }
     if (count < 0) malformed();
@@ -228,7 +230,9 @@ static void step(machine *m, km_action action, int n)
     case KM_DO_POP: pop_object(m); break;
     case KM_DO_COPY: push_object(m, *peek(m, n)); break;
     case KM_DO_SWAP: swap(m, n); break;
-    case KM_DO_UNARY: push(m, km_python_unary(call, n, pop(m))); break;
+    case KM_DO_SET_ASIDE: m->aside[m->aside_count++] = pop_object(m); break;
+case KM_DO_TAKE_BACK: push_object(m, m->aside[--m->aside_count]); break;
+case KM_DO_UNARY: push(m, km_python_unary(call, n, pop(m))); break;
     case KM_DO_BINARY:
     case KM_DO_IN_PLACE:
     case KM_DO_SUBSCRIPT: operate(m, action, n); break;

@@ -245,10 +245,10 @@ const km_function km_gathering_functions[] = {
     {"tf.gather_nd raw.GatherNd", "params indices batch_dims?0 ~bad_indices_policy", gather_nd},
     {"v1.gather_nd", "params indices ~name batch_dims?0 ~bad_indices_policy", gather_nd},
     {"tf.boolean_mask", "tensor mask axis?0", boolean_mask},
-    {"ops.scatter tf.scatter_nd raw.ScatterNd", "indices@1 values|updates shape", scatter, ADDS},
+    {"ops.scatter tf.scatter_nd raw.ScatterNd", "indices@1 values|updates shape ~bad_indices_policy", scatter, ADDS},
     {"ops.scatter_update tf.tensor_scatter_nd_update raw.TensorScatterUpdate",
-     "inputs|tensor indices updates !reduction", scatter, REPLACES},
-    {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", "tensor indices updates", scatter, ADDS},
+     "inputs|tensor indices updates !reduction ~bad_indices_policy", scatter, REPLACES},
+    {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", "tensor indices updates ~bad_indices_policy", scatter, ADDS},
     {"ops.segment_sum tf.segment_sum tf.unsorted_segment_sum raw.UnsortedSegmentSum",
      "data segment_ids num_segments ~sorted", segment_sum, ADDS_UNLESS_NEGATIVE},
     {0}};

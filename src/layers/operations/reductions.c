@@ -58,7 +58,8 @@ static km_value *weighted_mean(km_fn *f)
     km_value *weights = km_fn_floats(f, 3);
     if (km_rank(weights) == 1 && km_rank(x) > 1)
         weights = km_along_axis(f->p, weights, km_fn_axis(f, 1, km_rank(x)), km_rank(x));
-    return km_divide(f->p, reduce_slots(f, KM_SUM, km_multiply(f->p, x, weights)),
+    while (km_rank(weights) < km_rank(x)) weights = km_expand_dims(f->p, weights, 0);
+return km_divide(f->p, reduce_slots(f, KM_SUM, km_multiply(f->p, x, weights)),
                      reduce_slots(f, KM_SUM, weights));
 }
 
