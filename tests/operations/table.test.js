@@ -1,28 +1,7 @@
 // The function tables are strings that C reads at run time, so their form is checked here.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-
-const folder = new URL('../../src/layers/operations/', import.meta.url);
-const STRINGS = String.raw`(?:(?:"[^"]*"|[A-Z_]+)\s*)+`;
-
-function rowsOf(source) {
-  const macros = new Map();
-  const spelled = (text) =>
-    text.replace(/"([^"]*)"\s*|([A-Z_]+)\s*/g, (_, literal, macro) => literal ?? macros.get(macro));
-  for (const [, name, text] of source.matchAll(/^#define (\w+) +(".*")$/gm)) {
-    macros.set(name, spelled(text));
-  }
-  const table = source.split(/_functions\[\] =/)[1] ?? '';
-  const rows = table.matchAll(new RegExp(String.raw`\{(${STRINGS}),\s*(${STRINGS}),`, 'g'));
-  return [...rows].map(([, names, parameters]) =>
-    [names, parameters].map((text) => spelled(text).split(' ')),
-  );
-}
-
-const rows = readdirSync(folder).flatMap((file) =>
-  rowsOf(readFileSync(new URL(file, folder), 'utf8')),
-);
+import { rows } from './rows.js';
 
 test('each name has a known prefix, and one row', () => {
   const names = rows.flatMap(([own]) => own);

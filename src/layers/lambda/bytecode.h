@@ -42,8 +42,8 @@ typedef enum {
     KM_DO_POP,
     KM_DO_COPY, /* a depth, where 1 is the top */
     KM_DO_SWAP,
-KM_DO_SET_ASIDE,
-KM_DO_TAKE_BACK,
+    KM_DO_SET_ASIDE,
+    KM_DO_TAKE_BACK,
     KM_DO_UNARY, /* a km_operator */
     KM_DO_BINARY,
     KM_DO_IN_PLACE,
@@ -57,10 +57,10 @@ KM_DO_TAKE_BACK,
     KM_DO_JOIN, /* how many lists, or dicts, become one */
     KM_DO_TO_TUPLE,
     KM_DO_TO_LIST,
-    KM_DO_CALL,           /* how many arguments */
-    KM_DO_CALL_NAMED,     /* the same; a tuple on top names the last of them */
-    
-    KM_DO_CALL_PACKED,    /* a list of arguments, then a dict if this is 1 */
+    KM_DO_CALL,       /* how many arguments */
+    KM_DO_CALL_NAMED, /* the same; a tuple on top names the last of them */
+
+    KM_DO_CALL_PACKED, /* a list of arguments, then a dict if this is 1 */
     KM_DO_RETURN,
     KM_DO_COUNT
 } km_action;

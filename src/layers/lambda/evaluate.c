@@ -9,8 +9,8 @@ typedef struct {
     km_object *stack, *variables;
     bool *is_set;
     int height, capacity;
-km_object aside[2]; /* only decoding emits these moves, always in pairs */
-int aside_count;
+    km_object aside[2]; /* only decoding emits these moves, always in pairs */
+    int aside_count;
     int work; /* items in every list made so far, as if none shared its parts */
 } machine;
 
@@ -231,8 +231,8 @@ static void step(machine *m, km_action action, int n)
     case KM_DO_COPY: push_object(m, *peek(m, n)); break;
     case KM_DO_SWAP: swap(m, n); break;
     case KM_DO_SET_ASIDE: m->aside[m->aside_count++] = pop_object(m); break;
-case KM_DO_TAKE_BACK: push_object(m, m->aside[--m->aside_count]); break;
-case KM_DO_UNARY: push(m, km_python_unary(call, n, pop(m))); break;
+    case KM_DO_TAKE_BACK: push_object(m, m->aside[--m->aside_count]); break;
+    case KM_DO_UNARY: push(m, km_python_unary(call, n, pop(m))); break;
     case KM_DO_BINARY:
     case KM_DO_IN_PLACE:
     case KM_DO_SUBSCRIPT: operate(m, action, n); break;

@@ -124,6 +124,14 @@ static km_value *concatenated_relu(km_fn *f)
     return km_clamp(f->p, km_concat(f->p, signs, 2, km_fn_integer(f, 1)), 0, INFINITY);
 }
 
+static km_value *sparsemax(km_fn *f)
+{
+    int axis = km_fn_integer(f, 1);
+    km_value *x = km_move_axis(f->p, km_fn_floats(f, 0), axis, -1);
+    x = km_apply_activation(f->call, km_json_new_string(f->p->arena, "sparsemax"), x);
+    return km_move_axis(f->p, x, -1, axis);
+}
+
 static km_value *log_softmax(km_fn *f)
 {
     km_value *x = km_fn_floats(f, 0);
@@ -168,6 +176,7 @@ const km_function km_activation_functions[] = {
     {"tf.crelu", "features axis=-1", concatenated_relu},
     {"ops.softmax K.softmax", "x axis=-1", softmax},
     {"tf.softmax raw.Softmax", "logits axis|dim?-1 ~name", softmax},
+    {"ops.sparsemax", "x axis=-1", sparsemax},
     {"ops.log_softmax", "x axis=-1", log_softmax},
     {"tf.log_softmax raw.LogSoftmax", "logits axis|dim?-1 ~name", log_softmax},
     {0}};

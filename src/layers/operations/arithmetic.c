@@ -193,6 +193,16 @@ static km_value *is_close(km_fn *f)
     return km_binary(p, KM_LESS_EQUAL, km_unary(p, KM_ABS, km_subtract(p, a, b)), allowed);
 }
 
+static km_value *is_in(km_fn *f)
+{
+    km_value *x = NULL, *set = NULL;
+    km_fn_operands(f, 0, 1, &x, &set);
+    km_value *matches =
+        km_binary(f->p, KM_EQUAL, km_expand_dims(f->p, x, -1), km_flattened(f->p, set));
+    km_value *found = km_reduce(f->p, KM_MAX, matches, 1U << km_rank(x), false);
+    return km_fn_flag(f, 2) ? km_not(f->p, found) : found;
+}
+
 /* ---- Several operands ---- */
 
 static km_value *add_all(km_fn *f)
@@ -232,8 +242,10 @@ static km_value *where(km_fn *f)
     km_value *condition = km_cast(f->p, km_fn_numeric(f, 0), KM_BOOL), *yes = NULL, *no = NULL;
     if (!km_fn_given(f, 1) && !km_fn_given(f, 2)) {
         km_value *positions = km_positions_where(f->p, condition);
-        if (f->library == KM_KERAS_OPS) km_fn_refuse(f, 1, "a tensor");
-        return km_cast(f->p, positions, KM_INT64);
+        if (f->library != KM_KERAS_OPS) return km_cast(f->p, positions, KM_INT64);
+        km_arg by_axis = km_tensor_arg(km_move_axis(f->p, positions, 0, 1));
+f->result = km_call_path(f->call, "ops.unstack", &by_axis, 1);
+return NULL;
     }
     km_fn_operands(f, 1, 2, &yes, &no);
     if (f->variant == SELECTS_ROWS) {
@@ -312,11 +324,13 @@ const km_function km_arithmetic_functions[] = {
     {"ops.fmin", PAIR, float_pair, FMIN},
     {"tf.squared_difference raw.SquaredDifference", PAIR, squared_difference, KM_SUBTRACT},
     {"ops.isclose", "x1 x2 rtol=1e-5 atol=1e-8 !equal_nan", is_close},
+    {"ops.isin", "x1 x2 ~assume_unique invert", is_in},
     {"tf.add_n raw.AddN", "inputs", add_all},
     {"tf.bias_add K.bias_add raw.BiasAdd", "value|x bias data_format", add_bias},
     {"ops.clip K.clip", "x x_min|min_value x_max|max_value", clip},
     {"tf.clip_by_value raw.ClipByValue", "t clip_value_min clip_value_max", clip},
     {"ops.where tf.where v1.where_v2", "condition " PAIR, where, BROADCASTS},
+    {"ops.nonzero", "x", where},
     {"raw.SelectV2", "condition t e", where, BROADCASTS},
     {"v1.where raw.Select raw.Where", "condition x y", where, SELECTS_ROWS},
     {"K.switch", "condition then_expression else_expression", where, SELECTS_ROWS},

@@ -258,6 +258,38 @@ static km_value *mix_colours(km_fn *f)
     return km_matmul(f->p, km_fn_floats(f, IMAGES), matrix);
 }
 
+static km_value *channel(km_program *p, km_value *x, int index)
+{
+    return km_slice(p, x, CHANNELS, index, 1, 1);
+}
+
+static km_value *three_channels(km_fn *f)
+{
+    km_value *x = read_images(f);
+    if (x->dtype != KM_FLOAT32 || km_dim(x, CHANNELS) != 3)
+        km_fn_refuse(f, IMAGES, "three channels of floats");
+    return x;
+}
+
+static float positive_ratio(float part, float whole) { return whole > 0 ? part / whole : 0; }
+
+static km_value *to_hsv(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = three_channels(f), *value = km_reduce(p, KM_MAX, x, 1U << CHANNELS, true),
+             *hue = NULL;
+    km_value *range = km_subtract(p, value, km_reduce(p, KM_MIN, x, 1U << CHANNELS, true));
+    for (int i = 3; i-- > 0;) {
+        km_value *lean = km_subtract(p, channel(p, x, (i + 1) % 3), channel(p, x, (i + 2) % 3));
+        km_value *own =
+            km_affine(p, km_apply_pair(p, positive_ratio, lean, range), 1 / 6.0F, (float)i / 3);
+        hue = hue ? km_select(p, km_binary(p, KM_EQUAL, channel(p, x, i), value), own, hue) : own;
+    }
+    hue = km_add(p, hue, km_binary(p, KM_LESS, hue, km_scalar(p, 0)));
+    km_value *parts[] = {hue, km_apply_pair(p, positive_ratio, range, value), value};
+    return as_given(f, km_concat(p, parts, 3, CHANNELS));
+}
+
 #define LEGACY "align_corners@6 ~name half_pixel_centers"
 #define BOX "image offset_height@2 offset_width target_height@6 target_width"
 
@@ -298,6 +330,7 @@ const km_function km_image_functions[] = {
      shuffle_pixels, TO_DEPTH},
     {"ops.image.rgb_to_grayscale tf.image.rgb_to_grayscale", "images|image data_format",
      to_grayscale},
+    {"ops.image.rgb_to_hsv tf.image.rgb_to_hsv raw.RGBToHSV", "images|image data_format", to_hsv},
     {"tf.image.grayscale_to_rgb", "images", from_grayscale},
     {"tf.image.rgb_to_yuv", "images", mix_colours, 0},
     {"tf.image.yuv_to_rgb", "images", mix_colours, 1},

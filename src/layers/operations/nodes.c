@@ -42,6 +42,13 @@ static km_arg lower_keras_op(km_call *call)
     return km_call_function(call, *callee, &call->args, &keywords);
 }
 
+/* keras.activations.relu records a node of its own. */
+static km_arg lower_relu(km_call *call)
+{
+    km_arg keywords = all_keywords(call);
+    return km_call_function(call, km_find_function("K.relu"), &call->args, &keywords);
+}
+
 static km_arg lower_tensorflow_function(km_call *call)
 {
     km_layer *layer = call->layer;
@@ -76,8 +83,11 @@ static km_arg lower_member(km_call *call)
 }
 
 static const km_layer_kind keras_op = {"Operation", lower_keras_op, 0, KM_IS_OPERATION, NULL};
-static const km_layer_kind keras_barrier = {"StopGradient", lower_keras_op, 0,
-                                            KM_IS_OPERATION | KM_NOT_DIFFERENTIABLE, NULL};
+static const km_layer_kind unusual_ops[] = {
+    {"StopGradient", lower_keras_op, 0, KM_IS_OPERATION | KM_NOT_DIFFERENTIABLE, NULL},
+    {"ReLU", lower_relu, 0, KM_IS_OPERATION, NULL},
+    
+};
 
 static const km_layer_kind kinds[] = {
     {"TFOpLambda", lower_tensorflow_function, 0, 0, "function"},
@@ -95,8 +105,9 @@ const km_layer_kind *km_find_operation_kind(const char *class_name, const char *
 {
     for (int i = 0; i < KM_LENGTH(kinds); i++)
         if (km_equal(class_name, kinds[i].class_name)) return &kinds[i];
-    /* A legacy .h5 names no module. A class from any other module is the user's own. */
-    if (module && !(km_starts_with(module, "keras") && strstr(module, ".ops"))) return NULL;
-    if (!km_find_function_of_class(class_name).row) return NULL;
-    return km_equal(class_name, keras_barrier.class_name) ? &keras_barrier : &keras_op;
+    /* A legacy .h5 names no module. */
+    if (module && !strstr(module, ".ops") && !strstr(module, ".activations")) return NULL;
+    for (int i = 0; i < KM_LENGTH(unusual_ops); i++)
+        if (km_equal(class_name, unusual_ops[i].class_name)) return &unusual_ops[i];
+    return km_find_function_of_class(class_name).row ? &keras_op : NULL;
 }

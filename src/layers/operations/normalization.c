@@ -141,6 +141,19 @@ static km_value *categorical_crossentropy(km_fn *f)
                      -1, 0);
 }
 
+static km_value *sparse_crossentropy(km_fn *f)
+{
+    km_value *labels = km_fn_indices(f, 0), *x = km_fn_floats(f, 1);
+    if (km_rank(labels) == km_rank(x)) labels = km_squeeze(f->p, labels, -1);
+    km_value *classes = km_iota(f->p, km_dim(x, -1));
+    labels = km_gather(f->p, classes, labels, 0, false); /* checks their range */
+    f->slots[0] =
+        km_tensor_arg(km_binary(f->p, KM_EQUAL, km_expand_dims(f->p, labels, -1), classes));
+    if (!km_fn_flag(f, 2)) f->slots[1] = km_tensor_arg(clipped_log(f->p, x));
+    f->slots[2] = (km_arg){.kind = KM_ARG_BOOL, .integer = 1, .number = 1};
+    return categorical_crossentropy(f);
+}
+
 const km_function km_normalization_functions[] = {
     {"tf.l2_normalize K.l2_normalize", "x axis|dim epsilon=1e-12", l2_normalize},
     {"ops.normalize", "x axis=-1 order=2 epsilon?1e-7", normalize},
@@ -164,4 +177,7 @@ const km_function km_normalization_functions[] = {
      categorical_crossentropy},
     {"tf.softmax_cross_entropy_with_logits", "labels logits =true axis|dim?-1",
      categorical_crossentropy},
+    {"ops.sparse_categorical_crossentropy K.sparse_categorical_crossentropy",
+     "target output from_logits !axis=-1 =-1", sparse_crossentropy},
+    {"tf.sparse_softmax_cross_entropy_with_logits", "labels logits =true =-1", sparse_crossentropy},
     {0}};

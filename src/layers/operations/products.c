@@ -172,6 +172,13 @@ static km_value *cross(km_fn *f)
     return km_gather(p, turned, next, -1, false);
 }
 
+static km_value *distances(km_fn *f)
+{
+    km_value *a = km_expand_dims(f->p, km_fn_floats(f, 0), -2);
+    km_value *gaps = km_subtract(f->p, a, km_expand_dims(f->p, km_fn_floats(f, 1), -3));
+    return km_vector_norm(f->p, gaps, 2, 1U << (km_rank(gaps) - 1), false);
+}
+
 static km_value *attention(km_fn *f)
 {
     enum { QUERY, KEY, VALUE, BIAS, MASK, SCALE, IS_CAUSAL };
@@ -209,6 +216,7 @@ const km_function km_product_functions[] = {
     {"ops.einsum tf.einsum", "subscripts|equation *operands ~optimize", einsum},
     {"raw.Einsum", "inputs@1 equation@0", einsum},
     {"ops.cross tf.cross raw.Cross", "x1|a x2|b !axisa=-1 !axisb=-1 !axisc=-1 !axis=-1", cross},
+    {"ops.cdist", "x y", distances},
     {"ops.dot_product_attention",
      "query key value bias mask scale is_causal ~flash_attention !attn_logits_soft_cap", attention},
     {0}};

@@ -59,7 +59,7 @@ static km_value *weighted_mean(km_fn *f)
     if (km_rank(weights) == 1 && km_rank(x) > 1)
         weights = km_along_axis(f->p, weights, km_fn_axis(f, 1, km_rank(x)), km_rank(x));
     while (km_rank(weights) < km_rank(x)) weights = km_expand_dims(f->p, weights, 0);
-return km_divide(f->p, reduce_slots(f, KM_SUM, km_multiply(f->p, x, weights)),
+    return km_divide(f->p, reduce_slots(f, KM_SUM, km_multiply(f->p, x, weights)),
                      reduce_slots(f, KM_SUM, weights));
 }
 
@@ -81,6 +81,27 @@ static km_value *moments(km_fn *f)
 {
     km_value *average = reduce_slots(f, KM_MEAN, km_fn_floats(f, 0));
     return km_fn_return_pair(f, average, variance(f));
+}
+
+/* The largest and smallest of nothing but NaN are NaN, and so is their mean. */
+static km_value *ignoring_nan(km_fn *f)
+{
+    static const float neutral[] = {[KM_MAX] = -INFINITY, [KM_MIN] = INFINITY, [KM_PRODUCT] = 1};
+    km_program *p = f->p;
+    km_reduction kind = (km_reduction)f->variant;
+    km_value *x = km_fn_numeric(f, 0), *is_number = km_binary(p, KM_EQUAL, x, x);
+    if (x->dtype != KM_FLOAT32)
+        return kind == KM_MEAN ? mean(f) : kind == KM_MAX || kind == KM_MIN ? extreme(f) : total(f);
+    x = km_select(p, is_number, x, km_scalar(p, neutral[kind]));
+    x = reduce_slots(f, kind == KM_MEAN ? KM_SUM : kind, x);
+    if (kind == KM_SUM || kind == KM_PRODUCT) return x;
+    km_value *count = reduce_slots(f, KM_SUM, km_cast(p, is_number, KM_FLOAT32));
+    return kind == KM_MEAN ? km_divide(p, x, count) : km_select(p, count, x, km_scalar(p, NAN));
+}
+
+static km_value *half_sum_of_squares(km_fn *f)
+{
+    return km_affine(f->p, reduce_slots(f, KM_SUM, km_raise(f->p, km_fn_floats(f, 0), 2)), 0.5F, 0);
 }
 
 static km_value *peak_to_peak(km_fn *f)
@@ -228,6 +249,12 @@ const km_function km_reduction_functions[] = {
     {"tf.reduce_std", TENSORFLOW, deviation},
     {"ops.logsumexp K.logsumexp", KERAS, log_sum_exp},
     {"tf.reduce_logsumexp", TENSORFLOW, log_sum_exp},
+    {"ops.nansum", KERAS, ignoring_nan, KM_SUM},
+    {"ops.nanprod", KERAS, ignoring_nan, KM_PRODUCT},
+    {"ops.nanmean", KERAS, ignoring_nan, KM_MEAN},
+    {"ops.nanmax", KERAS, ignoring_nan, KM_MAX},
+    {"ops.nanmin", KERAS, ignoring_nan, KM_MIN},
+    {"tf.l2_loss raw.L2Loss", "t", half_sum_of_squares},
     {"ops.ptp", KERAS, peak_to_peak},
     {"ops.average", "x axis weights@3", weighted_mean},
     {"ops.moments", "x axes keepdims ~synchronized", moments},

@@ -195,6 +195,12 @@ static km_value *rotate(km_fn *f)
         first = km_axis(plane.values[0], rank);
         second = km_axis(plane.values[1], rank);
     }
+    if (first == second) km_fn_refuse(f, 2, "two different axes");
+    /* With TensorFlow as its backend, Keras scrambles these. */
+    if (f->library == KM_KERAS_OPS && turns == 2 &&
+        !km_sizes_agree(km_dim(x, first), km_dim(x, second)))
+        km_fail(KM_UNSUPPORTED,
+                "Keras's backends disagree on half a turn of a plane that is not square");
     if (turns == 1 || turns == 2) x = km_reverse(f->p, x, second);
     if (turns >= 2) x = km_reverse(f->p, x, first);
     return turns % 2 ? swapped(f->p, x, first, second) : x;
