@@ -26,6 +26,11 @@ test("TensorFlow's == takes its second operand as `other`", async () => {
   assert.deepEqual((await run(node, ROW)).data, [0, 0, 1]);
 });
 
+test('a number that a narrow integer type cannot hold keeps its value', async () => {
+  const node = keras3(kerasOp('TrueDivide'), { dtype: 'uint8', args: [X, 256] });
+  assert.deepEqual((await run(node, [[0, 64, 128]])).data, [0, 0.25, 0.5]);
+});
+
 test('what is not understood is refused by name', async () => {
   await assertRefused(keras2(tfOp('linalg.expm')), /tf\.linalg\.expm/, /customObjects/);
   await assertRefused(keras2(tfOp('math.abs'), { kwargs: { wobble: 1 } }), /wobble/);

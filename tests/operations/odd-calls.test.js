@@ -11,12 +11,12 @@ function feed({ shape, dtype }) {
 }
 
 const inputCodes = [
-  'bad_config',
-  'bad_graph',
-  'bad_input',
+  'bad-config',
+  'bad-graph',
+  'bad-input',
   'unsupported',
   'limit',
-  'out_of_memory',
+  'out-of-memory',
 ];
 
 test('an odd call is refused, or gives the shape and dtype that loading promised', async () => {

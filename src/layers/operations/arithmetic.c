@@ -244,8 +244,8 @@ static km_value *where(km_fn *f)
         km_value *positions = km_positions_where(f->p, condition);
         if (f->library != KM_KERAS_OPS) return km_cast(f->p, positions, KM_INT64);
         km_arg by_axis = km_tensor_arg(km_move_axis(f->p, positions, 0, 1));
-f->result = km_call_path(f->call, "ops.unstack", &by_axis, 1);
-return NULL;
+        f->result = km_call_path(f->call, "ops.unstack", &by_axis, 1);
+        return NULL;
     }
     km_fn_operands(f, 1, 2, &yes, &no);
     if (f->variant == SELECTS_ROWS) {

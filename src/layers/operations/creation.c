@@ -12,6 +12,8 @@ km_value *km_unknown_value(km_program *p, km_dtype dtype, km_shape shape)
 km_value *km_iota(km_program *p, int count)
 {
     if (count == KM_UNKNOWN) return km_unknown_value(p, KM_INT32, KM_SHAPE(count));
+    /* Nothing reads the entries of a long one while shapes are being found. */
+    if (p->is_symbolic && count > UINT16_MAX + 1) return km_fill(p, KM_INT32, KM_SHAPE(count), 0);
     km_value *x = km_blank_constant(p, KM_INT32, KM_SHAPE(count));
     for (int i = 0; i < count; i++) ((int32_t *)x->data)[i] = i;
     return x;

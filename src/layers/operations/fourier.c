@@ -206,6 +206,8 @@ km_value *km_taper(km_program *p, const char *name, int length, bool periodic)
     int kind = km_word_index("hann hamming", name);
     if (kind < 0)
         km_fail(KM_UNSUPPORTED, "the window %q is not supported; use hann or hamming", name);
+    if (length > MAX_LENGTH)
+        km_fail(KM_LIMIT, "a window of %d is past the limit of %d", length, MAX_LENGTH);
     double middle = kind ? 0.54 : 0.5;
     /* TensorFlow makes a window periodic only when its length is even. */
     int period = km_size(length) - !(periodic && length % 2 == 0);

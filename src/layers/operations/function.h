@@ -83,7 +83,7 @@ km_value *km_fn_tensor(km_fn *f, int slot);  /* of any dtype */
 km_value *km_fn_numeric(km_fn *f, int slot); /* of real numbers or bools */
 km_value *km_fn_floats(km_fn *f, int slot);
 km_value *km_fn_indices(km_fn *f, int slot); /* cast to integers, if it is not yet */
-/* Python numbers and lists take the dtype of `like`, as far as that loses no fraction. */
+/* Python numbers and lists take the dtype of `like`, if that holds them. */
 km_value *km_fn_operand(km_fn *f, int slot, const km_value *like);
 void km_fn_operands(km_fn *f, int first, int second, km_value **a, km_value **b); /* one dtype */
 km_value **km_fn_tensors(km_fn *f, int slot, int *count);                         /* one dtype */

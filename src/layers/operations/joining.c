@@ -242,7 +242,10 @@ typedef struct {
 static padding read_padding(km_fn *f, int first_axis, int axes)
 {
     km_integers amounts = km_fn_integers(f, 1);
-    if (amounts.count != 2 * axes && amounts.count != 1 && amounts.count != 2)
+    const km_arg *given = &f->slots[1];
+    bool lists_axes =
+        given->kind == KM_ARG_LIST && given->count > 1 && given->items->kind == KM_ARG_LIST;
+    if (amounts.count != 2 * axes && (lists_axes || amounts.count < 1 || amounts.count > 2))
         km_fn_refuse(f, 1, km_format(f->p->arena, "a pair for each of %d axes", axes));
     padding result = {.is_known = true};
     for (int i = 0; i < 2 * axes; i++) {

@@ -41,11 +41,11 @@ static void run_draw(km_step *step)
 static km_value *draw(km_fn *f, km_shape shape, int distribution)
 {
     static const km_op op = {"random", run_draw, NULL, KM_OP_IMPURE};
-    /* Draws with no seed must differ from each other, within a layer too. */
+    /* Draws with no seed, which a graph op writes as 0, must differ from each other, within a layer
+     * too. */
     const char *name = f->call->layer->name;
-    uint64_t state = km_is_number(&f->slots[SEED])
-                         ? km_hash(0, &f->slots[SEED].number, sizeof(double))
-                         : km_hash(f->p->steps.count, name, strlen(name));
+    uint64_t state = f->slots[SEED].number != 0 ? km_hash(0, &f->slots[SEED].number, sizeof(double))
+                                                : km_hash(f->p->steps.count, name, strlen(name));
     stream source = {state, distribution};
     return km_emit(f->p, &op, NULL, 0, &source, sizeof source, KM_FLOAT32, shape);
 }

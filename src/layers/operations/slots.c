@@ -89,12 +89,24 @@ km_value *km_fn_indices(km_fn *f, int slot)
     return x->dtype == KM_INT64 ? x : km_cast(f->p, x, KM_INT32);
 }
 
+static bool all_fit(const km_value *integers, km_dtype dtype)
+{
+    for (int i = 0; i < km_count(integers); i++) {
+        int64_t wanted = km_known_integer(integers, i), stored = 0;
+        km_store_integer(dtype, &stored, 0, wanted);
+        if (km_load_integer(dtype, &stored, 0) != wanted) return false;
+    }
+    return true;
+}
+
 km_value *km_fn_operand(km_fn *f, int slot, const km_value *like)
 {
     km_value *x = km_fn_tensor(f, slot);
     if (f->slots[slot].kind == KM_ARG_TENSOR || !x->is_constant) return x;
     if (!is_real(x->dtype) || !is_real(like->dtype) || like->dtype == KM_BOOL) return x;
-    return x->dtype == KM_FLOAT32 ? x : km_cast(f->p, x, like->dtype);
+    bool converts =
+        like->dtype == KM_FLOAT32 || (x->dtype != KM_FLOAT32 && all_fit(x, like->dtype));
+    return converts ? km_cast(f->p, x, like->dtype) : x;
 }
 
 /* The narrowest dtype that holds both. */

@@ -175,7 +175,7 @@ static km_value *extract_patches(km_fn *f)
 
 #define KERAS_OPTIONS "strides padding=valid data_format dilation_rate"
 #define TENSORFLOW_OPTIONS "strides|stride padding=valid data_format dilations|rate"
-#define TENSORFLOW_POOL "input|value ksize strides padding data_format !explicit_paddings"
+#define TENSORFLOW_POOL "input|value ksize strides?1 padding data_format !explicit_paddings"
 
 const km_function km_window_functions[] = {
     {"ops.conv K.conv1d K.conv2d K.conv3d", "inputs|x kernel " KERAS_OPTIONS, convolve, FULL},
