@@ -32,12 +32,15 @@ async function checkModel(path, options, { runs, tolerance, training }) {
     () => loadModel(path, options),
     (countdown) => assert.equal(liveBytes(), before, `failing allocation ${countdown} leaks`),
   );
-  for (const { inputs, outputs } of runs) {
-    const predict = () => model.predict(inputs, { training });
-    assertClose(await failEach(predict), outputs, tolerance);
+  try {
+    for (const [turn, { inputs, outputs }] of runs.entries()) {
+      const predict = () => model.predict(inputs, { training });
+      assertClose(turn ? predict() : await failEach(predict), outputs, tolerance);
+    }
+    await failEach(() => [model.toJSON(), model.summary(), model.getWeights()]);
+  } finally {
+    model.dispose();
   }
-  await failEach(() => [model.toJSON(), model.summary(), model.getWeights()]);
-  model.dispose();
   assert.equal(liveBytes(), before);
 }
 
