@@ -61,6 +61,13 @@ test("Keras 3's form holds defaults and a closure", async () => {
   }
 });
 
+test('a call that the file leaves with two meanings is refused', async () => {
+  const resize = inKeras2(functions.resize.code['3.7'], {}, '2.2.4-tf');
+  await assertRefused(resize, /TensorFlow 1/, ADVICE);
+  const config = { code: functions.concatenate.code['3.12'] };
+  await assertRefused(inKeras3({ class_name: '__lambda__', config }), /keras\.ops/, ADVICE);
+});
+
 test('early Keras stores a character for each byte, alone or in a list', async () => {
   const text = bytesOf('arithmetic', '3.5').toString('latin1');
   await assertComputes(inKeras2(text, {}, '2.0.8'), functions.arithmetic);

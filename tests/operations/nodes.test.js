@@ -73,7 +73,15 @@ test('a large batch gives the same result when rows depend on each other', async
   assert.equal(totals.data.at(-1), rows);
 });
 
-test('random draws have their distribution, and differ between predictions', async () => {
+test('normal draws have the given mean and deviation', async () => {
+  const call = { shape: [1], args: [[20000]], kwargs: { mean: X, stddev: 2 } };
+  const { data } = await run(keras3(tfOp('random.normal'), call), [[5]]);
+  const average = (term) => data.reduce((sum, value) => sum + term(value), 0) / data.length;
+  assert(Math.abs(average((value) => value) - 5) < 0.05);
+  assert(Math.abs(average((value) => (value - 5) ** 2) - 4) < 0.15);
+});
+
+test('dropout drops at its rate, and differs between predictions', async () => {
   const node = tfOp('nn.dropout');
   const model = await keras2(node, { shape: [10000], kwargs: { rate: 0.75 } });
   const ones = new Float32Array(10000).fill(1);

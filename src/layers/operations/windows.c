@@ -16,8 +16,9 @@ typedef struct {
 static void read_spatial(km_fn *f, int slot, const view *input, int *values)
 {
     int rank = input->window.rank;
-    km_integers given =
-        km_fn_given(f, slot) ? km_fn_integers(f, slot) : (km_integers){1, (int[]){1}};
+    if (!km_fn_given(f, slot))
+        f->slots[slot] = (km_arg){.kind = KM_ARG_INTEGER, .integer = 1, .number = 1};
+    km_integers given = km_fn_integers(f, slot);
     bool is_full = given.count == rank + 2,
          is_valid = is_full || given.count == 1 || given.count == rank;
     if (is_full)
