@@ -76,7 +76,8 @@ export class Builder {
   }
 
   /** @param {number} layer @param {any[]} args @param {Record<string, any>} [keywords] */
-  #call(layer, args, { after = [], ...kwargs } = {}) {
+  #call(layer, args, keywords) {
+    const { after = [], ...kwargs } = keywords ?? {};
     const owner = this.#owner;
     if (owner.host?.depth) badArgument('A builder cannot be used from inside a custom layer.');
     const waitsFor = [after].flat().map((part) => part?.outputs?.[0] ?? part);
@@ -122,12 +123,13 @@ export class Builder {
    *   place of the initializers'.
    * @returns {BuilderLayer}
    */
-  layer(kind, { weights, ...config } = {}) {
+  layer(kind, config) {
+    const { weights, ...options } = config ?? {};
     const owner = this.#owner;
-    const entry = kind instanceof Model ? undefined : this.#entryFor(kind, config);
+    const entry = kind instanceof Model ? undefined : this.#entryFor(kind, options);
     const id = entry
       ? this.#newLayer(entry)
-      : this.#modelLayer(/** @type {Model} */ (kind), config.name);
+      : this.#modelLayer(/** @type {Model} */ (kind), options.name);
     let waiting = weights;
     /** @type {(inputs: any, keywords?: Record<string, any>) => any} */
     const call = (inputs, keywords) => {
@@ -228,7 +230,8 @@ export class Builder {
    * @param {{name?: string, dtype?: string}} [options]
    * @returns {SymbolicTensor}
    */
-  variable(value, { name, dtype } = {}) {
+  variable(value, options) {
+    const { name, dtype } = options ?? {};
     const data = value?.data ?? (ArrayBuffer.isView(value) ? value : [value].flat(8));
     const shape = value?.shape ?? (ArrayBuffer.isView(value) ? [data.length] : nestedShape(value));
     const value_dtype =
@@ -295,12 +298,12 @@ export class Builder {
    * @param {{name?: string}} [options]
    * @returns {T}
    */
-  cond(predicate, ifTrue, ifFalse, { name } = {}) {
+  cond(predicate, ifTrue, ifFalse, options) {
     if (typeof ifTrue !== 'function' || typeof ifFalse !== 'function')
       badArgument('Both branches must be functions.');
     const known = constantValue(predicate);
     if (known !== null) return known ? ifTrue() : ifFalse();
-    const layer = this.#ownLayer('Cond', { name });
+    const layer = this.#ownLayer('Cond', { name: options?.name });
     const yes = this.#branch(layer, 'then', [], ifTrue);
     const no = this.#branch(layer, 'else', [], ifFalse);
     if (yes.nesting !== no.nesting) badArgument('Both branches must nest their results alike.');
@@ -362,8 +365,8 @@ export class Builder {
  * @param {number} [options.maxMemory] Bytes for all its models together.
  * @param {import('../engine/modules.js').WasmLocator} [options.wasm]
  */
-export async function createBuilder(options = {}) {
-  const { seed = 0, customObjects, maxMemory = 0 } = options;
+export async function createBuilder(options) {
+  const { seed = 0, customObjects, maxMemory = 0 } = options ?? {};
   if (!Number.isInteger(seed)) badArgument('seed must be an integer.');
   if (!(maxMemory >= 0)) badArgument('maxMemory must be a count of bytes.');
   await prepareCustomObjects();

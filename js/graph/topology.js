@@ -1,7 +1,7 @@
 import { KerasmError } from '../engine/errors.js';
 import { Model } from '../model/model.js';
 import { handles } from '../model/owner.js';
-import { badArgument, quote } from '../model/structures.js';
+import { badArgument, isShape, quote } from '../model/structures.js';
 
 /** @typedef {import('../model/owner.js').Owner} Owner */
 /** @typedef {import('../model/owner.js').SymbolicTensor} SymbolicTensor */
@@ -103,8 +103,16 @@ export function inputNodes(node) {
  * @param {boolean} [options.controlInputs] Whether it follows control inputs too.
  * @param {boolean} [options.onlyDifferentiable] It stops at nodes that pass no gradient back.
  */
-export function walkBackward(seeds, options = {}) {
-  const { inclusive, within, where, stopAt = [], controlInputs, onlyDifferentiable } = options;
+export function walkBackward(seeds, options) {
+  const {
+    inclusive,
+    within,
+    where,
+    stopAt = [],
+    controlInputs,
+    onlyDifferentiable,
+  } = options ?? {};
+  if (where && typeof where !== 'function') badArgument('where must be a function of a node.');
   const list = listOf(seeds);
   if (!list.length) return [];
   const owner = ownerOf(list[0]);
@@ -157,7 +165,8 @@ export function findPath(from, to) {
  * @param {OneOrMore<SymbolicTensor>} [options.allowedInputs] Needing any other input is an error.
  * @returns {{nodes: Node[], inputs: SymbolicTensor[]}}
  */
-export function mapSubgraph(outputs, { sources = [], allowedInputs } = {}) {
+export function mapSubgraph(outputs, options) {
+  const { sources = [], allowedInputs } = options ?? {};
   const list = listOf(outputs);
   const owner = ownerOf(list[0]);
   const found = askForNodes(owner, 'km_graph_subgraph', {
@@ -205,7 +214,8 @@ export function constantValue(predicate) {
  * @param {Scope} [options.stopAt] Looks no further out than this one, and gives it if it gets there.
  * @returns {Scope | null}
  */
-export function containingScope(node, { kind, stopAt } = {}) {
+export function containingScope(node, options) {
+  const { kind, stopAt } = options ?? {};
   const owner = ownerOf(node);
   for (const { id, ...described } of owner.ask('km_node_scopes', owner.idOf(node, 'node'))) {
     const scope = owner.part('scope', id, () => described);
@@ -229,6 +239,8 @@ export function kernelsOf(model, node, inputShapes) {
   const shapes =
     inputShapes ??
     model.inputs.map(({ shape }) => shape.map((size, axis) => size ?? (axis ? null : 1)));
+  if (!Array.isArray(shapes) || !shapes.every(isShape))
+    badArgument('inputShapes must be a list of shapes.');
   return owner
     .ask('km_node_kernels', owner.idOf(node, 'node'), shapes)
     .map((/** @type {any} */ { op, nodes }) => ({

@@ -2,7 +2,7 @@ import { Runner } from '../engine/runner.js';
 import { sizeOf } from './arrays.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
-import { badArgument, flatten, isTensor, mapNested, pack } from './structures.js';
+import { badArgument, flatten, isShape, isTensor, mapNested, pack } from './structures.js';
 import { summarize } from './summary.js';
 import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
@@ -35,11 +35,6 @@ import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 /** As in src/graph/model.h. */
 const [TRAINING, WITH_MASKS, FOR_MASKS, FOR_LOSSES] = [1, 2, 4, 8];
 const CACHED_SHAPES = 64;
-
-/** @param {any} shape */
-const isShape = (shape) =>
-  Array.isArray(shape) &&
-  shape.every((size) => size === null || (Number.isInteger(size) && size >= 0));
 
 /** The runner can slice a batch larger than this, but only if it is told the shape. */
 const LARGEST_BARE_BATCH = 16;

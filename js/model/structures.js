@@ -125,3 +125,8 @@ function warnOnce(names, keys) {
   if (lastWarnings.get(names) !== message) console.warn(message);
   lastWarnings.set(names, message);
 }
+
+/** @param {any} shape */
+export const isShape = (shape) =>
+  Array.isArray(shape) &&
+  shape.every((size) => size === null || (Number.isInteger(size) && size >= 0));
