@@ -1,5 +1,5 @@
 /* Loading a model and using it, for the targets that go past the readers. */
-#include "api/load.h"
+#include "graph/model.h"
 #include "fuzz/harness.h"
 #include "kerasm.h"
 
