@@ -1,0 +1,1 @@
+self.onmessage=({data:{module:o,memory:t,stack:n,index:m}})=>{let e=new Proxy({},{get:(c,a)=>a==="memory"?t:()=>{}}),s=new WebAssembly.Instance(o,{host:e,env:e}).exports;s.km_set_stack(n),self.postMessage(0),s.km_serve(m),self.close()};

@@ -1,0 +1,76 @@
+/**
+ * One instance of a wasm module. Addresses may be above 2 GB, where wasm hands them over as
+ * negative numbers: apply `>>> 0` to each one that comes from `call` or reaches a host callback.
+ */
+export declare class Engine {
+    #private;
+    memory: WebAssembly.Memory;
+    isFull: boolean;
+    isShared: boolean;
+    /**
+     * Serves the module's imports by name. A callback that calls into the core again must be
+     * bracketed by `km_barrier_enter`. One that fails puts its error in `hostError`, and returns a
+     * status on which C fails with `KM_HOST_FAILED`.
+     * @type {Record<string, (...args: any[]) => any>}
+     */
+    host: Record<string, (...args: any[]) => any>;
+    /** @type {Record<string, (...args: any[]) => any>} */
+    exports: Record<string, (...args: any[]) => any>;
+    /** @type {unknown} What a host callback threw. */
+    hostError: unknown;
+    /** How many threads run its plans. */
+    threads: number;
+    /** @type {(() => void) | undefined} Called when the last reference goes. */
+    onUnused: (() => void) | undefined;
+    /**
+     * @param {WebAssembly.Memory} memory
+     * @param {boolean} isFull Whether it has every layer and format.
+     */
+    constructor(memory: WebAssembly.Memory, isFull: boolean);
+    /** @param {WebAssembly.Module} module */
+    start(module: WebAssembly.Module): Promise<this>;
+    retain(): this;
+    release(): void;
+    /**
+     * Calls an export, and turns its failure into a `KerasmError`.
+     * @param {string} name
+     * @param {...(number | bigint | boolean)} args
+     * @returns {any}
+     */
+    call(name: string, ...args: (number | bigint | boolean)[]): any;
+    /**
+     * Readies the instance for more calls after one threw, and returns the error to pass on.
+     * @param {unknown} thrown
+     * @param {number} stack What `km_get_stack` gave before that call.
+     */
+    recover(thrown: unknown, stack: number): unknown;
+    /** All of memory. Take it anew after each call, since growth replaces it. */
+    bytes(): Uint8Array<ArrayBuffer>;
+    /**
+     * @param {number} address
+     * @param {number} count
+     */
+    ints(address: number, count: number): Int32Array<ArrayBuffer>;
+    /**
+     * Reads UTF-8, up to a NUL unless `length` is given.
+     * @param {number} address
+     * @param {number} [length]
+     */
+    text(address: number, length?: number): string;
+    /** @param {string} text */
+    encode(text: string): Uint8Array<ArrayBuffer>;
+    /**
+     * Lends `use` a copy of `data` in wasm memory, with a NUL after it.
+     * @template T
+     * @param {string | ArrayBufferView} data
+     * @param {(address: number, length: number) => T} use
+     */
+    withCopy<T>(data: string | ArrayBufferView, use: (address: number, length: number) => T): T;
+}
+/**
+ * Imports that look their function up when called, so that callbacks can be added at any time.
+ * @param {WebAssembly.Memory} memory
+ * @param {(name: string, args: any[]) => any} serve
+ * @returns {WebAssembly.Imports}
+ */
+export declare function importsFor(memory: WebAssembly.Memory, serve: (name: string, args: any[]) => any): WebAssembly.Imports;

@@ -1,0 +1,31 @@
+/** @param {string} name */
+export declare const snakeCase: (name: string) => string;
+/** @param {Record<string, any>} options */
+export declare const withSnakeKeys: (options: Record<string, any>) => {
+    [k: string]: any;
+};
+/** @param {any} value @param {string} dtype */
+export declare const tensorConfig: (value: any, dtype: string) => {
+    class_name: string;
+    config: {
+        value: any;
+        dtype: string;
+    };
+};
+/**
+ * A value as JSON, with arrays of data as Keras's constants.
+ * @param {any} value
+ * @param {(part: object) => any} convertPart For a tensor or a layer.
+ * @returns {any}
+ */
+export declare function toConfig(value: any, convertPart: (part: object) => any): any;
+/**
+ * @param {string} name As in `keras.ops`, in either case.
+ * @param {Record<string, any>} config
+ */
+export declare function operationEntry(name: string, config: Record<string, any>): {
+    module: string;
+    class_name: string;
+    registered_name: string;
+    config: Record<string, any>;
+};

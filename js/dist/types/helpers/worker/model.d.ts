@@ -1,0 +1,74 @@
+export type Model = import('../../model/model.js').Model;
+export type LoadOptions = import('../../index.js').LoadOptions;
+export type Layer = import('../../index.js').Layer;
+export type LayerFacts = Pick<Layer, 'name' | 'className' | 'trainable' | 'params' | 'outputShape' | 'depth' | 'inputs' | 'outputs'> & {
+    layers?: LayerFacts[];
+};
+export type WorkerOptions = Omit<LoadOptions, 'customObjects'> & {
+    customObjects?: string | URL;
+};
+export type Remote<Name extends keyof Model> = Model[Name] extends (...args: infer Args) => infer Result ? (...args: Args) => Promise<Result> : never;
+/** A model that lives in a worker. Its methods are those of `Model`, and return promises. */
+export declare class WorkerModel {
+    #private;
+    name: string;
+    inputs: import("../../model/owner.js").SymbolicTensor[];
+    outputs: import("../../model/owner.js").SymbolicTensor[];
+    layers: LayerFacts[];
+    threads: number;
+    /**
+     * Use `loadModel`.
+     * @param {any} connection
+     * @param {Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads'> & {id: number, layers: LayerFacts[]}} facts
+     */
+    constructor(connection: any, { id, inputs, outputs, layers, name, threads }: Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads'> & {
+        id: number;
+        layers: LayerFacts[];
+    });
+    /** @type {Remote<'predict'>} */
+    predict: Remote<'predict'>;
+    /** @type {Remote<'profile'>} */
+    profile: Remote<'profile'>;
+    /** @type {Remote<'summary'>} */
+    summary: Remote<'summary'>;
+    /** @type {Remote<'countParams'>} */
+    countParams: Remote<'countParams'>;
+    /** @type {Remote<'getConfig'>} */
+    getConfig: Remote<'getConfig'>;
+    /** @type {Remote<'toJSON'>} */
+    toJSON: Remote<'toJSON'>;
+    /** @type {Remote<'getWeights'>} */
+    getWeights: Remote<'getWeights'>;
+    /** @type {Remote<'setWeights'>} */
+    setWeights: Remote<'setWeights'>;
+    /** @type {Remote<'computeOutputShape'>} */
+    computeOutputShape: Remote<'computeOutputShape'>;
+    /** @type {Remote<'computeMask'>} */
+    computeMask: Remote<'computeMask'>;
+    /** @type {Remote<'computeLosses'>} */
+    computeLosses: Remote<'computeLosses'>;
+    /** @type {Remote<'resetStates'>} */
+    resetStates: Remote<'resetStates'>;
+    /** @param {string | number} name A name, a path such as `'encoder/dense'`, or a position. */
+    getLayer(name: string | number): LayerFacts;
+    /**
+     * Cuts between layers, by name. The sub-model shares this one's worker and weights.
+     * @param {{inputs?: string | string[], outputs: string | string[]}} cut
+     * @returns {Promise<WorkerModel>}
+     */
+    subModel(cut: {
+        inputs?: string | string[];
+        outputs: string | string[];
+    }): Promise<WorkerModel>;
+    /** The worker ends with its last model. Calls made before this one still finish. */
+    dispose(): Promise<void>;
+    [Symbol.dispose](): void;
+    [Symbol.asyncDispose](): Promise<void>;
+}
+/**
+ * Loads a model in a Web Worker or a Node worker, so that running it never blocks the caller.
+ * @param {import('../../index.js').ModelSource} source
+ * @param {WorkerOptions} [options]
+ * @returns {Promise<WorkerModel>}
+ */
+export declare function loadModel(source: import('../../index.js').ModelSource, options?: WorkerOptions): Promise<WorkerModel>;

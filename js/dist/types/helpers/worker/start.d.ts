@@ -1,0 +1,14 @@
+export type AnyWorker = import('./channel.js').Port & {
+    terminate(): unknown;
+    ref?(): void;
+    unref?(): void;
+};
+export type Listeners = {
+    onMessage(message: unknown): void;
+    onFailure(reason: string): void;
+};
+/**
+ * @param {Listeners} listeners
+ * @returns {Promise<AnyWorker>}
+ */
+export declare function startWorker(listeners: Listeners): Promise<AnyWorker>;

@@ -1,0 +1,48 @@
+import { registerCustomObjects } from '../model/custom-objects.js';
+import { Model } from '../model/model.js';
+export type ModelSource = string | URL | Response | Blob | ArrayLike<Blob> | ArrayBufferLike | ArrayBufferView | object;
+export type LoadOptions = {
+    /**
+     * For a model JSON: a file
+     * of weights, or what `getWeights()` returns.
+     */
+    weights?: ModelSource | Parameters<Model['setWeights']>[0];
+    /**
+     * Default 1.
+     */
+    threads?: number | 'auto';
+    /**
+     * Layers, activations and
+     * Lambdas, by class or layer name.
+     */
+    customObjects?: Parameters<typeof registerCustomObjects>[1];
+    /**
+     * In bytes. `total`
+     * grows as the sizes of files become known.
+     */
+    onProgress?: (progress: {
+        loaded: number;
+        total: number;
+    }) => void;
+    signal?: AbortSignal;
+    /**
+     * Headers and credentials for `fetch`.
+     */
+    requestInit?: RequestInit;
+    /**
+     * Bytes that the model may use.
+     */
+    maxMemory?: number;
+    /**
+     * From a module's file name to its
+     * URL, bytes or `WebAssembly.Module`.
+     */
+    wasm?: import('../engine/modules.js').WasmLocator;
+};
+/**
+ * Loads a model as Keras saved it. The format is told from the content, never the name.
+ * @param {ModelSource} source
+ * @param {LoadOptions} [options]
+ * @returns {Promise<Model>}
+ */
+export declare function loadModel(source: ModelSource, options?: LoadOptions): Promise<Model>;

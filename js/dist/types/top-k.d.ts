@@ -1,0 +1,1 @@
+export { topK } from './helpers/top-k.js';
