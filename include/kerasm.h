@@ -38,7 +38,10 @@ void km_free(void *block); // NOLINT(readability-redundant-declaration): src/bas
 
 /* Models. */
 
-/* Reads through the host's callbacks; src/api/load.h has the details. The caller owns the result.
+/*
+ * `model` and `weights` are the host's handles (src/formats/file.h). Returns NULL when the host has
+ * answered "not yet" to a request; call it again when the host is ready. `max_memory` is 0 for no
+ * limit. The caller owns the result.
  */
 km_model *km_load(int model, int weights, double max_memory, int host_id);
 

@@ -34,7 +34,7 @@ static void attempt_load(void *context)
     km_undo();
 }
 
-km_model *km_load(int model, int weights, double max_memory, int host_id)
+KM_EXPORT(km_load) km_model *km_load(int model, int weights, double max_memory, int host_id)
 {
     load_attempt load = {model, weights, (uint64_t)max_memory, host_id};
     if (km_try(attempt_load, &load) == KM_OK) return load.model;

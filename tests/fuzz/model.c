@@ -1,7 +1,6 @@
 /* Loading a model and using it, for the targets that go past the readers. */
 #include "graph/model.h"
 #include "fuzz/harness.h"
-#include "kerasm.h"
 
 #include "base/json.h"
 

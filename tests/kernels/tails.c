@@ -68,13 +68,20 @@ static void check_product(int rows, int depth, int columns)
     km_unpack(packed, depth, columns, unpacked);
     for (int at = 0; at < depth * columns; at++) expect("unpack", columns, unpacked[at], right[at]);
 
-    km_product product = {1, depth, packed, columns, output(rows * columns), columns,
+    km_product product = {1,
+                          depth,
+                          packed,
+                          columns,
+                          output(rows * columns),
+                          columns,
                           some_epilogue(columns, rows * columns)};
     km_multiply_rows(&product, left, depth, rows);
     for (int at = 0; at < rows * columns; at++) {
         double sum = 0;
-        for (int k = 0; k < depth; k++) sum += (double)left[at / columns * depth + k] * right[k * columns + at % columns];
-        expect("product", columns, product.out[at], finished(&product.epilogue, sum, at % columns, at));
+        for (int k = 0; k < depth; k++)
+            sum += (double)left[at / columns * depth + k] * right[k * columns + at % columns];
+        expect("product", columns, product.out[at],
+               finished(&product.epilogue, sum, at % columns, at));
     }
     free_blocks();
 }
@@ -87,8 +94,10 @@ static void check_windows(int width, int stride, int pixels, int channels)
     const float *weights = input(LINES * width * channels);
     const float *table[LINES * PITCH];
     for (int line = 0; line < LINES; line++)
-        km_point_at_pixels(&(km_pixel_run){image + line * count * channels, image, count, channels}, 0, 1, PITCH, table + line * PITCH);
-    float *results[] = {output(pixels * channels), output(pixels * channels), output(pixels * channels)};
+        km_point_at_pixels(&(km_pixel_run){image + line * count * channels, image, count, channels},
+                           0, 1, PITCH, table + line * PITCH);
+    float *results[] = {output(pixels * channels), output(pixels * channels),
+                        output(pixels * channels)};
     km_window_row row = {table, LINES, PITCH, width, stride, pixels, channels, results[0]};
     km_epilogue epilogue = some_epilogue(channels, 0);
     km_depthwise_row(&row, weights, &epilogue);
@@ -129,19 +138,24 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
     km_winograd_weights(n, kernel, channels, filters, weights);
     km_winograd_input(n, pixels, channels, inputs, input_row);
     for (int i = 0; i < size * size; i++)
-        km_multiply_rows(&(km_product){1, channels, weights + i * channels * product_row, product_row,
-                                       products + i * product_row, product_row, km_plain_epilogue()},
+        km_multiply_rows(&(km_product){1, channels, weights + i * channels * product_row,
+                                       product_row, products + i * product_row, product_row,
+                                       km_plain_epilogue()},
                          inputs + i * input_row, input_row, 1);
     int count = rows * columns * filters;
-    km_winograd_block block = {output(count), columns * filters, rows, columns, filters,
-                               some_epilogue(filters, channels % 2 ? count : 0)};
+    km_winograd_block block = {output(count), columns * filters,
+                               rows,          columns,
+                               filters,       some_epilogue(filters, channels % 2 ? count : 0)};
     expect("winograd is finite", filters, km_winograd_output(n, products, product_row, &block), 1);
     for (int at = 0; at < count; at++) {
         int corner = at / filters / columns * size + at / filters % columns;
         double sum = 0;
         for (int k = 0; k < 9 * channels; k++)
-            sum += (double)pixels[corner + k / channels / 3 * size + k / channels % 3][k % channels] * kernel[k * filters + at % filters];
-        expect("winograd", filters, block.out[at], finished(&block.epilogue, sum, at % filters, at));
+            sum +=
+                (double)pixels[corner + k / channels / 3 * size + k / channels % 3][k % channels] *
+                kernel[k * filters + at % filters];
+        expect("winograd", filters, block.out[at],
+               finished(&block.epilogue, sum, at % filters, at));
     }
     free_blocks();
 }
@@ -149,10 +163,27 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
 static double activated(km_activation_kind kind, double x)
 {
     double hard = fmin(fmax(x / 6 + 0.5, 0), 1);
-    double values[] = {x, fmin(fmax(x, 0.25), 0.5), x < 0 ? x / 4 : x, (x < 0 ? expm1(x) / 4 : x) / 2,
-                       fmin(fmax(x / 4 + 0.5, 0), 1), x * hard, 1 / (1 + exp(-x)), x / (1 + exp(-x)), tanh(x),
-                       x * erfc(-x / sqrt(2)) / 2, x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
-                       log1p(exp(x)), x / (1 + fabs(x)), exp(x), log(x), fabs(x), sqrt(x), 1 / sqrt(x), floor(x), ceil(x), rint(x)};
+    double values[] = {x,
+                       fmin(fmax(x, 0.25), 0.5),
+                       x < 0 ? x / 4 : x,
+                       (x < 0 ? expm1(x) / 4 : x) / 2,
+                       fmin(fmax(x / 4 + 0.5, 0), 1),
+                       x * hard,
+                       1 / (1 + exp(-x)),
+                       x / (1 + exp(-x)),
+                       tanh(x),
+                       x * erfc(-x / sqrt(2)) / 2,
+                       x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
+                       log1p(exp(x)),
+                       x / (1 + fabs(x)),
+                       exp(x),
+                       log(x),
+                       fabs(x),
+                       sqrt(x),
+                       1 / sqrt(x),
+                       floor(x),
+                       ceil(x),
+                       rint(x)};
     return values[kind];
 }
 
@@ -161,7 +192,8 @@ static void check_activations(int count)
     float *in = input(count);
     float *out = output(count);
     for (km_activation_kind kind = KM_IDENTITY; kind <= KM_ROUND; kind++) {
-        for (int i = 0; i < count; i++) in[i] = kind == KM_LOG ? fabsf(in[i]) : in[i] * (kind ? 1.0F : 6.0F);
+        for (int i = 0; i < count; i++)
+            in[i] = kind == KM_LOG ? fabsf(in[i]) : in[i] * (kind ? 1.0F : 6.0F);
         km_activate_floats(&(km_activation){kind, 0.25F, 0.5F}, in, out, count);
         for (int i = 0; i < count; i++) expect("activation", count, out[i], activated(kind, in[i]));
     }
@@ -173,7 +205,8 @@ static double reduced(km_reduction kind, const float *in, int stride, int count)
     double total = in[0];
     for (int i = 1; i < count; i++) {
         double next = in[i * stride];
-        total = (double[]){total + next, total + next, fmax(total, next), fmin(total, next), total * next}[kind];
+        total = (double[]){total + next, total + next, fmax(total, next), fmin(total, next),
+                           total * next}[kind];
     }
     return kind == KM_MEAN ? total / count : total;
 }
@@ -188,7 +221,8 @@ static void check_reductions(int count)
     for (km_reduction kind = KM_SUM; kind <= KM_PRODUCT; kind++) {
         expect("reduce", count, km_reduce_run(kind, last, count), reduced(kind, last, 1, count));
         km_reduce_columns(kind, in, count, ROWS, count, totals);
-        for (int c = 0; c < count; c++) expect("reduce columns", count, totals[c], reduced(kind, in + c, count, ROWS));
+        for (int c = 0; c < count; c++)
+            expect("reduce columns", count, totals[c], reduced(kind, in + c, count, ROWS));
     }
     double mean = reduced(KM_MEAN, last, 1, count);
     double variance = 0.01;
@@ -218,7 +252,8 @@ static void check_elementwise(int count)
         for (int i = 0; i < count; i++) {
             double x = a[i];
             double y = b[i * step];
-            expect("combine", count, out[i], (double[]){x + y, x - y, x * y, x / y, fmax(x, y), fmin(x, y)}[form / 2]);
+            expect("combine", count, out[i],
+                   (double[]){x + y, x - y, x * y, x / y, fmax(x, y), fmin(x, y)}[form / 2]);
         }
         km_copy_block(&block, 4);
         for (int i = 0; i < count; i++) expect("copy", count, out[i], a[i]);
@@ -241,10 +276,12 @@ int main(void)
                 km_choose_tile(tile);
                 check_product(rows, 1 + (rows + size) % 11, size);
             }
-            for (int form = 0; form < 6 && size < 22; form++) check_windows(FORMS[form][0], FORMS[form][1], rows, size);
+            for (int form = 0; form < 6 && size < 22; form++)
+                check_windows(FORMS[form][0], FORMS[form][1], rows, size);
         }
         for (int n = 2; n <= 4; n += 2)
-            for (int part = 0; part < n * n; part++) check_winograd(n, 1 + part / n, 1 + part % n, 1 + (size + part) % 19, size);
+            for (int part = 0; part < n * n; part++)
+                check_winograd(n, 1 + part / n, 1 + part % n, 1 + (size + part) % 19, size);
         check_activations(size);
         check_reductions(size);
         check_elementwise(size);
