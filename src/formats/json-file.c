@@ -37,25 +37,45 @@ static km_cursor from_utf16(km_arena *arena, km_cursor text)
 #endif
 
 /* A tree takes several times its text, so layers are counted first, by a key that each one has. */
+static const char LAYER_KEY[] = "\"trainable\":";
+
+typedef struct {
+    int count;
+    size_t matched;
+} layer_tally;
+
+static void tally_layers(layer_tally *tally, const char *text, size_t size, const char *name)
+{
+    size_t matched = tally->matched;
+    for (size_t i = 0; i < size; i++) {
+        matched = text[i] == LAYER_KEY[matched] ? matched + 1 : text[i] == '"';
+        if (matched < sizeof LAYER_KEY - 1) continue;
+        matched = 0;
+        if (++tally->count > KM_MAX_LAYERS)
+            km_fail(KM_LIMIT, "%q has more layers than the limit of %d.", name, KM_MAX_LAYERS);
+    }
+    tally->matched = matched;
+}
+
+static bool may_pass_layer_limit(uint64_t size) { return size >= KM_MAX_LAYERS * sizeof LAYER_KEY; }
+
 static void count_layers(const km_file *file)
 {
-    static const char KEY[] = "\"trainable\":";
     char block[32768];
-    int count = 0;
-    size_t matched = 0;
-    if (file->size < KM_MAX_LAYERS * sizeof KEY) return;
+    layer_tally tally = {0};
+    if (!may_pass_layer_limit(file->size)) return;
     for (uint64_t offset = 0; offset < file->size; offset += sizeof block) {
         size_t size = (size_t)km_min((int)(file->size - offset), sizeof block);
         km_file_read(file, offset, block, size);
-        for (size_t i = 0; i < size; i++) {
-            matched = block[i] == KEY[matched] ? matched + 1 : block[i] == '"';
-            if (matched < sizeof KEY - 1) continue;
-            matched = 0;
-            if (++count > KM_MAX_LAYERS)
-                km_fail(KM_LIMIT, "%q has more layers than the limit of %d.", file->name,
-                        KM_MAX_LAYERS);
-        }
+        tally_layers(&tally, block, size, file->name);
     }
+}
+
+cJSON *km_json_inside_file(km_arena *arena, const km_file *file, const char *text)
+{
+    size_t size = strlen(text);
+    if (may_pass_layer_limit(size)) tally_layers(&(layer_tally){0}, text, size, file->name);
+    return km_json_parse(arena, text, size, km_format(file->reader->arena, "%q", file->name));
 }
 
 cJSON *km_json_from_file(km_arena *arena, const km_file *file)

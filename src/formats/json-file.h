@@ -5,3 +5,6 @@
 #include "formats/file.h"
 
 cJSON *km_json_from_file(km_arena *arena, const km_file *file);
+
+/* A config that was read out of `file` as text, such as an HDF5 attribute. */
+cJSON *km_json_inside_file(km_arena *arena, const km_file *file, const char *text);

@@ -60,8 +60,7 @@ static void read_hdf5_config(km_arena *arena, const source *from, km_saved *save
 {
     const char *text = km_hdf5_text(from->root, "model_config");
     if (!text) fail_weights_only(from->file);
-    const char *what = km_format(from->file->reader->arena, "%q", from->file->name);
-    saved->architecture = km_json_parse(arena, text, strlen(text), what);
+    saved->architecture = km_json_inside_file(arena, from->file, text);
     saved->keras_version = km_hdf5_text(from->root, "keras_version");
 }
 

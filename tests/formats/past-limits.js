@@ -1,6 +1,7 @@
 // A file just past each limit. `make` takes a test's context, for its temporary folders.
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import h5wasm from 'h5wasm/node';
 import { zip } from '../support/zip.js';
 import { folderWith, sequential } from './fixtures.js';
 
@@ -23,6 +24,16 @@ function manyLayers(count) {
   const [before, after] = JSON.stringify(sequential([1], [])).split(/(?=]}}$)/);
   const layer = (at) => `,{"class_name":"ReLU","config":{"name":"r${at}","trainable":true}}`;
   return Buffer.from(before + Array.from({ length: count }, (_, at) => layer(at)).join('') + after);
+}
+
+await h5wasm.ready;
+
+function legacyFile(t, config) {
+  const path = join(folderWith(t, {}), 'model.h5');
+  const file = new h5wasm.File(path, 'w');
+  file.create_attribute('model_config', String(config));
+  file.close();
+  return path;
 }
 
 function manyShards(count) {
@@ -61,6 +72,7 @@ export const PAST_LIMITS = [
   past('nested models', () => nestedModels(40), /nest/),
   past('nested JSON', () => Buffer.alloc(1 << 20, '['), /nest/, 'bad-file'),
   past('layers', () => manyLayers(100001), /100000/),
+  past('layers, in a legacy file', (t) => legacyFile(t, manyLayers(100001)), /has more layers/),
   past('tensor size', () => json(sequential([40000], [['Dense', { units: 40000 }]])), /limit/),
   past(
     'tensor rank',
