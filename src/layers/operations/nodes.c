@@ -86,7 +86,6 @@ static const km_layer_kind keras_op = {"Operation", lower_keras_op, 0, KM_IS_OPE
 static const km_layer_kind unusual_ops[] = {
     {"StopGradient", lower_keras_op, 0, KM_IS_OPERATION | KM_NOT_DIFFERENTIABLE, NULL},
     {"ReLU", lower_relu, 0, KM_IS_OPERATION, NULL},
-
 };
 
 static const km_layer_kind kinds[] = {
