@@ -63,6 +63,9 @@ void km_compile(km_program *p)
     const km_origin *outer = km_blame;
     km_prune(p);
     if (!(p->root->disabled_passes & KM_PASS_FUSE)) km_fuse(p);
+#ifdef KM_THREADS
+    km_pair_steps(p);
+#endif
     KM_EACH (km_value, input, p->inputs) km_tensor_bytes(input->dtype, &input->shape);
     KM_EACH (km_step, step, p->steps) {
         km_blame = step->origin;

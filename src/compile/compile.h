@@ -10,6 +10,10 @@ void km_prune(km_program *p);
 /* Merges padding into windows, and scales, biases, residuals and activations into epilogues. */
 void km_fuse(km_program *p);
 
+/* Lets two threads run the two directions of a recurrent layer, which a small batch cannot split.
+ */
+void km_pair_steps(km_program *p);
+
 /* Gives every value that is not static a place in one block, which the program's arena owns. */
 void km_place_values(km_program *p);
 

@@ -21,8 +21,13 @@ km_blocking km_plan_blocks(int rows, int depth, int columns, int group_columns)
     int tiles = km_divide_up(rows, tile);
     int panels = km_divide_up(group_columns, KM_PANEL);
 
-    /* Threads divide the larger side, so that each reads only its own part of it. */
-    plan.rows_first = columns > rows;
+    /*
+     * Threads divide the rows, as the steps before and after do, so each keeps its own in its
+     * cache. With few rows or large weights they divide the columns, and each reads only its own
+     * weights.
+     */
+    plan.rows_first =
+        columns > rows && (rows < 16 * tile || (double)depth * columns > 2 * LEFT_BLOCK_FLOATS);
     int unit = rows == 1 ? 4 : 1;
     int cuts = km_divide_up(panels, km_max(RIGHT_BLOCK_FLOATS / KM_PANEL / depth, unit));
     if (plan.rows_first) cuts = km_max(cuts, km_min(wanted, km_divide_up(panels, 2 * unit)));

@@ -22,12 +22,15 @@ float *km_thread_scratch(const km_step *step, int thread);
 extern const km_op km_binary_op;    /* options: km_binary_kind */
 extern const km_op km_broadcast_op; /* options: none that the passes need */
 extern const km_op km_pad_op;       /* options: km_padding */
-extern const km_op km_sparse_op;
+extern const km_op km_sparse_op, km_recurrence_op;
 extern const km_op km_pointwise_op; /* an epilogue on its own */
 
 typedef struct {
     int before[KM_MAX_RANK];
     double value;
 } km_padding;
+
+/* One step that runs two recurrences, neither of which needs the other, side by side. */
+km_step *km_pair_recurrences(km_program *p, km_step *first, km_step *second);
 
 #define KM_OPTIONS(value) &(value), sizeof(value)

@@ -9,7 +9,7 @@
 
 /* CANDIDATE_KERNEL is split off for the GRU that resets before it multiplies. */
 enum { PROJECTED, KERNEL, CANDIDATE_KERNEL, BIAS, MASK, HIDDEN, CARRY, INPUT_COUNT };
-enum { SEQUENCE, FINAL_HIDDEN, FINAL_CARRY };
+enum { SEQUENCE, FINAL_HIDDEN, FINAL_CARRY, OUTPUT_COUNT };
 
 typedef struct {
     km_cell cell;
@@ -139,10 +139,67 @@ static void run_rows(void *context, int task, int thread)
     }
 }
 
-static void run_recurrence(km_step *step)
+static int count_tasks(const km_step *step)
 {
     const recurrence *r = step->options;
-    km_parallel(run_rows, step, km_divide_up(r->batch, r->task_rows), km_threads_for(step->flops));
+    return km_divide_up(r->batch, r->task_rows);
+}
+
+static void run_recurrence(km_step *step)
+{
+    km_parallel(run_rows, step, count_tasks(step), km_threads_for(step->flops));
+}
+
+const km_op km_recurrence_op = {"recurrence", run_recurrence, prepare_recurrence};
+
+/* A pair's options are its two steps, whose inputs are parts of its own. */
+static void prepare_pair(km_program *p, km_step *step)
+{
+    km_step **halves = step->options;
+    for (int i = 0; i < 2; i++) {
+        prepare_recurrence(p, halves[i]);
+        step->flops += halves[i]->flops;
+        if (halves[i]->scratch_bytes > step->scratch_bytes)
+            step->scratch_bytes = halves[i]->scratch_bytes;
+    }
+}
+
+static void run_half(void *context, int task, int thread)
+{
+    km_step **halves = context;
+    int second = task - count_tasks(halves[0]);
+    run_rows(halves[second >= 0], second >= 0 ? second : task, thread);
+}
+
+static void run_pair(km_step *step)
+{
+    km_step **halves = step->options;
+    for (int i = 0; i < 2; i++) {
+        halves[i]->scratch = step->scratch;
+        halves[i]->scratch_bytes = step->scratch_bytes;
+    }
+    km_parallel(run_half, halves, count_tasks(halves[0]) + count_tasks(halves[1]),
+                km_threads_for(step->flops));
+}
+
+km_step *km_pair_recurrences(km_program *p, km_step *first, km_step *second)
+{
+    static const km_op op = {"recurrence", run_pair, prepare_pair};
+    km_step *halves[] = {first, second};
+    km_value *inputs[2 * INPUT_COUNT] = {0};
+    km_step *pair = km_step_begin(p, &op, inputs, 2 * INPUT_COUNT, KM_OPTIONS(halves));
+    pair->origin = first->origin;
+    if (second->origin) km_list_add(p->arena, &pair->fused, (void *)second->origin);
+    pair->outputs = KM_ARRAY(p->arena, km_value *, 2 * OUTPUT_COUNT);
+    for (int i = 0; i < 2; i++) {
+        halves[i]->inputs =
+            memcpy(pair->inputs + i * INPUT_COUNT, halves[i]->inputs, INPUT_COUNT * sizeof(void *));
+        for (int at = 0; at < OUTPUT_COUNT; at++) {
+            pair->outputs[pair->output_count++] = halves[i]->outputs[at];
+            halves[i]->outputs[at]->producer = pair;
+        }
+    }
+    return pair;
 }
 
 static km_value *checked(km_program *p, km_value *value, km_dtype dtype, km_shape shape,
@@ -156,7 +213,6 @@ static km_value *checked(km_program *p, km_value *value, km_dtype dtype, km_shap
 
 km_value *km_recur(km_program *p, km_recurrence *given)
 {
-    static const km_op op = {"recurrence", run_recurrence, prepare_recurrence};
     static const int GATES[] = {1, 4, 3, 3};
     recurrence r = {given->cell,
                     given->activation,
@@ -183,7 +239,7 @@ km_value *km_recur(km_program *p, km_recurrence *given)
         inputs[CANDIDATE_KERNEL] = km_slice(p, inputs[KERNEL], 1, 2 * r.units, r.units, 1);
         inputs[KERNEL] = km_slice(p, inputs[KERNEL], 1, 0, 2 * r.units, 1);
     }
-    km_step *step = km_step_begin(p, &op, inputs, INPUT_COUNT, KM_OPTIONS(r));
+    km_step *step = km_step_begin(p, &km_recurrence_op, inputs, INPUT_COUNT, KM_OPTIONS(r));
     km_step_output(step, KM_FLOAT32, KM_SHAPE(r.batch, r.steps, r.units));
     given->state[0] = km_step_output(step, KM_FLOAT32, state);
     given->state[1] = km_step_output(step, KM_FLOAT32, state);

@@ -137,3 +137,22 @@ test('workers end on dispose', () => {
     console.log(workers.length);`);
   assert.equal(printed, '2\n');
 });
+
+test('two threads run the two directions of a recurrent layer as one step', async () => {
+  const x = waves(3, 50, 8);
+  const [alone, shared] = await Promise.all(
+    [1, 2].map(async (threads) => {
+      const g = await createBuilder({ seed: 1, threads });
+      const both = (kind, config) => g.layer('Bidirectional', { layer: g.layer(kind, config) });
+      const inputs = g.input({ shape: [50, 8] });
+      const steps = both('GRU', { units: 33, returnSequences: true })(inputs);
+      const model = g.model({ inputs, outputs: both('LSTM', { units: 20 })(steps) });
+      const loops = model.profile(x).filter((step) => step.kernel === 'recurrence').length;
+      const result = model.predict(x);
+      for (const owner of [model, g]) owner.dispose();
+      return { loops, result };
+    }),
+  );
+  assert.deepEqual([alone.loops, shared.loops], [4, 2]);
+  assertClose(shared.result, alone.result, 1e-6);
+});
