@@ -5,12 +5,13 @@
 
 /*
  * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
- * Unrolling the inner loop makes V8 spill, and costs a third of the speed.
+ * With FMA, advancing pointers is a quarter of the instructions, so the busiest loops are unrolled.
+ * Each copy has its own way out: in one block the loads would all move to the top, and spill.
  */
 #ifdef __wasm_relaxed_simd__
-enum { X86_TILE_ROWS = 5 };
+enum { X86_TILE_ROWS = 5, UNROLLED = 8, UNROLLED_ROW = 4 };
 #else
-enum { X86_TILE_ROWS = 4 };
+enum { X86_TILE_ROWS = 4, UNROLLED = 1, UNROLLED_ROW = 1 };
 #endif
 
 /* The epilogue from memory, for any number of columns. Rows of `sums` are a panel apart. */
@@ -33,16 +34,30 @@ __attribute__((noinline)) static void finish_edge(const km_product *product, con
     }
 }
 
-KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right,
+KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right, int k,
                           const int rows)
 {
-    km_floats first = km_load(right);
-    km_floats second = km_load(right + 4);
+    km_floats first = km_load(right + k * KM_PANEL);
+    km_floats second = km_load(right + k * KM_PANEL + 4);
     KM_UNROLL for (int r = 0; r < rows; r++)
     {
-        km_floats value = km_load_splat(left[r]);
+        km_floats value = km_load_splat(left[r] + k);
         sums[r][0] = km_madd(value, first, sums[r][0]);
         sums[r][1] = km_madd(value, second, sums[r][1]);
+    }
+}
+
+KM_INLINE void accumulate_piece(km_floats sums[][2], const float **left, const float *right,
+                                int depth, const int rows)
+{
+    const int unrolled = rows == 4 || rows == 5 ? UNROLLED : 1;
+    for (; depth > 0; depth -= unrolled, right += unrolled * KM_PANEL) {
+        KM_UNROLL for (int k = 0; k < unrolled; k++)
+        {
+            if (k && depth == k) return;
+            accumulate(sums, left, right, k, rows);
+        }
+        KM_UNROLL for (int r = 0; r < rows; r++) left[r] += unrolled;
     }
 }
 
@@ -93,11 +108,8 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
         do {
             const float *left[KM_MAX_TILE_ROWS];
             KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r];
-            const float *end = right + product->depth * KM_PANEL;
-            for (; right != end; right += KM_PANEL) {
-                accumulate(sums, left, right, rows);
-                KM_UNROLL for (int r = 0; r < rows; r++) left[r]++;
-            }
+            accumulate_piece(sums, left, right, product->depth, rows);
+            right += product->depth * KM_PANEL;
             piece += KM_MAX_TILE_ROWS;
         } while (--taps);
         if (column + KM_PANEL > product->columns) {
@@ -114,9 +126,30 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
 }
 
 /* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
+enum { PANELS = 4 };
+
+KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const float *const *panels,
+                              int depth)
+{
+    const float *right[PANELS];
+    KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] = panels[i];
+    for (; depth > 0; depth -= UNROLLED_ROW, left += UNROLLED_ROW) {
+        KM_UNROLL for (int k = 0; k < UNROLLED_ROW; k++)
+        {
+            if (k && depth == k) return;
+            km_floats value = km_load_splat(left + k);
+            KM_UNROLL for (int i = 0; i < PANELS; i++)
+            {
+                sums[i][0] = km_madd(km_load(right[i] + k * KM_PANEL), value, sums[i][0]);
+                sums[i][1] = km_madd(km_load(right[i] + k * KM_PANEL + 4), value, sums[i][1]);
+            }
+        }
+        KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += UNROLLED_ROW * KM_PANEL;
+    }
+}
+
 static void tile_1(const km_product *product, const float *const *pieces, int row)
 {
-    enum { PANELS = 4 };
     size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL;
     for (int column = 0; column < product->columns; column += PANELS * KM_PANEL) {
         int count = product->columns - column;
@@ -125,16 +158,8 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
         KM_UNROLL for (int i = 1; i < PANELS; i++) right[i] =
             right[i - 1] + (count > i * KM_PANEL ? panel_floats : 0);
         for (int tap = 0; tap < product->taps; tap++) {
-            const float *left = pieces[tap * KM_MAX_TILE_ROWS];
-            for (const float *end = left + product->depth; left != end; left++) {
-                km_floats value = km_load_splat(left);
-                KM_UNROLL for (int i = 0; i < PANELS; i++)
-                {
-                    sums[i][0] = km_madd(km_load(right[i]), value, sums[i][0]);
-                    sums[i][1] = km_madd(km_load(right[i] + 4), value, sums[i][1]);
-                    right[i] += KM_PANEL;
-                }
-            }
+            accumulate_row(sums, pieces[tap * KM_MAX_TILE_ROWS], right, product->depth);
+            KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += product->depth * KM_PANEL;
         }
         float results[PANELS * KM_PANEL];
         KM_UNROLL for (int i = 0; i < 2 * PANELS; i++)
