@@ -1,5 +1,5 @@
 // One engine with one model, in a page or a Node process of its own.
-import { ENGINES, readBytes, readJson } from './engines.js';
+import { ENGINES, loadKerasm, readBytes, readJson } from './engines.js';
 
 const TOLERANCE = 1e-4;
 
@@ -53,6 +53,18 @@ export async function round(budget) {
 }
 
 /**
+ * The plain algorithm's operations for the started input, as kerasm's profiler counts them.
+ * @param {string} folder
+ */
+export async function flops(folder) {
+  const model = await loadKerasm(folder, 1);
+  /** @type {{flops: number}[]} */
+  const steps = model.profile(input);
+  model.dispose();
+  return steps.reduce((sum, step) => sum + step.flops, 0);
+}
+
+/**
  * The GFLOP/s of a multiply-add tile whose data stays in the first-level cache.
  * @param {string} folder Where the two builds of limit.c are.
  */
@@ -75,7 +87,7 @@ export async function limit(folder) {
 
 if (typeof process !== 'undefined') {
   /** @type {Record<string, (...args: any[]) => Promise<unknown>>} */
-  const commands = { start, round, limit };
+  const commands = { start, round, flops, limit };
   process.on('message', (/** @type {[string, ...unknown[]]} */ [name, ...args]) =>
     commands[name](...args).then(
       (result) => process.send?.({ result }),

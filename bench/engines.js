@@ -51,11 +51,19 @@ async function tfjsArtifacts(folder) {
   return { modelTopology, weightSpecs: weightsManifest[0].weights, weightData: buffer };
 }
 
+/**
+ * @param {string} folder
+ * @param {number} threads
+ */
+export async function loadKerasm(folder, threads) {
+  const { loadModel } = await load(new URL('../js/dist/index.js', import.meta.url).href);
+  return loadModel(`${folder}/model.keras`, { threads });
+}
+
 /** @type {Record<string, (folder: string, threads: number) => Promise<Predict>>} */
 export const ENGINES = {
   async kerasm(folder, threads) {
-    const { loadModel } = await load(new URL('../js/dist/index.js', import.meta.url).href);
-    const model = await loadModel(`${folder}/model.keras`, { threads });
+    const model = await loadKerasm(folder, threads);
     return (input) => model.predict(input).data;
   },
 

@@ -25,6 +25,11 @@ const models = resolve(positionals[0]);
 const threads = Number(flags.threads);
 const host = await HOSTS[flags.host](models);
 
+const gauge = await host.open();
+const limit = await gauge.call('limit', host.models);
+await gauge.close();
+console.log(`${flags.host}: one core's limit is ${short(limit)} GFLOP/s`);
+
 /** @param {string} model */
 async function contest(model) {
   /** @type {Record<string, Record<string, any>>} */
@@ -55,6 +60,10 @@ async function contest(model) {
   }
   for (const { engine, seat, times } of entrants) {
     results[engine].ms = short(median(times));
+    if (engine === 'kerasm') {
+      const gflops = (await seat.call('flops', `${host.models}/${model}`)) / median(times) / 1e6;
+      results[engine].shareOfLimit = short(gflops / limit / threads);
+    }
     await seat.close();
   }
   const { kerasm, ...peers } = results;
@@ -63,12 +72,6 @@ async function contest(model) {
   Object.assign(kerasm, { speedUp: lead('ms'), firstSpeedUp: lead('firstMs') });
   return results;
 }
-
-const gauge = await host.open();
-console.log(
-  `${flags.host}: one core's limit is ${short(await gauge.call('limit', host.models))} GFLOP/s`,
-);
-await gauge.close();
 
 /** @type {Record<string, object>} */
 const all = {};

@@ -33,6 +33,14 @@ KERNEL swish(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(-KM_LOG2_E);
+    /* It follows nearly every layer of some networks, so the loop's own cost is worth sharing. */
+    for (; count >= 12; count -= 12, in += 12, out += 12) {
+        KM_UNROLL for (int at = 0; at < 12; at += 4)
+        {
+            km_floats x = km_load(in + at);
+            km_store(out + at, x / km_one_plus_exp2(&k, x * to_power));
+        }
+    }
     MAP(x / km_one_plus_exp2(&k, x * to_power))
 }
 

@@ -14,6 +14,15 @@
     }                                                                                              \
     break
 
+/* Gating each pixel's channels is common, and no epilogue can take it. */
+KM_INLINE void multiply_runs(const float *first, const float *second, float *out, int count)
+{
+    for (const float *end = out + count; out != end; first += 16, second += 16, out += 16) {
+        KM_UNROLL for (int at = 0; at < 16; at += 4)
+            km_store(out + at, km_load(first + at) * km_load(second + at));
+    }
+}
+
 void km_combine_floats(const km_block *block, km_float_operation operation)
 {
     /* A constant operand is spread over a vector, and read with a step of zero. */
@@ -28,6 +37,11 @@ void km_combine_floats(const km_block *block, km_float_operation operation)
         km_store(spread[1], km_load_splat(second));
         if (!first_step) first = spread[0];
         if (!second_step) second = spread[1];
+        if (operation == KM_FLOAT_MULTIPLY && first_step && second_step &&
+            block->columns % 16 == 0) {
+            multiply_runs(first, second, out, block->columns);
+            continue;
+        }
         km_floats last = {0};
         switch (operation) {
         case KM_FLOAT_ADD: COMBINE(a + b);

@@ -13,3 +13,8 @@ void km_interpolate(const float *keep, const float *candidate, float *state, int
 
 /* out = a + b, or a copy of `a` when `b` is NULL. */
 void km_add_floats(const float *a, const float *b, float *out, int count);
+
+/* One step of an LSTM with the usual sigmoid and tanh. Each gate is its part of `gates` + `input`.
+ */
+void km_advance_lstm(const float *gates, const float *input, float *hidden, float *carry,
+                     int units);

@@ -144,7 +144,10 @@ km_arg km_lower_normalization(km_call *call)
     if (km_option_flag(call, "invert", false)) {
         return km_tensor_arg(km_add(p, km_multiply(p, x, deviation), mean));
     }
-    return km_tensor_arg(km_divide(p, km_subtract(p, x, mean), deviation));
+    /* Adding and multiplying fuse. Features are still divided: one may lie on a bin's very edge. */
+    x = km_add(p, x, km_affine(p, mean, -1, 0));
+    if (km_rank(x) < 4) return km_tensor_arg(km_divide(p, x, deviation));
+    return km_tensor_arg(km_multiply(p, x, km_divide(p, km_scalar(p, 1), deviation)));
 }
 
 km_arg km_lower_rescaling(km_call *call)

@@ -54,6 +54,9 @@ static void advance(const km_step *step, float *gates, const float *input, float
     if (r->cell == KM_SIMPLE_RNN) {
         km_add_floats(gates, input, hidden, units);
         activate(&r->activation, hidden, units);
+    } else if (r->cell == KM_LSTM && r->activation.kind == KM_TANH &&
+               r->gate_activation.kind == KM_SIGMOID) {
+        km_advance_lstm(gates, input, hidden, carry, units);
     } else if (r->cell == KM_LSTM) {
         km_add_floats(gates, input, gates, r->width);
         activate(&r->gate_activation, gates, 2 * units);

@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SPARE = 3, MOST_BLOCKS = 16 };
 
@@ -240,6 +241,26 @@ static void check_reductions(int count)
     free_blocks();
 }
 
+static void check_lstm(int units)
+{
+    const float *gates = input(4 * units);
+    const float *projected = input(4 * units);
+    const float *before = input(units);
+    float *carry = memcpy(input(units), before, units * sizeof(float));
+    float *hidden = output(units);
+    km_advance_lstm(gates, projected, hidden, carry, units);
+    for (int i = 0; i < units; i++) {
+        double open[4];
+        for (int gate = 0; gate < 4; gate++)
+            open[gate] = activated(gate == 2 ? KM_TANH : KM_SIGMOID,
+                                   gates[gate * units + i] + projected[gate * units + i]);
+        double next = open[0] * open[2] + open[1] * before[i];
+        expect("carry", units, carry[i], next);
+        expect("hidden", units, hidden[i], open[3] * tanh(next));
+    }
+    free_blocks();
+}
+
 static void check_elementwise(int count)
 {
     float *a = input(count);
@@ -285,6 +306,7 @@ int main(void)
         check_activations(size);
         check_reductions(size);
         check_elementwise(size);
+        check_lstm(size);
     }
     printf("The kernels agree with plain loops on %d values.\n", compared);
     return 0;

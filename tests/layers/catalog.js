@@ -33,7 +33,9 @@ function namesIn(table) {
 
 function layerTables(folder) {
   const files = readdirSync(new URL(folder, LAYERS)).filter((name) => name.endsWith('.c'));
-  return files.flatMap((name) => tables(read(folder + name), /km_layer_kind (?!unusual_ops)\w+\[\]/));
+  return files.flatMap((name) =>
+    tables(read(folder + name), /km_layer_kind (?!unusual_ops)\w+\[\]/),
+  );
 }
 
 /** Maps each family to the `core` and `full` class names in it. */
