@@ -77,7 +77,7 @@ export async function limit(folder) {
     const { multiply } = /** @type {any} */ (
       new WebAssembly.Instance(await WebAssembly.compile(bytes)).exports
     );
-    for (let turn = 0; turn < 100; turn++) {
+    for (let turn = 0; turn < 1000; turn++) {
       const began = performance.now();
       best = Math.max(best, multiply(10000) / (performance.now() - began) / 1e6);
     }
