@@ -2,7 +2,8 @@
 
 NATIVE_CC ?= clang
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
-NATIVE_FLAGS = $(COMMON_FLAGS) -Itests -DKM_FULL -O1 -gline-tables-only $(SANITIZERS) \
+NATIVE_FLAGS = $(COMMON_FLAGS) -Werror=implicit-function-declaration \
+  -Itests -DKM_FULL -O1 -gline-tables-only $(SANITIZERS) \
   -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 NATIVE_SOURCES ?= $(SOURCES)
 NATIVE_LIBRARY = build/native/libkerasm.a
