@@ -45,11 +45,10 @@ uint64_t km_hash(uint64_t seed, const void *data, size_t size)
     uint64_t hash = seed ^ (size * 0x9e3779b97f4a7c15U);
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
-        if (size - at >= 8) {
+        if (size - at >= 8)
             memcpy(&word, bytes + at, 8);
-        } else {
+        else
             for (size_t i = at; i < size; i++) word = word << 8 | bytes[i];
-        }
         hash = (hash ^ word) * 0xff51afd7ed558ccdU;
         hash = (hash ^ hash >> 29) * 0xc4ceb9fe1a85ec53U;
         hash ^= hash >> 32;

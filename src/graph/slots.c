@@ -50,12 +50,11 @@ cJSON *km_map_tree(km_arena *arena, const cJSON *tree, km_swap swap, void *conte
     copy = km_json_alias(arena, tree);
     copy->child = NULL;
     km_list members = {0};
-    for (cJSON *item = tree->child; item; item = item->next) {
+    for (cJSON *item = tree->child; item; item = item->next)
         if (cJSON_IsObject(tree))
             km_list_add(arena, &members, item);
         else
             km_json_append(copy, km_map_tree(arena, item, swap, context));
-    }
     km_list_sort(&members, has_earlier_name);
     KM_EACH (cJSON, member, members)
         km_json_append(copy, km_map_tree(arena, member, swap, context));

@@ -50,9 +50,8 @@ __attribute__((noinline)) static void reduce_part(km_reduction kind, const float
     for (; kind <= KM_MEAN && c + 16 <= columns; c += 16) {
         km_floats sums[4] = {0};
         const float *from = in + c;
-        for (int row = 0; row < rows; row++, from += stride) {
+        for (int row = 0; row < rows; row++, from += stride)
             KM_UNROLL for (int v = 0; v < 4; v++) sums[v] += km_load(from + 4 * v);
-        }
         KM_UNROLL for (int v = 0; v < 4; v++)
             km_store(out + c + 4 * v, km_load(out + c + 4 * v) + sums[v]);
     }

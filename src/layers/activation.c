@@ -17,21 +17,15 @@ bool km_kernel_activation(const km_call *call, const char *name, km_activation *
         {KM_SOFTPLUS, 0, 0},        {KM_SOFTSIGN, 0, 0},     {KM_EXP, 0, 0},
     };
     int index = name ? km_word_index(names, name) : -1;
-    if (index < 0) {
-        return false;
-    }
+    if (index < 0) return false;
     *found = kernels[index];
-    if (found->kind == KM_HARD_SIGMOID && km_is_keras3(call)) {
-        found->a = 1.0F / 6;
-    }
+    if (found->kind == KM_HARD_SIGMOID && km_is_keras3(call)) found->a = 1.0F / 6;
     return true;
 }
 
 const char *km_activation_name(const cJSON *activation)
 {
-    if (!activation) {
-        return "linear";
-    }
+    if (!activation) return "linear";
     return cJSON_IsString(activation) ? activation->valuestring
                                       : km_json_string(activation, "config");
 }
@@ -57,27 +51,16 @@ km_value *km_apply_activation(km_call *call, const cJSON *activation, km_value *
 {
     km_program *p = call->p;
     const char *name = km_activation_name(activation);
-    if (!name) {
-        return apply_layer(call, activation, x);
-    }
-    if (km_equal(name, "linear")) {
-        return x;
-    }
+    if (!name) return apply_layer(call, activation, x);
+    if (km_equal(name, "linear")) return x;
     km_value *custom = km_custom_function(call, name, x); /* first, as in Keras */
-    if (custom) {
-        return custom;
-    }
+    if (custom) return custom;
     x = km_cast(p, x, KM_FLOAT32);
     km_activation kernel;
-    if (km_kernel_activation(call, name, &kernel)) {
-        return km_activate(p, x, kernel);
-    }
-    if (km_word_index("softmax softmax_v2", name) >= 0) {
-        return km_softmax(p, x, -1);
-    }
-    if (km_equal(name, "mish")) {
+    if (km_kernel_activation(call, name, &kernel)) return km_activate(p, x, kernel);
+    if (km_word_index("softmax softmax_v2", name) >= 0) return km_softmax(p, x, -1);
+    if (km_equal(name, "mish"))
         return km_multiply(p, x, km_unary(p, KM_TANH, km_unary(p, KM_SOFTPLUS, x)));
-    }
     return KM_IN_FULL(km_rare_activation(call, name, x));
 }
 
@@ -102,17 +85,11 @@ km_arg km_lower_relu(km_call *call)
     int is_thresholded = call->layer->kind->variant;
     float threshold =
         (float)km_option_number(call, is_thresholded ? "theta" : "threshold", is_thresholded);
-    if (threshold == 0 && slope == 0) {
-        return activated(call, KM_CLAMP, 0, most);
-    }
-    if (threshold == 0 && most == INFINITY) {
-        return activated(call, KM_LEAKY_RELU, slope, 0);
-    }
+    if (threshold == 0 && slope == 0) return activated(call, KM_CLAMP, 0, most);
+    if (threshold == 0 && most == INFINITY) return activated(call, KM_LEAKY_RELU, slope, 0);
     km_value *x = km_float_input(call, 0);
     km_value *y = km_multiply(p, x, km_binary(p, KM_GREATER, x, km_scalar(p, threshold)));
-    if (most != INFINITY) {
-        y = km_clamp(p, y, 0, most);
-    }
+    if (most != INFINITY) y = km_clamp(p, y, 0, most);
     if (slope != 0) {
         km_value *below = km_clamp(p, km_affine(p, x, 1, -threshold), -INFINITY, 0);
         y = km_add(p, y, km_affine(p, below, slope, 0));
@@ -137,9 +114,8 @@ km_arg km_lower_prelu(km_call *call)
     km_value *x = km_ranked_input(call, 0);
     unsigned shared = km_option_axes(call, "shared_axes", km_rank(x), 0);
     km_shape shape = KM_SCALAR;
-    for (int axis = 1; axis < km_rank(x); axis++) {
+    for (int axis = 1; axis < km_rank(x); axis++)
         km_shape_append(&shape, shared >> axis & 1 ? 1 : km_known_dim(x, axis));
-    }
     km_value *alpha = km_trainable(call, "alpha", shape, "zeros");
     km_value *below = km_multiply(p, km_clamp(p, x, -INFINITY, 0), alpha);
     return km_tensor_arg(km_add(p, km_clamp(p, x, 0, INFINITY), below));
@@ -147,9 +123,7 @@ km_arg km_lower_prelu(km_call *call)
 
 static km_value *softmax_over(km_program *p, km_value *x, unsigned axes)
 {
-    if (__builtin_popcount(axes) == 1) {
-        return km_softmax(p, x, __builtin_ctz(axes));
-    }
+    if (__builtin_popcount(axes) == 1) return km_softmax(p, x, __builtin_ctz(axes));
     x = km_unary(p, KM_EXP, km_subtract(p, x, km_reduce(p, KM_MAX, x, axes, true)));
     return km_divide(p, x, km_reduce(p, KM_SUM, x, axes, true));
 }
@@ -158,14 +132,11 @@ static km_value *softmax_over(km_program *p, km_value *x, unsigned axes)
 km_value *km_masked_softmax(km_call *call, km_value *x, km_value *mask, unsigned axes)
 {
     km_program *p = call->p;
-    if (!mask) {
-        return softmax_over(p, x, axes);
-    }
+    if (!mask) return softmax_over(p, x, axes);
     km_value *zero = km_scalar(p, 0);
     km_value *lowest = km_scalar(p, -1e9F);
-    if (!km_is_keras3(call)) {
+    if (!km_is_keras3(call))
         return softmax_over(p, km_add(p, x, km_select(p, mask, zero, lowest)), axes);
-    }
     return km_select(p, mask, softmax_over(p, km_select(p, mask, x, lowest), axes), zero);
 }
 

@@ -13,31 +13,27 @@ void km_refuse_option(const km_call *call, const char *key, const char *expected
     const cJSON *value = km_option(call, key);
     char buffer[100] = "";
     km_text found = {NULL, buffer, 0, sizeof buffer};
-    if (!value) {
+    if (!value)
         km_text_format(&found, "missing");
-    } else if (cJSON_IsString(value)) {
+    else if (cJSON_IsString(value))
         km_text_format(&found, "%q", value->valuestring);
-    } else {
+    else
         km_json_write(&found, value);
-    }
     km_fail(KM_BAD_CONFIG, "%s is %s; expected %s", key, buffer, expected);
 }
 
 bool km_option_flag(const km_call *call, const char *key, bool fallback)
 {
     const cJSON *value = km_option(call, key);
-    if (!value) {
-        return fallback;
-    }
+    if (!value) return fallback;
     return cJSON_IsBool(value) ? cJSON_IsTrue(value) : km_option_number(call, key, 0) != 0;
 }
 
 int km_integer_in(const km_call *call, const char *key, const cJSON *item)
 {
     double number = cJSON_IsNumber(item) ? item->valuedouble : 0.5;
-    if (!(number >= -INT32_MAX && number <= INT32_MAX) || number != (int)number) {
+    if (!(number >= -INT32_MAX && number <= INT32_MAX) || number != (int)number)
         km_refuse_option(call, key, "whole numbers within the limit of 2^31");
-    }
     return (int)number;
 }
 
@@ -63,18 +59,14 @@ double km_option_number(const km_call *call, const char *key, double fallback)
     } else if (!value) {
         return fallback;
     }
-    if (!cJSON_IsNumber(value)) {
-        km_refuse_option(call, key, "a number");
-    }
+    if (!cJSON_IsNumber(value)) km_refuse_option(call, key, "a number");
     return value->valuedouble;
 }
 
 const char *km_option_text(const km_call *call, const char *key, const char *fallback)
 {
     const cJSON *value = km_option(call, key);
-    if (value && !cJSON_IsString(value)) {
-        km_refuse_option(call, key, "a string");
-    }
+    if (value && !cJSON_IsString(value)) km_refuse_option(call, key, "a string");
     return value ? value->valuestring : fallback;
 }
 
@@ -82,9 +74,8 @@ int km_option_choice(const km_call *call, const char *key, const char *choices, 
 {
     const char *text = km_option_text(call, key, NULL);
     int index = text ? km_word_index(choices, text) : fallback;
-    if (index < 0 && text) {
+    if (index < 0 && text)
         km_refuse_option(call, key, km_format(call->p->arena, "one of: %s", choices));
-    }
     return index;
 }
 
@@ -93,9 +84,8 @@ void km_option_integers(const km_call *call, const char *key, int count, int fal
     const cJSON *item = km_option(call, key);
     bool is_list = cJSON_IsArray(item);
     if (is_list) {
-        if (cJSON_GetArraySize(item) != count) {
+        if (cJSON_GetArraySize(item) != count)
             km_refuse_option(call, key, km_format(call->p->arena, "%d number(s)", count));
-        }
         item = item->child;
     }
     for (int i = 0; i < count; i++) {
@@ -107,11 +97,8 @@ void km_option_integers(const km_call *call, const char *key, int count, int fal
 void km_option_counts(const km_call *call, const char *key, int count, int fallback, int *values)
 {
     km_option_integers(call, key, count, fallback, values);
-    for (int i = 0; i < count; i++) {
-        if (values[i] < 1) {
-            km_refuse_option(call, key, "at least 1");
-        }
-    }
+    for (int i = 0; i < count; i++)
+        if (values[i] < 1) km_refuse_option(call, key, "at least 1");
 }
 
 km_shape km_option_shape(const km_call *call, const char *key)
@@ -122,22 +109,19 @@ km_shape km_option_shape(const km_call *call, const char *key)
         km_shape_append(&shape, km_integer_in(call, key, list));
         return shape;
     }
-    for (const cJSON *item = list->child; item; item = item->next) {
+    for (const cJSON *item = list->child; item; item = item->next)
         km_shape_append(&shape, cJSON_IsNull(item) ? KM_UNKNOWN : km_integer_in(call, key, item));
-    }
     return shape;
 }
 
 unsigned km_option_axes(const km_call *call, const char *key, int rank, int fallback_axis)
 {
     const cJSON *item = km_option(call, key);
-    if (!cJSON_IsArray(item)) {
+    if (!cJSON_IsArray(item))
         return 1U << km_axis(km_option_integer(call, key, fallback_axis), rank);
-    }
     unsigned axes = 0;
-    for (item = item->child; item; item = item->next) {
+    for (item = item->child; item; item = item->next)
         axes |= 1U << km_axis(km_integer_in(call, key, item), rank);
-    }
     return axes;
 }
 
@@ -181,9 +165,8 @@ km_value *km_mask_argument(km_call *call, int position, const char *keyword)
 bool km_flag_argument(km_call *call, int position, const char *keyword)
 {
     const km_arg *flag = km_argument(call, position, keyword);
-    if (flag && flag->kind != KM_ARG_BOOL && flag->kind != KM_ARG_INTEGER) {
+    if (flag && flag->kind != KM_ARG_BOOL && flag->kind != KM_ARG_INTEGER)
         km_fail(KM_BAD_CONFIG, "the argument %s must be true or false", keyword);
-    }
     return flag && flag->integer;
 }
 

@@ -12,18 +12,15 @@ km_window km_convolution_window(km_call *call, int rank)
     const char *choices = rank == 1 ? "valid same causal" : "valid same";
     int padding = km_option_choice(call, "padding", choices, VALID);
     window.same = padding == SAME;
-    if (padding == CAUSAL) {
-        window.before[0] = km_size_times(window.size[0] - 1, window.dilation[0]);
-    }
+    if (padding == CAUSAL) window.before[0] = km_size_times(window.size[0] - 1, window.dilation[0]);
     return window;
 }
 
 km_shape km_kernel_shape(const km_window *window, int inputs, int outputs)
 {
     km_shape shape = KM_SHAPE(inputs, outputs);
-    for (int axis = 0; axis < window->rank; axis++) {
+    for (int axis = 0; axis < window->rank; axis++)
         km_shape_insert(&shape, axis, window->size[axis]);
-    }
     return shape;
 }
 
@@ -46,9 +43,8 @@ km_arg km_lower_conv(km_call *call)
     int filters = km_option_count(call, "filters");
     int channels = km_known_dim(x, -1);
     int groups = km_option_integer(call, "groups", 1);
-    if (groups < 1 || channels % groups || filters % groups) {
+    if (groups < 1 || channels % groups || filters % groups)
         km_refuse_option(call, "groups", "a divisor of the channels and of the filters");
-    }
     km_shape shape = km_kernel_shape(&window, channels / groups, filters);
     km_value *kernel = km_trainable(call, "kernel", shape, "glorot_uniform");
     km_value *bias = km_optional_bias(call, filters);

@@ -24,9 +24,7 @@ static float next_normal(uint64_t *stream)
         float u[4] = {1 - next_uniform(stream)};
         float x = 1.7155278F * (next_uniform(stream) - 0.5F) / u[0];
         km_activate_floats(&logarithm, u, u, 1);
-        if (x * x <= -4 * u[0]) {
-            return x;
-        }
+        if (x * x <= -4 * u[0]) return x;
     }
 }
 
@@ -39,9 +37,8 @@ static void run_random(km_step *step)
 {
     const random_options *options = step->options;
     float *out = step->outputs[0]->data;
-    for (int i = 0, count = km_count(step->outputs[0]); i < count; i++) {
+    for (int i = 0, count = km_count(step->outputs[0]); i < count; i++)
         out[i] = options->next(options->stream);
-    }
 }
 
 static km_value *draw(km_call *call, km_shape shape, float (*next)(uint64_t *stream))
@@ -62,9 +59,7 @@ static km_value *draw(km_call *call, km_shape shape, float (*next)(uint64_t *str
 float km_dropout_rate(const km_call *call, const char *key)
 {
     double rate = km_option_number(call, key, 0);
-    if (!(rate >= 0 && rate <= 1)) {
-        km_refuse_option(call, key, "a number from 0 to 1");
-    }
+    if (!(rate >= 0 && rate <= 1)) km_refuse_option(call, key, "a number from 0 to 1");
     return call->training ? (float)rate : 0;
 }
 
@@ -83,14 +78,12 @@ static km_shape noise_shape(km_call *call, const km_value *x)
 {
     int spatial = call->layer->kind->variant;
     km_shape shape = x->shape;
-    for (int axis = 0; axis < spatial; axis++) {
+    for (int axis = 0; axis < spatial; axis++)
         shape.dims[axis + 1 + km_is_channels_first(call)] = 1;
-    }
     if (!spatial && km_option(call, "noise_shape")) {
         shape = km_option_shape(call, "noise_shape");
-        for (int axis = 0; axis < shape.rank; axis++) {
+        for (int axis = 0; axis < shape.rank; axis++)
             shape.dims[axis] = shape.dims[axis] < 0 ? km_dim(x, axis) : shape.dims[axis];
-        }
     }
     return shape;
 }
@@ -98,9 +91,7 @@ static km_shape noise_shape(km_call *call, const km_value *x)
 km_arg km_lower_dropout(km_call *call)
 {
     float rate = km_dropout_rate(call, "rate");
-    if (rate == 0) {
-        return km_lower_identity(call);
-    }
+    if (rate == 0) return km_lower_identity(call);
     int spatial = call->layer->kind->variant;
     km_value *x = km_float_input(call, spatial ? spatial + 2 : 0);
     km_value *factors = km_dropout_factors(call, noise_shape(call, x), rate);
@@ -111,9 +102,7 @@ km_arg km_lower_dropout(km_call *call)
 km_arg km_lower_alpha_dropout(km_call *call)
 {
     float rate = km_dropout_rate(call, "rate");
-    if (rate == 0) {
-        return km_lower_identity(call);
-    }
+    if (rate == 0) return km_lower_identity(call);
     km_program *p = call->p;
     km_value *x = km_float_input(call, 0);
     const float floor = -1.75809934F;
@@ -124,9 +113,7 @@ km_arg km_lower_alpha_dropout(km_call *call)
 
 static km_arg with_noise(km_call *call, km_binary_kind kind, float mean, float deviation)
 {
-    if (deviation == 0) {
-        return km_lower_identity(call);
-    }
+    if (deviation == 0) return km_lower_identity(call);
     km_value *x = km_float_input(call, 0);
     km_value *noise = km_affine(call->p, draw(call, x->shape, next_normal), deviation, mean);
     return km_tensor_arg(km_binary(call->p, kind, x, noise));

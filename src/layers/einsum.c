@@ -28,9 +28,8 @@ static int position(const labels *list, char label)
 static void append(labels *list, char label)
 {
     int count = length(list);
-    if (count == 2 * KM_MAX_RANK) {
+    if (count == 2 * KM_MAX_RANK)
         km_fail(KM_LIMIT, "the equation has more axes than the limit of %d", KM_MAX_RANK);
-    }
     list->text[count] = label;
 }
 
@@ -41,9 +40,7 @@ static void drop(labels *list, int axis)
 
 static labels joined(labels first, labels second)
 {
-    for (const char *label = second.text; *label; label++) {
-        append(&first, *label);
-    }
+    for (const char *label = second.text; *label; label++) append(&first, *label);
     return first;
 }
 
@@ -51,11 +48,8 @@ static labels joined(labels first, labels second)
 static labels filtered(labels list, const labels *other, bool present)
 {
     labels kept = {0};
-    for (const char *label = list.text; *label; label++) {
-        if (has(other, *label) == present) {
-            append(&kept, *label);
-        }
-    }
+    for (const char *label = list.text; *label; label++)
+        if (has(other, *label) == present) append(&kept, *label);
     return kept;
 }
 
@@ -68,9 +62,7 @@ static labels read_term(const char **cursor, int hidden)
     const char *at = *cursor;
     for (; is_letter(*at) || *at == ' ' || km_starts_with(at, "..."); at++) {
         if (*at == '.') {
-            for (; hidden > 0; hidden--) {
-                append(&term, (char)('0' + hidden));
-            }
+            for (; hidden > 0; hidden--) append(&term, (char)('0' + hidden));
             at += 2;
         } else if (*at != ' ') {
             append(&term, *at);
@@ -100,32 +92,23 @@ static labels read_result(const char *equation, const char *cursor, labels all, 
     bool is_explicit = km_starts_with(cursor, "->");
     const char *term = is_explicit ? cursor + 2 : "...";
     labels result = read_term(&term, hidden);
-    if (is_explicit ? *term : *cursor) {
+    if (is_explicit ? *term : *cursor)
         refuse(equation, "is malformed, or has another number of operands");
-    }
-    for (char label = 'A'; !is_explicit && label <= 'z'; label++) {
-        if (has(&all, label) && strchr(all.text, label) == strrchr(all.text, label)) {
+    for (char label = 'A'; !is_explicit && label <= 'z'; label++)
+        if (has(&all, label) && strchr(all.text, label) == strrchr(all.text, label))
             append(&result, label);
-        }
-    }
-    for (int axis = 0; result.text[axis]; axis++) {
-        if (!has(&all, result.text[axis]) || position(&result, result.text[axis]) != axis) {
+    for (int axis = 0; result.text[axis]; axis++)
+        if (!has(&all, result.text[axis]) || position(&result, result.text[axis]) != axis)
             refuse(equation, "has an output axis that is repeated, or is in no input");
-        }
-    }
     return result;
 }
 
 /* `order` holds each of the operand's labels once. */
 static km_value *arranged(km_program *p, const operand *x, labels order)
 {
-    if (km_equal(order.text, x->axes.text)) {
-        return x->value;
-    }
+    if (km_equal(order.text, x->axes.text)) return x->value;
     int axes[KM_MAX_RANK];
-    for (int axis = 0; order.text[axis]; axis++) {
-        axes[axis] = position(&x->axes, order.text[axis]);
-    }
+    for (int axis = 0; order.text[axis]; axis++) axes[axis] = position(&x->axes, order.text[axis]);
     return km_transpose(p, x->value, axes);
 }
 
@@ -133,9 +116,8 @@ static km_value *arranged(km_program *p, const operand *x, labels order)
 static void take_diagonal(km_program *p, operand *x, int first, int second)
 {
     int size = km_dim(x->value, first);
-    if (!km_sizes_agree(size, km_dim(x->value, second))) {
+    if (!km_sizes_agree(size, km_dim(x->value, second)))
         km_fail(KM_BAD_CONFIG, "a repeated axis has two sizes in %S", &x->value->shape);
-    }
     km_value *value = km_move_axis(p, x->value, second, first + 1);
     km_shape shape = value->shape;
     km_shape_remove(&shape, first);
@@ -161,13 +143,9 @@ static void simplify(km_program *p, operand *x, const labels *other, const label
 /* Joins axes [from, to) of `x` into one. */
 static km_value *merged(km_program *p, km_value *x, int from, int to)
 {
-    if (to == from + 1) {
-        return x;
-    }
+    if (to == from + 1) return x;
     km_shape shape = x->shape;
-    for (int axis = from; axis < to; axis++) {
-        km_shape_remove(&shape, from);
-    }
+    for (int axis = from; axis < to; axis++) km_shape_remove(&shape, from);
     km_shape_insert(&shape, from, km_shape_product(&x->shape, from, to));
     return km_reshape(p, x, shape);
 }
@@ -194,9 +172,8 @@ static operand contract(km_program *p, const operand *a, const operand *b, const
     int lead = length(&batch);
     km_value *left = arranged(p, a, joined(joined(batch, rows), inner));
     left = merged(p, left, lead + length(&rows), km_rank(left));
-    if (lead) { /* otherwise the rows may keep their axes */
+    if (lead) /* otherwise the rows may keep their axes */
         left = merged(p, left, lead, km_rank(left) - 1);
-    }
     km_value *right = arranged(p, b, joined(joined(batch, inner), columns));
     right = merged(p, right, lead + length(&inner), km_rank(right));
     right = merged(p, right, lead, km_rank(right) - 1);
@@ -204,15 +181,11 @@ static operand contract(km_program *p, const operand *a, const operand *b, const
 
     km_shape shape = product->shape;
     shape.rank = lead;
-    for (const char *label = rows.text; *label; label++) {
+    for (const char *label = rows.text; *label; label++)
         km_shape_append(&shape, size_of(a, *label));
-    }
-    for (const char *label = columns.text; *label; label++) {
+    for (const char *label = columns.text; *label; label++)
         km_shape_append(&shape, size_of(b, *label));
-    }
-    if (!km_shapes_equal(&shape, &product->shape)) {
-        product = km_reshape(p, product, shape);
-    }
+    if (!km_shapes_equal(&shape, &product->shape)) product = km_reshape(p, product, shape);
     return (operand){product, joined(joined(batch, rows), columns)};
 }
 
@@ -223,9 +196,7 @@ km_value *km_einsum(km_program *p, const char *equation, km_value *a, km_value *
     operand first = read_operand(equation, &cursor, a, &hidden);
     operand second = {0};
     if (b) {
-        if (*cursor++ != ',') {
-            refuse(equation, "must have two operands");
-        }
+        if (*cursor++ != ',') refuse(equation, "must have two operands");
         second = read_operand(equation, &cursor, b, &hidden);
     }
     labels result = read_result(equation, cursor, joined(first.axes, second.axes), hidden);
@@ -233,9 +204,7 @@ km_value *km_einsum(km_program *p, const char *equation, km_value *a, km_value *
     if (b) {
         simplify(p, &second, &first.axes, &result);
         first = contract(p, &first, &second, &result);
-        if (a->dtype == b->dtype) {
-            first.value = km_cast(p, first.value, a->dtype);
-        }
+        if (a->dtype == b->dtype) first.value = km_cast(p, first.value, a->dtype);
     }
     return arranged(p, &first, result);
 }

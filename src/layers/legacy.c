@@ -13,20 +13,15 @@ static const char *later_class(const char *class_name)
         {"Deconvolution2D", "Conv2DTranspose"},
         {"TimeDistributedDense", "Dense"},
     };
-    for (int i = 0; i < KM_LENGTH(names); i++) {
-        if (km_word_index(names[i][0], class_name) >= 0) {
-            return names[i][1];
-        }
-    }
+    for (int i = 0; i < KM_LENGTH(names); i++)
+        if (km_word_index(names[i][0], class_name) >= 0) return names[i][1];
     return class_name;
 }
 
 static void rename_key(cJSON *config, const char *from, const char *to)
 {
     cJSON *value = km_json_remove(config, from);
-    if (value && to) {
-        km_json_set(config, to, value);
-    }
+    if (value && to) km_json_set(config, to, value);
 }
 
 static void rename_keys(cJSON *config)
@@ -58,9 +53,7 @@ static void rename_keys(cJSON *config)
         {"input_length", NULL},
         {"dim_ordering", NULL},
     };
-    for (int i = 0; i < KM_LENGTH(keys); i++) {
-        rename_key(config, keys[i][0], keys[i][1]);
-    }
+    for (int i = 0; i < KM_LENGTH(keys); i++) rename_key(config, keys[i][0], keys[i][1]);
 }
 
 static void gather_kernel_size(km_arena *arena, cJSON *config)
@@ -75,18 +68,14 @@ static void gather_kernel_size(km_arena *arena, cJSON *config)
             km_json_append(sizes, size);
         }
     }
-    if (sizes) {
-        km_json_set(config, "kernel_size", sizes);
-    }
+    if (sizes) km_json_set(config, "kernel_size", sizes);
 }
 
 /* (top, bottom, left, right) becomes two pairs. */
 static void pair_margins(km_arena *arena, cJSON *config)
 {
     const cJSON *flat = km_json_get(config, "padding");
-    if (cJSON_GetArraySize(flat) != 4 || !cJSON_IsArray(flat)) {
-        return;
-    }
+    if (cJSON_GetArraySize(flat) != 4 || !cJSON_IsArray(flat)) return;
     cJSON *pairs = km_json_new(arena, cJSON_Array);
     for (const cJSON *margin = flat->child; margin; margin = margin->next->next) {
         cJSON *pair = km_json_new(arena, cJSON_Array);
@@ -107,12 +96,10 @@ const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *c
                 name ? name : class_name);
     }
     class_name = later_class(class_name);
-    if (km_word_index("Highway MaxoutDense Merge Lambda", class_name) >= 0) {
+    if (km_word_index("Highway MaxoutDense Merge Lambda", class_name) >= 0)
         return class_name; /* these kept their keys for as long as they existed */
-    }
-    if (!km_find_layer_kind(class_name, NULL)) {
+    if (!km_find_layer_kind(class_name, NULL))
         return class_name; /* a custom layer's config is its own */
-    }
     rename_keys(config);
     gather_kernel_size(arena, config);
     if (km_equal(class_name, "Embedding")) {
@@ -121,13 +108,10 @@ const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *c
         rename_key(config, "input_dim", NULL);
         rename_key(config, "output_dim", "units");
     }
-    if (km_equal(class_name, "ZeroPadding2D")) {
-        pair_margins(arena, config);
-    }
+    if (km_equal(class_name, "ZeroPadding2D")) pair_margins(arena, config);
     const cJSON *mode = km_json_get(config, "mode");
-    if (cJSON_IsNumber(mode) && mode->valuedouble == 0) { /* the others are refused by name */
+    if (cJSON_IsNumber(mode) && mode->valuedouble == 0) /* the others are refused by name */
         rename_key(config, "mode", NULL);
-    }
     return class_name;
 }
 

@@ -24,18 +24,15 @@ const km_arg *km_input_list(km_call *call, int fewest, int most)
 /* Either mask may be NULL. */
 static km_value *joint_mask(km_call *call, km_value *first, km_value *second)
 {
-    if (first && second) {
+    if (first && second)
         return km_binary(call->p, km_is_keras3(call) ? KM_OR : KM_AND, first, second);
-    }
     return km_is_keras3(call) ? NULL : first ? first : second;
 }
 
 /* `x` where its mask holds, else `other`. */
 static km_value *unless_masked(km_program *p, const km_arg *x, km_value *other)
 {
-    if (!x->mask || km_rank(x->mask) >= km_rank(x->value)) {
-        return x->value;
-    }
+    if (!x->mask || km_rank(x->mask) >= km_rank(x->value)) return x->value;
     return km_select(p, km_expand_dims(p, x->mask, -1), x->value, other);
 }
 
@@ -63,25 +60,20 @@ km_arg km_lower_merge(km_call *call)
     bool is_pair = kind == KM_SUBTRACT;
     const km_arg *inputs = km_input_list(call, 1 + is_pair, is_pair ? 2 : INT32_MAX);
     int rank = 0;
-    for (int i = 0; i < inputs->count; i++) {
-        rank = km_max(rank, km_rank(inputs->items[i].value));
-    }
+    for (int i = 0; i < inputs->count; i++) rank = km_max(rank, km_rank(inputs->items[i].value));
     km_arg result = {0};
     for (int i = 0; i < inputs->count; i++) {
         km_arg x = inputs->items[i];
-        while (km_rank(x.value) && km_rank(x.value) < rank) { /* batches line up, not last axes */
+        while (km_rank(x.value) && km_rank(x.value) < rank) /* batches line up, not last axes */
             x = km_tensor_arg(km_expand_dims(p, x.value, 1));
-        }
         result = i == 0 ? x
                         : km_masked_arg(merge_pair(call, kind, result, x),
                                         joint_mask(call, result.mask, x.mask));
     }
-    if (kind == KM_MULTIPLY && result.mask && km_is_keras3(call)) {
+    if (kind == KM_MULTIPLY && result.mask && km_is_keras3(call))
         result.value = unless_masked(p, &result, km_typed_scalar(p, result.value->dtype, 0));
-    }
-    if (kind == KM_DIVIDE) {
+    if (kind == KM_DIVIDE)
         result.value = km_divide(p, result.value, km_scalar(p, (float)inputs->count));
-    }
     return result;
 }
 
@@ -95,13 +87,12 @@ static km_value *concatenated_mask(km_call *call, const km_arg *inputs, int axis
         km_shape shape = inputs->items[i].value->shape;
         km_value *mask = inputs->items[i].mask;
         shape.dims[shape.rank - 1] = 1;
-        if (!mask) {
+        if (!mask)
             mask = km_typed_scalar(p, KM_BOOL, 1);
-        } else if (km_rank(mask) < shape.rank) {
+        else if (km_rank(mask) < shape.rank)
             mask = km_expand_dims(p, mask, -1);
-        } else {
+        else
             mask = km_reduce(p, reduction, mask, km_last_axis(mask), true);
-        }
         masks[i] = km_broadcast(p, mask, shape);
     }
     km_value *joined = km_concat(p, masks, inputs->count, axis);

@@ -29,12 +29,9 @@ km_arg km_lower_global_pool(km_call *call)
     unsigned axes = ((1U << rank) - 1) << (1 + is_first);
     km_value *x = km_ranked_input(call, rank + 2);
     km_value *mask = km_input_mask(call);
-    if (reduction(call) == KM_MEAN) {
-        x = km_cast(p, x, KM_FLOAT32);
-    }
-    if (!mask || rank > 1 || reduction(call) == KM_MAX) { /* only the 1D average reads a mask */
+    if (reduction(call) == KM_MEAN) x = km_cast(p, x, KM_FLOAT32);
+    if (!mask || rank > 1 || reduction(call) == KM_MAX) /* only the 1D average reads a mask */
         return km_tensor_arg(km_reduce(p, reduction(call), x, axes, keep));
-    }
     mask = km_expand_dims(p, mask, 2 - is_first);
     km_value *sum = km_reduce(p, KM_SUM, km_select(p, mask, x, km_scalar(p, 0)), axes, keep);
     km_value *count = km_reduce(p, KM_SUM, km_cast(p, mask, KM_FLOAT32), axes, keep);

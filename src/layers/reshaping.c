@@ -15,16 +15,12 @@ km_arg km_lower_reshape(km_call *call)
     int count = km_shape_product(&x->shape, 1, km_rank(x));
     int given = 1;
     int *inferred = NULL;
-    for (int axis = 0; axis < shape.rank; axis++) {
-        if (shape.dims[axis] < 0 && !inferred) {
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dims[axis] < 0 && !inferred)
             inferred = &shape.dims[axis];
-        } else {
+        else
             given = km_size_times(given, km_size(shape.dims[axis]));
-        }
-    }
-    if (inferred) {
-        *inferred = km_size_over(count, km_max(given, 1));
-    }
+    if (inferred) *inferred = km_size_over(count, km_max(given, 1));
     if (!km_sizes_agree(count, km_shape_count(&shape))) {
         km_refuse_option(call, "target_shape",
                          km_format(call->p->arena, "one that fits the input, %S", &x->shape));
@@ -36,9 +32,7 @@ km_arg km_lower_reshape(km_call *call)
 km_arg km_lower_flatten(km_call *call)
 {
     km_value *x = km_ranked_input(call, 0);
-    if (km_rank(x) > 2) {
-        x = km_to_channels_last(call, x);
-    }
+    if (km_rank(x) > 2) x = km_to_channels_last(call, x);
     km_shape shape = KM_SHAPE(km_dim(x, 0), km_shape_product(&x->shape, 1, km_rank(x)));
     return km_tensor_arg(km_reshape(call->p, x, shape));
 }
@@ -59,9 +53,7 @@ km_arg km_lower_repeat_vector(km_call *call)
 /* The entry `index` of a list of `count`; a number stands for all of them. */
 static const cJSON *entry(const cJSON *list, int index, int count)
 {
-    if (!cJSON_IsArray(list)) {
-        return list;
-    }
+    if (!cJSON_IsArray(list)) return list;
     bool fits = cJSON_GetArraySize(list) == count;
     return fits ? km_json_untupled(cJSON_GetArrayItem(list, index)) : NULL;
 }
@@ -76,9 +68,7 @@ static km_value *read_margins(km_call *call, const char *key, int margins[2][KM_
         const cJSON *pair = rank == 1 ? all : entry(all, axis, rank);
         for (int end = 0; end < 2; end++) {
             int margin = all ? km_integer_in(call, key, entry(pair, end, 2)) : 1;
-            if (margin < 0) {
-                km_refuse_option(call, key, "no negative number");
-            }
+            if (margin < 0) km_refuse_option(call, key, "no negative number");
             margins[end][first + axis] = margin;
         }
     }
@@ -103,9 +93,8 @@ km_arg km_lower_cropping(km_call *call)
             km_refuse_option(call, "cropping",
                              km_format(call->p->arena, "less than the input, %S", &x->shape));
         }
-        if (removed) {
+        if (removed)
             x = km_slice(call->p, x, axis, margins[0][axis], km_size_plus(size, -removed), 1);
-        }
     }
     return km_tensor_arg(x);
 }
@@ -126,12 +115,10 @@ km_arg km_lower_upsampling(km_call *call)
     int factors[3] = {0};
     km_option_counts(call, "size", rank, 2, factors);
     const char *method = km_option_text(call, "interpolation", "nearest");
-    if (!km_equal(method, "nearest")) {
+    if (!km_equal(method, "nearest"))
         return km_tensor_arg(KM_IN_FULL(interpolated(call, factors, method)));
-    }
     km_value *x = km_ranked_input(call, rank + 2);
-    for (int axis = rank - 1; axis >= 0; axis--) { /* the short runs first, while it is small */
+    for (int axis = rank - 1; axis >= 0; axis--) /* the short runs first, while it is small */
         x = km_repeat(call->p, x, axis + 1 + km_is_channels_first(call), factors[axis]);
-    }
     return km_tensor_arg(x);
 }

@@ -66,11 +66,8 @@ const km_layer_kind *km_find_layer_kind(const char *class_name, const char *modu
     bool is_operation =
         module && (km_starts_with(module, "keras.src.ops") || km_starts_with(module, "keras.ops") ||
                    km_starts_with(module, "keras.src.activations"));
-    for (int i = 0; i < KM_LENGTH(kinds) && !is_operation; i++) {
-        if (km_equal(kinds[i].class_name, class_name)) {
-            return &kinds[i];
-        }
-    }
+    for (int i = 0; i < KM_LENGTH(kinds) && !is_operation; i++)
+        if (km_equal(kinds[i].class_name, class_name)) return &kinds[i];
 #ifdef KM_FULL
     const km_layer_kind *kind = is_operation ? NULL : km_find_full_kind(class_name);
     return kind ? kind : km_find_operation_kind(class_name, module);

@@ -50,14 +50,13 @@ static void fill(km_value *input)
         char bytes[12];
     } TEXT = {11, "The cat, 12"};
     int count = input->data ? km_shape_count(&input->shape) : 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         if (input->dtype == KM_STRING)
             ((const void **)input->data)[i] = &TEXT;
         else if (input->dtype == KM_FLOAT32)
             ((float *)input->data)[i] = (float)(i % 5) - 1;
         else
             km_store_integer(input->dtype, input->data, (size_t)i, i % 2);
-    }
 }
 
 static void predict(km_model *model, int variant)

@@ -6,24 +6,16 @@
 KM_INLINE void accumulate(float *sum, const float *values, int count)
 {
     int i = 0;
-    for (; i + 4 <= count; i += 4) {
-        km_store(sum + i, km_load(sum + i) + km_load(values + i));
-    }
-    for (; i < count; i++) {
-        sum[i] += values[i];
-    }
+    for (; i + 4 <= count; i += 4) km_store(sum + i, km_load(sum + i) + km_load(values + i));
+    for (; i < count; i++) sum[i] += values[i];
 }
 
 static void fill_row(float *row, int width, const float *bias, int filters)
 {
     for (int x = 0; x < width; x++, row += filters) {
         int i = 0;
-        for (; i + 4 <= filters; i += 4) {
-            km_store(row + i, km_load(bias + i));
-        }
-        for (; i < filters; i++) {
-            row[i] = bias[i];
-        }
+        for (; i + 4 <= filters; i += 4) km_store(row + i, km_load(bias + i));
+        for (; i < filters; i++) row[i] = bias[i];
     }
 }
 
@@ -40,11 +32,9 @@ static void add_row(const km_spread *axis, const float *taps, size_t patch, int 
 {
     for (int input = 0; input < axis->inputs; input++, taps += patch) {
         int64_t at = (int64_t)input * axis->stride - axis->skipped;
-        for (int tap = 0; tap < axis->size; tap++, at += axis->dilation) {
-            if (at >= 0 && at < axis->outputs) {
+        for (int tap = 0; tap < axis->size; tap++, at += axis->dilation)
+            if (at >= 0 && at < axis->outputs)
                 accumulate(row + at * filters, taps + (size_t)tap * filters, filters);
-            }
-        }
     }
 }
 

@@ -10,9 +10,7 @@ static float square_plus(float x) { return (x + sqrtf(x * x + 4)) / 2; }
 
 static float sparse_plus(float x)
 {
-    if (x <= -1) {
-        return 0;
-    }
+    if (x <= -1) return 0;
     return x < 1 ? (x + 1) * (x + 1) / 4 : x;
 }
 
@@ -21,9 +19,7 @@ static void sift_down(float *heap, int count, int at)
     while (at < count / 2) {
         int child = 2 * at + 1;
         child += child + 1 < count && heap[child + 1] > heap[child];
-        if (!(heap[child] > heap[at])) {
-            return;
-        }
+        if (!(heap[child] > heap[at])) return;
         float parent = heap[at];
         heap[at] = heap[child];
         heap[child] = parent;
@@ -34,17 +30,13 @@ static void sift_down(float *heap, int count, int at)
 /* Keras adds up the running sums of the support, where the paper adds its values: follow Keras. */
 static float sparsemax_threshold(float *heap, int count)
 {
-    for (int at = count / 2 - 1; at >= 0; at--) {
-        sift_down(heap, count, at);
-    }
+    for (int at = count / 2 - 1; at >= 0; at--) sift_down(heap, count, at);
     float running = 0;
     float total = 0;
     int support = 0;
     for (; count > 0; support++) {
         running += heap[0];
-        if (!(heap[0] - (running - 1) / (float)(support + 1) > 0)) {
-            break;
-        }
+        if (!(heap[0] - (running - 1) / (float)(support + 1) > 0)) break;
         total += running;
         heap[0] = heap[--count];
         sift_down(heap, count, 0);
@@ -82,9 +74,8 @@ static km_value *sparsemax(km_program *p, km_value *x)
 static km_value *gated_linear(km_program *p, km_value *x)
 {
     int size = km_dim(x, -1);
-    if (size != KM_UNKNOWN && size % 2) {
+    if (size != KM_UNKNOWN && size % 2)
         km_fail(KM_BAD_CONFIG, "glu needs a last axis of even size, found %S", &x->shape);
-    }
     int half = km_size_over(size, 2);
     km_value *gate = km_unary(p, KM_SIGMOID, km_slice(p, x, -1, half, half, 1));
     return km_multiply(p, km_slice(p, x, -1, 0, half, 1), gate);
@@ -106,9 +97,8 @@ km_value *km_rare_activation(km_call *call, const char *name, km_value *x)
     enum { CELU = 4, TANH_SHRINK, SPARSE_SIGMOID, LOG_SIGMOID, GLU, SPARSEMAX };
     km_program *p = call->p;
     int index = km_word_index(names, name);
-    if (index < 0) {
+    if (index < 0)
         km_fail(KM_UNSUPPORTED, "unknown activation %q; supply it through customObjects", name);
-    }
     switch (index) {
     case CELU: return km_activate(p, x, (km_activation){KM_ELU, 1, 1});
     case TANH_SHRINK: return km_subtract(p, x, km_unary(p, KM_TANH, x));

@@ -13,13 +13,9 @@ km_arg km_lower_stochastic_depth(km_call *call)
 {
     float rate = km_dropout_rate(call, "drop_path_rate");
     km_value *x = km_ranked_input(call, 0);
-    if (rate == 0) {
-        return km_tensor_arg(x);
-    }
+    if (rate == 0) return km_tensor_arg(x);
     km_shape shape = x->shape;
-    for (int axis = 1; axis < shape.rank; axis++) {
-        shape.dims[axis] = 1;
-    }
+    for (int axis = 1; axis < shape.rank; axis++) shape.dims[axis] = 1;
     return km_tensor_arg(km_multiply(call->p, x, km_dropout_factors(call, shape, rate)));
 }
 

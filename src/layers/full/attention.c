@@ -32,25 +32,19 @@ typedef struct {
 
 static km_value *both(km_program *p, km_value *first, km_value *second)
 {
-    if (first && second) {
-        return km_binary(p, KM_AND, first, second);
-    }
+    if (first && second) return km_binary(p, KM_AND, first, second);
     return first ? first : second;
 }
 
 /* [1, queries, keys]: which keys lie within `window` (0 for any) and, if causal, not ahead. */
 static km_value *position_mask(km_program *p, int queries, int keys, bool causal, int window)
 {
-    if ((!causal && !window) || p->is_symbolic) {
-        return NULL;
-    }
+    if ((!causal && !window) || p->is_symbolic) return NULL;
     km_value *mask = km_blank_constant(p, KM_BOOL, KM_SHAPE(1, queries, keys));
     uint8_t *allowed = mask->data;
-    for (int query = 0; query < queries; query++) {
-        for (int key = 0; key < keys; key++) {
+    for (int query = 0; query < queries; query++)
+        for (int key = 0; key < keys; key++)
             *allowed++ = (!causal || key <= query) && (!window || abs(key - query) < window);
-        }
-    }
     return mask;
 }
 
@@ -77,13 +71,10 @@ static km_arg with_scores(km_program *p, km_arg output, km_value *scores)
 static km_arg tensor_argument(km_call *call, int position, const char *keyword)
 {
     const km_arg *arg = km_argument(call, position, keyword);
-    if (!arg) {
-        km_fail(KM_BAD_CONFIG, "expected the argument %s", keyword);
-    }
+    if (!arg) km_fail(KM_BAD_CONFIG, "expected the argument %s", keyword);
     km_value *x = km_cast(call->p, km_arg_tensor(call->p, arg), KM_FLOAT32);
-    if (km_rank(x) < 2) {
+    if (km_rank(x) < 2)
         km_fail(KM_BAD_CONFIG, "expected a batch of vectors for %s, found %S", keyword, &x->shape);
-    }
     return km_masked_arg(x, arg->mask);
 }
 
@@ -94,9 +85,7 @@ static km_value *project(km_call *call, const char *attribute, const char *name,
     km_program *p = call->p;
     km_call child = km_call_to(call, km_child(call->layer, attribute, name, NULL));
     km_shape stored = sizes;
-    for (int i = 1; i <= summed; i++) {
-        km_shape_insert(&stored, 0, km_known_dim(x, -i));
-    }
+    for (int i = 1; i <= summed; i++) km_shape_insert(&stored, 0, km_known_dim(x, -i));
     int rows = km_shape_product(&stored, 0, summed);
     int columns = km_shape_count(&sizes);
     km_value *kernel = km_trainable(&child, "kernel", stored, "glorot_uniform");
@@ -109,9 +98,7 @@ static km_value *project(km_call *call, const char *attribute, const char *name,
         x = km_add(p, x, km_reshape(p, bias, KM_SHAPE(columns)));
     }
     shape.rank--;
-    for (int axis = 0; axis < sizes.rank; axis++) {
-        km_shape_append(&shape, sizes.dims[axis]);
-    }
+    for (int axis = 0; axis < sizes.rank; axis++) km_shape_append(&shape, sizes.dims[axis]);
     return km_reshape(p, x, shape);
 }
 
@@ -193,18 +180,15 @@ static km_value *attend_fused(km_call *call, const heads *h, float scale)
 static km_value *attend(km_call *call, heads *h, bool needs_scores)
 {
     int rank = km_rank(h->query);
-    if (km_rank(h->key) != rank || km_rank(h->value) != rank) {
+    if (km_rank(h->key) != rank || km_rank(h->value) != rank)
         km_fail(KM_BAD_CONFIG, "the query, key and value must have as many axes");
-    }
     unsigned positions = (1U << (rank - 2)) - 2;
     h->axes = positions;
-    if (km_option(call, "attention_axes")) {
+    if (km_option(call, "attention_axes"))
         h->axes = km_option_axes(call, "attention_axes", rank - 1, 0);
-    }
     int attending = __builtin_popcount(h->axes);
-    while (h->mask && km_rank(h->mask) < rank - 1 + attending) {
+    while (h->mask && km_rank(h->mask) < rank - 1 + attending)
         h->mask = km_expand_dims(call->p, h->mask, km_max(km_rank(h->mask) - 2 * attending, 0));
-    }
     float scale = 1 / sqrtf((float)km_dim(h->query, -1));
     bool fuses = !needs_scores && km_dropout_rate(call, "dropout") == 0 && h->axes == positions &&
                  (rank == 4 || !h->mask);
@@ -232,9 +216,7 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
 
     bool needs_scores = km_flag_argument(call, WITH_SCORES, "return_attention_scores");
     km_value *y = attend(call, &h, needs_scores);
-    if (gate) {
-        y = km_multiply(p, y, km_unary(p, KM_SIGMOID, gate));
-    }
+    if (gate) y = km_multiply(p, y, km_unary(p, KM_SIGMOID, gate));
     y = project(call, "_output_dense", "attention_output", y, 2, layout->output);
     km_arg output = km_masked_arg(y, query->mask);
     return needs_scores ? with_scores(p, output, h.scores) : output;
@@ -261,9 +243,7 @@ km_arg km_lower_multi_head_attention(km_call *call)
     km_option_counts(call, "value_dim", 1, layout.key_size, &layout.value_size);
     layout.output = km_option(call, "output_shape") ? km_option_shape(call, "output_shape")
                                                     : KM_SHAPE(km_known_dim(query.value, -1));
-    for (int axis = 0; axis < layout.output.rank; axis++) {
-        km_size(layout.output.dims[axis]);
-    }
+    for (int axis = 0; axis < layout.output.rank; axis++) km_size(layout.output.dims[axis]);
     return lower_heads(call, &query, &layout);
 }
 
@@ -275,9 +255,8 @@ km_arg km_lower_grouped_attention(km_call *call)
     layout.groups = km_option_count(call, "num_key_value_heads");
     layout.key_size = layout.value_size = km_option_count(call, "head_dim");
     layout.output = KM_SHAPE(km_known_dim(query.value, -1));
-    if (layout.heads % layout.groups) {
+    if (layout.heads % layout.groups)
         km_refuse_option(call, "num_key_value_heads", "a divisor of num_query_heads");
-    }
     return lower_heads(call, &query, &layout);
 }
 
@@ -345,9 +324,7 @@ km_arg km_lower_attention(km_call *call)
         y = km_matmul(p, scores, value);
     }
     mask = inputs->items[0].mask;
-    if (mask) {
-        y = km_select(p, km_expand_dims(p, mask, -1), y, km_scalar(p, 0));
-    }
+    if (mask) y = km_select(p, km_expand_dims(p, mask, -1), y, km_scalar(p, 0));
     km_arg output = km_masked_arg(y, mask);
     return needs_scores ? with_scores(p, output, scores) : output;
 }

@@ -10,12 +10,8 @@ static int gate_count(km_cell kind)
 
 static km_cell kind_of(km_call *call, km_cell_class class)
 {
-    if (class == KM_CELL_SIMPLE) {
-        return KM_SIMPLE_RNN;
-    }
-    if (class != KM_CELL_GRU && class != KM_CELL_CUDNN_GRU) {
-        return KM_LSTM;
-    }
+    if (class == KM_CELL_SIMPLE) return KM_SIMPLE_RNN;
+    if (class != KM_CELL_GRU && class != KM_CELL_CUDNN_GRU) return KM_LSTM;
     bool by_default = class == KM_CELL_CUDNN_GRU || km_is_keras3(call);
     return km_option_flag(call, "reset_after", by_default) ? KM_GRU_RESET_AFTER
                                                            : KM_GRU_RESET_BEFORE;
@@ -75,9 +71,7 @@ static void declare_joined(km_cell_parts *cell, km_call *holder, int features, b
         cell->kernel = from_cudnn(p, cell->kernel, gates, cell->units);
         cell->recurrent_kernel = from_cudnn(p, cell->recurrent_kernel, gates, cell->units);
     }
-    if (!km_option_flag(cell->call, "use_bias", true)) {
-        return;
-    }
+    if (!km_option_flag(cell->call, "use_bias", true)) return;
     if (!is_cudnn && cell->kind != KM_GRU_RESET_AFTER) {
         cell->bias = km_trainable(holder, "bias", KM_SHAPE(width), "zeros");
         return;
@@ -103,16 +97,13 @@ km_cell_parts km_read_cell(km_call *call, km_layer *holder, km_cell_class class,
     cell.activation = activation_or(call, "activation", "tanh");
     cell.gate_activation = activation_or(
         call, "recurrent_activation", is_cudnn || km_is_keras3(call) ? "sigmoid" : "hard_sigmoid");
-    if (convolves) {
-        cell.window = km_convolution_window(call, (int)class - KM_CELL_CONV_1D + 1);
-    }
+    if (convolves) cell.window = km_convolution_window(call, (int)class - KM_CELL_CONV_1D + 1);
     km_call weights = km_call_to(call, holder);
     if (call->layer->dialect.major == 1 && cell.kind != KM_SIMPLE_RNN &&
-        !km_equal(km_option_text(call, "consume_less", NULL), "gpu")) {
+        !km_equal(km_option_text(call, "consume_less", NULL), "gpu"))
         declare_by_gate(&cell, &weights, features);
-    } else {
+    else
         declare_joined(&cell, &weights, features, is_cudnn);
-    }
     return cell;
 }
 
@@ -130,9 +121,7 @@ km_value *km_project_inputs(km_cell_parts *cell, km_value *x)
 {
     km_program *p = cell->call->p;
     km_value *factors = dropout_factors(cell->call, "dropout", x, km_dim(x, -1));
-    if (factors) {
-        x = km_multiply(p, x, km_expand_dims(p, factors, 1));
-    }
+    if (factors) x = km_multiply(p, x, km_expand_dims(p, factors, 1));
     km_value *y;
     if (cell->window.rank) {
         y = km_conv(p, km_join_steps(p, x), cell->kernel, &cell->window, 1);
@@ -152,12 +141,9 @@ static km_value *gates_of(const km_cell_parts *cell, km_value *all, int first, i
 static km_value *recur(const km_cell_parts *cell, km_value *hidden, km_value *kernel)
 {
     km_program *p = cell->call->p;
-    if (cell->recurrent_dropout) {
-        hidden = km_multiply(p, hidden, cell->recurrent_dropout);
-    }
-    if (!cell->window.rank) {
+    if (cell->recurrent_dropout) hidden = km_multiply(p, hidden, cell->recurrent_dropout);
+    if (!cell->window.rank)
         return km_add_bias(p, km_matmul(p, hidden, kernel), cell->recurrent_bias);
-    }
     const int *size = cell->window.size;
     km_window window = {
         cell->window.rank, {size[0], size[1], size[2]}, {1, 1, 1}, {1, 1, 1}, {0}, {0}, true};
@@ -214,9 +200,7 @@ const km_list *km_stacked_cells(km_call *call) { return km_listed_children(call,
 static km_list tensors_in(km_program *p, const km_arg *arg)
 {
     km_list found = {0};
-    if (arg) {
-        km_arg_flatten(p->arena, arg, &found);
-    }
+    if (arg) km_arg_flatten(p->arena, arg, &found);
     return found;
 }
 
@@ -247,9 +231,7 @@ km_value *km_call_cell(km_call *call, km_layer *cell, km_value *x, km_value **st
                 "its cell %q must give an output and %d state(s), but gave %d tensors", cell->name,
                 count, results.count);
     }
-    for (int i = 0; i < count; i++) {
-        states[i] = ((km_arg *)results.items[i + 1])->value;
-    }
+    for (int i = 0; i < count; i++) states[i] = ((km_arg *)results.items[i + 1])->value;
     return ((km_arg *)results.items[0])->value;
 }
 
@@ -257,17 +239,14 @@ static km_arg lower_stack(km_call *call, const km_arg *states)
 {
     km_program *p = call->p;
     const km_list *cells = km_stacked_cells(call);
-    if (!states || states->kind != KM_ARG_LIST || states->count != cells->count) {
+    if (!states || states->kind != KM_ARG_LIST || states->count != cells->count)
         km_fail(KM_BAD_CONFIG, "expected states for each of its %d cells", cells->count);
-    }
     km_value *x = km_first_input(call)->value;
     km_arg next = km_list_arg(p, cells->count);
     for (int i = 0; i < cells->count; i++) {
         km_list given = tensors_in(p, &states->items[i]);
         km_value **values = KM_ARRAY(p->arena, km_value *, given.count);
-        for (int j = 0; j < given.count; j++) {
-            values[j] = ((km_arg *)given.items[j])->value;
-        }
+        for (int j = 0; j < given.count; j++) values[j] = ((km_arg *)given.items[j])->value;
         x = km_call_cell(call, cells->items[i], x, values, given.count, NULL);
         next.items[i] = states->items[i].kind == KM_ARG_TENSOR
                             ? km_tensor_arg(values[0])
@@ -282,19 +261,14 @@ km_arg km_lower_cell(km_call *call)
     km_program *p = call->p;
     km_cell_class class = (km_cell_class)call->layer->kind->variant;
     const km_arg *given = km_argument(call, 1, "states");
-    if (class == KM_CELL_STACK) {
-        return lower_stack(call, given);
-    }
+    if (class == KM_CELL_STACK) return lower_stack(call, given);
     km_value *x = km_float_input(call, 2);
     km_cell_parts cell = km_read_cell(call, call->layer, class, km_known_dim(x, -1));
     km_list tensors = tensors_in(p, given);
-    if (tensors.count != cell.state_count) {
+    if (tensors.count != cell.state_count)
         km_fail(KM_BAD_CONFIG, "expected %d state(s), found %d", cell.state_count, tensors.count);
-    }
     km_value *states[2] = {0};
-    for (int i = 0; i < cell.state_count; i++) {
-        states[i] = ((km_arg *)tensors.items[i])->value;
-    }
+    for (int i = 0; i < cell.state_count; i++) states[i] = ((km_arg *)tensors.items[i])->value;
     km_step_cell(&cell, km_squeeze(p, km_project_inputs(&cell, km_expand_dims(p, x, 1)), 1),
                  states);
     bool is_bare = given->kind == KM_ARG_TENSOR;

@@ -9,9 +9,8 @@ km_arg km_lower_old_merge(km_call *call)
     enum { COSINE = 6 };
     km_arena *arena = call->p->arena;
     int mode = km_option_choice(call, "mode", "sum mul ave max concat dot cos", 0);
-    if (mode == COSINE && km_rank(km_input_list(call, 2, 2)->items[0].value) != 2) {
+    if (mode == COSINE && km_rank(km_input_list(call, 2, 2)->items[0].value) != 2)
         km_fail(KM_UNSUPPORTED, "its mode \"cos\" runs only on vectors");
-    }
     km_layer later = *call->layer;
     later.kind = km_find_layer_kind(classes[mode], NULL);
     later.config = km_json_new(arena, cJSON_Object);
@@ -19,9 +18,7 @@ km_arg km_lower_old_merge(km_call *call)
     int axis = km_option_integer(call, "concat_axis", -1);
     km_json_set(later.config, "axis", km_json_new_integer(arena, axis));
     km_json_set(later.config, "normalize", km_json_new_integer(arena, mode == COSINE));
-    if (axes) {
-        km_json_set(later.config, "axes", km_json_copy(arena, axes));
-    }
+    if (axes) km_json_set(later.config, "axes", km_json_copy(arena, axes));
     km_call inner = *call;
     inner.layer = &later;
     km_arg result = later.kind->lower(&inner);

@@ -21,9 +21,7 @@ static int read_labels(km_call *call, const char **cursor, const char *end, int 
     for (; *end ? !km_starts_with(*cursor, end) : **cursor != 0; (*cursor)++) {
         bool is_ellipsis = km_starts_with(*cursor, "...");
         int axes = is_ellipsis ? hidden : 1;
-        if (!**cursor || axes < 0 || count + axes > KM_MAX_RANK) {
-            refuse_equation(call);
-        }
+        if (!**cursor || axes < 0 || count + axes > KM_MAX_RANK) refuse_equation(call);
         memset(labels + count, **cursor, (size_t)axes);
         count += axes;
         *cursor += is_ellipsis ? 2 : 0;
@@ -61,9 +59,7 @@ static km_contraction read_contraction(km_call *call, const km_value *x)
     const char *cursor = found.equation;
     int hidden = km_rank(x) - read_labels(call, &cursor, ",", 0, input);
     cursor = found.equation;
-    if (read_labels(call, &cursor, ",", hidden, input) != km_rank(x)) {
-        refuse_equation(call);
-    }
+    if (read_labels(call, &cursor, ",", hidden, input) != km_rank(x)) refuse_equation(call);
     read_labels(call, &cursor, "->", 0, kernel);
     read_labels(call, &cursor, "", hidden, output);
     km_shape sizes = output_sizes(call, output);
@@ -71,24 +67,17 @@ static km_contraction read_contraction(km_call *call, const km_value *x)
     for (const char *label = kernel; *label; label++) {
         int size = label_size(output, &sizes, *label);
         size = size < 0 ? label_size(input, &x->shape, *label) : size;
-        if (size < 1) {
-            refuse_equation(call);
-        }
+        if (size < 1) refuse_equation(call);
         km_shape_append(&found.kernel, size);
-        if (!strchr(output, *label)) {
-            found.summed_count = km_size_times(found.summed_count, size);
-        }
+        if (!strchr(output, *label)) found.summed_count = km_size_times(found.summed_count, size);
     }
-    for (int axis = 0; input[axis]; axis++) {
+    for (int axis = 0; input[axis]; axis++)
         found.summed_axes |= (unsigned)!strchr(output, input[axis]) << axis;
-    }
     const char *biased = km_option_text(call, "bias_axes", "");
     for (int axis = 0; output[axis]; axis++) {
         bool varies = strchr(biased, output[axis]);
         found.has_bias |= varies;
-        if (found.has_bias) {
-            km_shape_append(&found.bias, varies ? km_size(sizes.dims[axis]) : 1);
-        }
+        if (found.has_bias) km_shape_append(&found.bias, varies ? km_size(sizes.dims[axis]) : 1);
         km_shape_append(&found.scale, km_max(label_size(kernel, &found.kernel, output[axis]), 1));
     }
     return found;
@@ -130,9 +119,7 @@ km_arg km_lower_embedding(km_call *call)
     km_shape shape = table_shape(call);
     km_value *rows = km_quantization(call) ? km_quantized_rows(call, ids, &shape)
                                            : km_gather(p, embedding_table(call), ids, 0, false);
-    if (!km_option_flag(call, "mask_zero", false)) {
-        return km_tensor_arg(rows);
-    }
+    if (!km_option_flag(call, "mask_zero", false)) return km_tensor_arg(rows);
     return km_masked_arg(rows, km_binary(p, KM_NOT_EQUAL, x, km_typed_scalar(p, x->dtype, 0)));
 }
 
@@ -142,9 +129,8 @@ static km_value *logits_of(km_call *call, km_value *x)
     km_shape shape = table_shape(call);
     if (km_quantization(call)) return km_quantized_logits(call, x, &shape);
     km_value *kernel = km_move_axis(call->p, embedding_table(call), 0, 1);
-    if (!km_option_flag(call, "tie_weights", true)) {
+    if (!km_option_flag(call, "tie_weights", true))
         kernel = km_trainable(call, "reverse_embeddings", kernel->shape, "random_uniform");
-    }
     return x ? km_matmul(call->p, x, kernel) : NULL;
 }
 
@@ -155,9 +141,8 @@ km_arg km_lower_reversible_embedding(km_call *call)
     km_value *logits = logits_of(call, reverses ? km_float_input(call, 0) : NULL);
     if (!reverses) return km_lower_embedding(call);
     float cap = (float)km_option_number(call, "logit_soft_cap", 0);
-    if (cap != 0) {
+    if (cap != 0)
         logits = km_affine(p, km_unary(p, KM_TANH, km_affine(p, logits, 1 / cap, 0)), cap, 0);
-    }
     return km_tensor_arg(logits);
 }
 
@@ -185,18 +170,13 @@ km_arg km_lower_dot(km_call *call)
     for (int i = 0; i < 2; i++) {
         km_value *x = inputs->items[i].value;
         int summed = km_axis(axes[i], km_rank(x));
-        if (summed == 0) {
-            km_refuse_option(call, "axes", "axes other than the batch");
-        }
+        if (summed == 0) km_refuse_option(call, "axes", "axes other than the batch");
         for (int axis = 1; axis < km_rank(x); axis++) {
             terms[i][axis] = (char)(axis == summed ? 's' : 'A' + result_rank);
-            if (axis != summed) {
-                result[result_rank++] = terms[i][axis];
-            }
+            if (axis != summed) result[result_rank++] = terms[i][axis];
         }
-        if (km_option_flag(call, "normalize", false)) {
+        if (km_option_flag(call, "normalize", false))
             x = km_unit_length(p, x, 1U << summed, km_is_keras3(call) ? 1e-7F : 1e-6F);
-        }
         operands[i] = x;
     }
     const char *equation = km_format(p->arena, "%s,%s->%s", terms[0], terms[1], result);

@@ -26,9 +26,7 @@ static int input_index(const geometry *g, int position, int entry)
     int channel = g->is_channels_first ? entry / taps : entry % g->channels;
     int y = window_start(g, 0, position / g->outputs[1]) + tap / g->window.size[1];
     int x = window_start(g, 1, position % g->outputs[1]) + tap % g->window.size[1];
-    if (y < 0 || y >= g->inputs[0] || x < 0 || x >= g->inputs[1]) {
-        return -1;
-    }
+    if (y < 0 || y >= g->inputs[0] || x < 0 || x >= g->inputs[1]) return -1;
     int pixel = y * g->inputs[1] + x;
     return g->is_channels_first ? channel * g->inputs[0] * g->inputs[1] + pixel
                                 : pixel * g->channels + channel;
@@ -64,9 +62,7 @@ static km_value *take_or_zero(km_program *p, km_value *x, int from, km_value *in
 static km_value *kernel_by_patch(km_program *p, const geometry *g, km_value *stored, int form)
 {
     km_shape shape = KM_SHAPE(g->positions, g->patch, g->filters);
-    if (p->is_symbolic) {
-        return km_broadcast(p, km_scalar(p, 0), shape);
-    }
+    if (p->is_symbolic) return km_broadcast(p, km_scalar(p, 0), shape);
     km_value *indices = km_blank_constant(p, KM_INT32, shape);
     int32_t *index = indices->data;
     int outputs = g->positions * g->filters;
@@ -76,9 +72,7 @@ static km_value *kernel_by_patch(km_program *p, const geometry *g, km_value *sto
         int filter = g->is_channels_first ? output / g->positions : output % g->filters;
         for (int entry = 0; entry < g->patch; entry++) {
             int at = input_index(g, position, entry);
-            if (at >= 0) {
-                at = form == FULLY_CONNECTED ? at * outputs + output : connection++;
-            }
+            if (at >= 0) at = form == FULLY_CONNECTED ? at * outputs + output : connection++;
             index[(position * g->patch + entry) * g->filters + filter] = at;
         }
     }
@@ -88,13 +82,11 @@ static km_value *kernel_by_patch(km_program *p, const geometry *g, km_value *sto
 static km_value *patches_of(km_program *p, const geometry *g, km_value *x)
 {
     km_shape shape = KM_SHAPE(g->positions, g->patch);
-    if (p->is_symbolic) {
+    if (p->is_symbolic)
         return take_or_zero(p, x, 1, km_broadcast(p, km_typed_scalar(p, KM_INT32, 0), shape));
-    }
     km_value *indices = km_blank_constant(p, KM_INT32, shape);
-    for (int i = 0, count = km_count(indices); i < count; i++) {
+    for (int i = 0, count = km_count(indices); i < count; i++)
         ((int32_t *)indices->data)[i] = input_index(g, i / g->patch, i % g->patch);
-    }
     return take_or_zero(p, x, 1, indices);
 }
 
@@ -105,15 +97,12 @@ static geometry read_geometry(km_call *call, const km_value *x, int rank)
     g.is_channels_first = km_is_channels_first(call);
     g.channels = g.patch = km_known_dim(x, g.is_channels_first ? 1 : -1);
     g.filters = km_option_count(call, "filters");
-    if (rank == 1) {
-        g.window.size[1] = g.window.stride[1] = 1;
-    }
+    if (rank == 1) g.window.size[1] = g.window.stride[1] = 1;
     for (int axis = 0; axis < rank; axis++) {
         g.inputs[axis] = km_known_dim(x, axis + 1 + g.is_channels_first);
         int starts = g.inputs[axis] - (g.window.same ? 0 : g.window.size[axis] - 1);
-        if (starts < 1 || g.channels < 1) {
+        if (starts < 1 || g.channels < 1)
             km_refuse_option(call, "kernel_size", "one that fits the input");
-        }
         g.outputs[axis] = km_divide_up(starts, g.window.stride[axis]);
         g.positions = km_size_times(g.positions, g.outputs[axis]);
         g.patch = km_size_times(g.patch, g.window.size[axis]);
@@ -137,9 +126,7 @@ km_arg km_lower_locally_connected(km_call *call)
     km_shape stored = KM_SHAPE(g.positions, g.patch, g.filters);
     if (form == FULLY_CONNECTED) {
         stored = shape;
-        for (int axis = rank + 1; axis > 0; axis--) {
-            km_shape_insert(&stored, 0, km_dim(x, axis));
-        }
+        for (int axis = rank + 1; axis > 0; axis--) km_shape_insert(&stored, 0, km_dim(x, axis));
     } else if (form == CONNECTIONS_ONLY) {
         stored = KM_SHAPE(connection_count(&g));
     } else if (form != BY_PATCH) {
@@ -153,18 +140,15 @@ km_arg km_lower_locally_connected(km_call *call)
     km_shape batched = shape;
     km_shape_insert(&batched, 0, km_dim(x, 0));
     y = km_reshape(p, y, batched);
-    if (km_option_flag(call, "use_bias", true)) { /* Keras reshapes it, and never transposes */
+    if (km_option_flag(call, "use_bias", true)) /* Keras reshapes it, and never transposes */
         y = km_add(p, y, km_reshape(p, km_trainable(call, "bias", bias_shape, "zeros"), shape));
-    }
     return km_tensor_arg(km_apply_activation(call, km_option(call, "activation"), y));
 }
 
 static km_value *pool_axis(km_program *p, km_reduction kind, km_value *x, int axis, int count)
 {
     int64_t size = km_dim(x, axis);
-    if (p->is_symbolic) {
-        return km_repeat(p, km_reduce(p, kind, x, 1U << axis, true), axis, count);
-    }
+    if (p->is_symbolic) return km_repeat(p, km_reduce(p, kind, x, 1U << axis, true), axis, count);
     km_value **parts = KM_ARRAY(p->arena, km_value *, count);
     for (int i = 0; i < count; i++) {
         int begin = (int)(i * size / count);
@@ -182,8 +166,7 @@ km_arg km_lower_adaptive_pool(km_call *call)
     int sizes[3];
     km_option_counts(call, "output_size", rank, 0, sizes);
     km_value *x = km_float_input(call, rank + 2);
-    for (int axis = 0; axis < rank; axis++) {
+    for (int axis = 0; axis < rank; axis++)
         x = pool_axis(call->p, kind, x, axis + 1 + km_is_channels_first(call), sizes[axis]);
-    }
     return km_tensor_arg(x);
 }

@@ -19,9 +19,7 @@ km_value *km_renormalize(km_call *call, const km_value *x, unsigned axes, const 
     km_frozen(call, "moving_stddev", KM_FLOAT32, *shape, "ones");
     km_value *center = km_frozen(call, "renorm_mean", KM_FLOAT32, *shape, "zeros");
     km_value *spread = km_frozen(call, "renorm_stddev", KM_FLOAT32, *shape, "ones");
-    if (!call->training || !call->layer->trainable) {
-        return scale;
-    }
+    if (!call->training || !call->layer->trainable) return scale;
     float least = sqrtf((float)km_option_number(call, "epsilon", 1e-3));
     spread = km_clamp(p, km_along_axes(p, spread, x, axes), least, INFINITY);
     km_value *ratio = km_divide(p, km_scalar(p, 1), km_multiply(p, scale, spread));
@@ -41,12 +39,10 @@ static km_value *weight_along(km_call *call, const char *name, const char *start
 
 static km_arg scaled_and_centered(km_call *call, km_value *x, unsigned axes)
 {
-    if (km_option_flag(call, "scale", true)) {
+    if (km_option_flag(call, "scale", true))
         x = km_multiply(call->p, x, weight_along(call, "gamma", "ones", x, axes));
-    }
-    if (km_option_flag(call, "center", true)) {
+    if (km_option_flag(call, "center", true))
         x = km_add(call->p, x, weight_along(call, "beta", "zeros", x, axes));
-    }
     return km_tensor_arg(x);
 }
 
@@ -56,9 +52,8 @@ km_arg km_lower_layer_norm(km_call *call)
     km_value *x = km_float_input(call, 0);
     unsigned axes = km_option_axes(call, "axis", km_rank(x), -1);
     float epsilon = (float)km_option_number(call, "epsilon", 1e-3);
-    if (!km_option_flag(call, "rms_scaling", false)) {
+    if (!km_option_flag(call, "rms_scaling", false))
         return scaled_and_centered(call, km_standardize(p, x, axes, epsilon), axes);
-    }
     km_value *variance = km_moments_of(p, x, axes, NULL).variance; /* in spite of the name */
     x = km_multiply(p, x, km_inverse_deviation(p, variance, epsilon));
     return km_tensor_arg(km_multiply(p, x, weight_along(call, "gamma", "ones", x, axes)));
@@ -72,9 +67,8 @@ km_arg km_lower_group_norm(km_call *call)
     int channels = km_known_dim(x, axis);
     int groups = km_option_integer(call, "groups", 32);
     groups = groups == -1 ? channels : groups;
-    if (groups < 1 || channels % groups) {
+    if (groups < 1 || channels % groups)
         km_refuse_option(call, "groups", "a divisor of the channels, or -1");
-    }
     km_shape shape = x->shape;
     shape.dims[axis] = channels / groups;
     km_shape_insert(&shape, axis, groups);

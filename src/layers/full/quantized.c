@@ -52,9 +52,8 @@ static const cJSON *settings(km_call *call)
 static int block_size(km_call *call)
 {
     const cJSON *given = km_json_get(settings(call), "block_size");
-    if (settings(call)) {
+    if (settings(call))
         return given ? km_max(km_integer_in(call, "quantization_config", given), 0) : 0;
-    }
     const char *slash = strchr(km_quantization(call), '/');
     double size = slash ? km_parse_number(slash + 1, &(char *){NULL}) : 0;
     return size >= 1 && size <= INT32_MAX ? (int)size : 0;
@@ -110,18 +109,14 @@ static km_value *round_input(km_call *call, km_value *x, unsigned axes, bool by_
 {
     km_program *p = call->p;
     const cJSON *quantizer = km_json_get(settings(call), "activation_quantizer");
-    if (settings(call) ? !quantizer : !by_default) {
-        return x;
-    }
-    if (quantizer && !km_equal(km_json_string(quantizer, "class_name"), "AbsMaxQuantizer")) {
+    if (settings(call) ? !quantizer : !by_default) return x;
+    if (quantizer && !km_equal(km_json_string(quantizer, "class_name"), "AbsMaxQuantizer"))
         km_refuse_option(call, "quantization_config", "AbsMaxQuantizer for the activations");
-    }
     km_layer holder = {.config = km_json_get(quantizer, "config")};
     km_call options = {.p = p, .layer = &holder};
     int range[2] = {-127, 127};
-    if (km_option(&options, "value_range")) {
+    if (km_option(&options, "value_range"))
         km_option_integers(&options, "value_range", 2, 0, range);
-    }
     km_value *largest = km_reduce(p, KM_MAX, km_unary(p, KM_ABS, x), axes, true);
     largest = km_affine(p, largest, 1, (float)km_option_number(&options, "epsilon", 1e-7));
     km_value *scale = km_divide(p, km_scalar(p, (float)range[1]), largest);
@@ -151,9 +146,7 @@ static km_value *through_float8(km_call *call, const char *scale_name, const cha
     km_value *scale = km_trainable(call, scale_name, KM_SCALAR, "ones");
     int history = length ? km_size(km_json_integer(length)) : 1024;
     km_trainable(call, history_name, KM_SHAPE(history), "zeros");
-    if (!x) {
-        return NULL;
-    }
+    if (!x) return NULL;
     x = km_clamp(p, km_divide(p, x, scale), -448, 448);
     return km_multiply(p, km_apply(p, round_float8, x), scale);
 }
@@ -163,9 +156,7 @@ static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
     km_program *p = call->p;
     km_value *levels = unpack(p, packed, columns);
     int block = block_size(call);
-    if (!block) {
-        return km_divide(p, levels, floats(call, "kernel_scale", KM_SHAPE(columns)));
-    }
+    if (!block) return km_divide(p, levels, floats(call, "kernel_scale", KM_SHAPE(columns)));
     km_shape shape = KM_SHAPE(km_divide_up(km_dim(packed, 0), block), columns);
     km_value *scale = floats(call, "kernel_scale", shape);
     return scale_blocks(call, levels, scale, bytes(call, "kernel_zero", shape), 0);
@@ -191,9 +182,7 @@ km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction 
     } else if (mode == INT8 || !block_size(call)) {
         rounded = round_input(call, x, contraction->summed_axes, mode == INT8);
     }
-    if (mode == INT4) {
-        kernel = km_reshape(p, int4_kernel(call, kernel, columns), shape);
-    }
+    if (mode == INT4) kernel = km_reshape(p, int4_kernel(call, kernel, columns), shape);
     km_value *y = km_einsum(p, contraction->equation, rounded, km_cast(p, kernel, KM_FLOAT32));
     if (mode == INT8) {
         km_value *scale = floats(call, "kernel_scale", contraction->scale);

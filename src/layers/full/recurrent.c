@@ -29,9 +29,8 @@ static km_value *kept_state(sequence *run, km_shape shape, km_value *given)
     km_program *p = call->p;
     const km_list *known = &call->layer->states;
     int index = run->kept.count;
-    if (shape.dims[0] == KM_UNKNOWN && index < known->count) {
+    if (shape.dims[0] == KM_UNKNOWN && index < known->count)
         shape.dims[0] = ((km_parameter *)known->items[index])->weight.shape.dims[0];
-    }
     if (!km_shape_is_known(&shape)) {
         km_fail(KM_BAD_CONFIG, "a stateful layer needs a fixed batch size, but its state is %S",
                 &shape);
@@ -60,9 +59,7 @@ static void begin_states(sequence *run, const km_shape *shapes, int count, km_va
         }
         states[i] = given[i];
     }
-    if (!km_option_flag(call, "stateful", false)) {
-        return;
-    }
+    if (!km_option_flag(call, "stateful", false)) return;
     km_value *has_run = km_typed_scalar(p, KM_BOOL, 0);
     for (int i = 0; i < count; i++) {
         states[i] = kept_state(run, shapes[i], given[i]);
@@ -70,16 +67,13 @@ static void begin_states(sequence *run, const km_shape *shapes, int count, km_va
         nonzero = km_reduce(p, KM_MAX, nonzero, (1U << shapes[i].rank) - 1, false);
         has_run = km_binary(p, KM_OR, has_run, nonzero);
     }
-    for (int i = 0; i < count && !km_is_keras3(call); i++) { /* Keras 2 uses `given` only once */
+    for (int i = 0; i < count && !km_is_keras3(call); i++) /* Keras 2 uses `given` only once */
         states[i] = given[i] ? km_select(p, has_run, states[i], given[i]) : states[i];
-    }
 }
 
 static void end_states(sequence *run, km_value **states, int count)
 {
-    for (int i = 0; i < count; i++) {
-        km_list_add(run->call->p->arena, &run->final, states[i]);
-    }
+    for (int i = 0; i < count; i++) km_list_add(run->call->p->arena, &run->final, states[i]);
 }
 
 static km_value *at_step(km_program *p, km_value *x, int step)
@@ -89,9 +83,7 @@ static km_value *at_step(km_program *p, km_value *x, int step)
 
 static km_value *unless_masked(km_program *p, km_value *keep, km_value *next, km_value *previous)
 {
-    while (km_rank(keep) < km_rank(next)) {
-        keep = km_expand_dims(p, keep, -1);
-    }
+    while (km_rank(keep) < km_rank(next)) keep = km_expand_dims(p, keep, -1);
     return km_select(p, keep, next, previous);
 }
 
@@ -108,13 +100,10 @@ static km_value *take_step(sequence *run, const stepper *cell, km_value *x, int 
         output =
             km_call_cell(run->call, cell->layer, output, cell->states, cell->count, run->constants);
     }
-    if (!run->mask) {
-        return output;
-    }
+    if (!run->mask) return output;
     km_value *keep = at_step(p, run->mask, step);
-    for (int i = 0; i < cell->count; i++) {
+    for (int i = 0; i < cell->count; i++)
         cell->states[i] = unless_masked(p, keep, cell->states[i], before[i]);
-    }
     bool is_zero = run->zeroes_masked || !previous;
     return unless_masked(p, keep, output, is_zero ? km_scalar(p, 0) : previous);
 }
@@ -122,9 +111,8 @@ static km_value *take_step(sequence *run, const stepper *cell, km_value *x, int 
 static km_value *unroll(sequence *run, const stepper *cell, const km_shape *shapes, km_value *x)
 {
     km_program *p = run->call->p;
-    for (int i = 0; i < cell->count; i++) {
+    for (int i = 0; i < cell->count; i++)
         cell->states[i] = cell->states[i] ? cell->states[i] : km_fill(p, KM_FLOAT32, shapes[i], 0);
-    }
     int steps = km_dim(x, 1);
     if (p->is_symbolic) { /* one step tells the shapes */
         km_value *output = km_expand_dims(p, take_step(run, cell, x, 0, NULL), 1);
@@ -199,28 +187,20 @@ static km_value *run_custom_cell(sequence *run, km_call *cell, km_value *x)
 static km_value *run_cell_layer(sequence *run, km_layer *layer, km_value *x, int depth)
 {
     km_call cell = km_call_to(run->call, layer);
-    if (!layer->kind || layer->kind->lower != km_lower_cell) {
-        return run_custom_cell(run, &cell, x);
-    }
-    if (layer->kind->variant != KM_CELL_STACK) {
+    if (!layer->kind || layer->kind->lower != km_lower_cell) return run_custom_cell(run, &cell, x);
+    if (layer->kind->variant != KM_CELL_STACK)
         return run_keras_cell(run, &cell, layer, (km_cell_class)layer->kind->variant, x);
-    }
-    if (depth == KM_MAX_NESTING) {
+    if (depth == KM_MAX_NESTING)
         km_fail(KM_LIMIT, "its cells are nested past the limit of %d", KM_MAX_NESTING);
-    }
     const km_list *cells = km_stacked_cells(&cell);
-    for (int i = 0; i < cells->count; i++) {
-        x = run_cell_layer(run, cells->items[i], x, depth + 1);
-    }
+    for (int i = 0; i < cells->count; i++) x = run_cell_layer(run, cells->items[i], x, depth + 1);
     return x;
 }
 
 static km_value *run_layer(sequence *run, km_cell_class class, km_value *x)
 {
     km_call *call = run->call;
-    if (class == KM_CELL_GIVEN) {
-        return run_cell_layer(run, km_required_child(call, "cell"), x, 0);
-    }
+    if (class == KM_CELL_GIVEN) return run_cell_layer(run, km_required_child(call, "cell"), x, 0);
     static const char *const names[] = {"", "simple_rnn_cell", "gru_cell", "lstm_cell"};
     const char *name = class <= KM_CELL_LSTM ? names[class] : "conv_lstm_cell";
     bool is_cudnn = class == KM_CELL_CUDNN_GRU || class == KM_CELL_CUDNN_LSTM;
@@ -237,25 +217,22 @@ km_sequence_arguments km_read_sequence_arguments(km_call *call)
     km_arg_flatten(p->arena, first ? first : km_first_input(call), &inputs);
     int constants = km_option_integer(call, "num_constants", 0);
     found.constants = km_argument(call, -1, "constants");
-    if (inputs.count < 1 || constants < 0 || (!found.constants && constants >= inputs.count)) {
+    if (inputs.count < 1 || constants < 0 || (!found.constants && constants >= inputs.count))
         km_fail(KM_BAD_CONFIG, "expected a sequence, then any states and constants");
-    }
     if (constants && !found.constants) {
         km_arg *list = KM_NEW(p->arena, km_arg);
         *list = km_list_arg(p, constants);
         inputs.count -= constants;
-        for (int i = 0; i < constants; i++) {
+        for (int i = 0; i < constants; i++)
             list->items[i] = *(km_arg *)inputs.items[inputs.count + i];
-        }
         found.constants = list;
     }
     found.input = *(km_arg *)inputs.items[0];
     const km_arg *initial = km_argument(call, km_is_keras3(call) ? 1 : -1, "initial_state");
-    if (inputs.count > 1) { /* Keras 2 lists the states among the inputs */
+    if (inputs.count > 1) /* Keras 2 lists the states among the inputs */
         found.states = (km_list){inputs.items + 1, inputs.count - 1, inputs.count - 1};
-    } else if (initial) {
+    else if (initial)
         km_arg_flatten(p->arena, initial, &found.states);
-    }
     /* Keras 3 hands an input's own mask only to a call that has no other tensor. */
     bool is_lost = km_is_keras3(call) && found.states.count && !km_mask_argument(call, -1, "mask");
     found.mask = is_lost ? NULL : found.input.mask;
@@ -277,9 +254,8 @@ static km_arg shape_output(sequence *run, km_value *y, km_value *mask)
         int last = run->backwards ? 0 : km_size_plus(km_dim(y, 1), -1);
         return km_tensor_arg(km_from_channels_last(call, at_step(p, y, last)));
     }
-    if (run->backwards != km_equal(call->layer->attribute, "backward_layer")) {
+    if (run->backwards != km_equal(call->layer->attribute, "backward_layer"))
         y = km_reverse(p, y, 1);
-    }
     y = km_is_channels_first(call) ? km_move_axis(p, y, -1, 2) : y;
     y = km_option_flag(call, "time_major", false) ? km_move_axis(p, y, 0, 1) : y;
     return km_masked_arg(y, mask);
@@ -295,16 +271,13 @@ static km_value *batch_major_input(sequence *run, km_cell_class class, const km_
         km_fail(KM_BAD_CONFIG, "expected an input with %d axes, found the shape %S", rank,
                 &x->shape);
     }
-    if (run->mask && km_rank(run->mask) == 3) {
-        run->mask = km_squeeze(p, run->mask, -1);
-    }
+    if (run->mask && km_rank(run->mask) == 3) run->mask = km_squeeze(p, run->mask, -1);
     if (km_option_flag(call, "time_major", false)) {
         x = km_move_axis(p, x, 0, 1);
         run->mask = run->mask ? km_move_axis(p, run->mask, 0, 1) : NULL;
     }
-    if (km_dim(x, 1) == 0) {
+    if (km_dim(x, 1) == 0)
         km_fail(KM_BAD_INPUT, "expected at least one step, found the shape %S", &x->shape);
-    }
     return km_is_channels_first(call) ? km_move_axis(p, x, 2, -1) : x;
 }
 
@@ -328,17 +301,12 @@ km_arg km_lower_rnn(km_call *call)
         km_fail(KM_BAD_CONFIG, "expected %d initial state(s), found %d", run.final.count,
                 run.initial.count);
     }
-    for (int i = 0; i < run.kept.count; i++) {
-        km_assign(p, run.kept.items[i], run.final.items[i]);
-    }
+    for (int i = 0; i < run.kept.count; i++) km_assign(p, run.kept.items[i], run.final.items[i]);
     km_arg output = shape_output(&run, y, arguments.input.mask);
-    if (!km_option_flag(call, "return_state", false)) {
-        return output;
-    }
+    if (!km_option_flag(call, "return_state", false)) return output;
     km_arg outputs = km_list_arg(p, 1 + run.final.count);
     outputs.items[0] = output;
-    for (int i = 0; i < run.final.count; i++) {
+    for (int i = 0; i < run.final.count; i++)
         outputs.items[i + 1] = km_tensor_arg(km_from_channels_last(call, run.final.items[i]));
-    }
     return outputs;
 }

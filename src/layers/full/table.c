@@ -129,15 +129,9 @@ const km_layer_kind *km_find_full_kind(const char *class_name)
         {"", refuse, 0, 0, NULL}, {"", refuse, 1, 0, NULL}, {"", refuse, 2, 0, NULL},
         {"", refuse, 3, 0, NULL}, {"", refuse, 4, 0, NULL},
     };
-    for (int i = 0; i < KM_LENGTH(kinds); i++) {
-        if (km_equal(kinds[i].class_name, class_name)) {
-            return &kinds[i];
-        }
-    }
-    for (int i = 0; i < KM_LENGTH(impossible); i++) {
-        if (km_word_index(impossible[i][0], class_name) >= 0) {
-            return &refusals[i];
-        }
-    }
+    for (int i = 0; i < KM_LENGTH(kinds); i++)
+        if (km_equal(kinds[i].class_name, class_name)) return &kinds[i];
+    for (int i = 0; i < KM_LENGTH(impossible); i++)
+        if (km_word_index(impossible[i][0], class_name) >= 0) return &refusals[i];
     return km_find_preprocessing_kind(class_name);
 }

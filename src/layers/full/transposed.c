@@ -18,9 +18,7 @@ static km_spread spread_of(const km_window *window, int axis, int inputs, int ex
     int stride = window->stride[axis];
     int reach = km_size_add(km_size_times(window->size[axis] - 1, window->dilation[axis]), 1);
     int64_t last = window->same ? reach % 2 + (int64_t)extra : (int64_t)reach + extra;
-    if (extra < 0) {
-        last = window->same ? stride : km_max(reach, stride);
-    }
+    if (extra < 0) last = window->same ? stride : km_max(reach, stride);
     int outputs = wanted > 0 ? wanted : km_size_plus(km_size_times(inputs, stride), last - stride);
     int64_t excess = ((int64_t)inputs - 1) * stride + reach - outputs;
     int skipped = window->same && inputs != KM_UNKNOWN && excess > 0 ? km_size(excess / 2) : 0;
@@ -35,9 +33,7 @@ static km_shape read_spreads(km_call *call, const km_window *window, const km_va
     int extra[3];
     km_option_integers(call, "output_padding", window->rank, -1, extra);
     km_shape wanted = {0}; /* Keras 1 states it */
-    if (km_option(call, "output_shape")) {
-        wanted = km_option_shape(call, "output_shape");
-    }
+    if (km_option(call, "output_shape")) wanted = km_option_shape(call, "output_shape");
     km_shape shape = x->shape;
     for (int i = 0; i < 3; i++) {
         int axis = i - (3 - window->rank);

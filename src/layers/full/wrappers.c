@@ -7,9 +7,7 @@
 static const cJSON *serialized_layer(km_call *call, const char *key)
 {
     const cJSON *serialized = km_option(call, key);
-    if (!cJSON_IsObject(km_json_get(serialized, "config"))) {
-        km_refuse_option(call, key, "a layer");
-    }
+    if (!cJSON_IsObject(km_json_get(serialized, "config"))) km_refuse_option(call, key, "a layer");
     return serialized;
 }
 
@@ -38,12 +36,8 @@ static const cJSON *copy_for_direction(km_call *call, const char *prefix, bool t
 
 static km_layer *direction(km_call *call, int side)
 {
-    if (side < call->layer->children.count) {
-        return call->layer->children.items[side];
-    }
-    if (side && km_option(call, "backward_layer")) {
-        return km_required_child(call, "backward_layer");
-    }
+    if (side < call->layer->children.count) return call->layer->children.items[side];
+    if (side && km_option(call, "backward_layer")) return km_required_child(call, "backward_layer");
     const cJSON *copy = copy_for_direction(call, side ? "backward_" : "forward_", side);
     return km_child(call->layer, side ? "backward_layer" : "forward_layer", "layer", copy);
 }
@@ -61,9 +55,8 @@ static km_list run_direction(km_call *call, const km_sequence_arguments *argumen
     km_call inner = km_call_to(call, direction(call, side));
     int count = arguments->states.count / 2;
     km_arg states = km_list_arg(p, count);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         states.items[i] = *(km_arg *)arguments->states.items[side * count + i];
-    }
     inner.args = km_list_arg(p, 1);
     inner.args.items[0] = arguments->input;
     inner.keywords = km_list_arg(p, 3);
@@ -76,9 +69,7 @@ static km_list run_direction(km_call *call, const km_sequence_arguments *argumen
     *result = km_lower_call(&inner);
     km_list tensors = {0};
     km_arg_flatten(p->arena, result, &tensors);
-    if (!tensors.count) {
-        km_fail(KM_BAD_CONFIG, "its layer %q gave no tensor", inner.layer->name);
-    }
+    if (!tensors.count) km_fail(KM_BAD_CONFIG, "its layer %q gave no tensor", inner.layer->name);
     bool is_ours = inner.layer->kind && inner.layer->kind->lower == km_lower_rnn;
     if (side && !is_ours && km_option_flag(&inner, "return_sequences", false)) {
         km_arg *output = tensors.items[0];
@@ -92,9 +83,7 @@ static km_value *merge_directions(km_call *call, km_value *forward, km_value *ba
     enum { CONCAT, SUM, PRODUCT, AVERAGE };
     km_program *p = call->p;
     int mode = km_option_choice(call, "merge_mode", "concat sum mul ave", CONCAT);
-    if (mode == CONCAT) {
-        return km_concat(p, (km_value *[]){forward, backward}, 2, -1);
-    }
+    if (mode == CONCAT) return km_concat(p, (km_value *[]){forward, backward}, 2, -1);
     km_value *merged = km_binary(p, mode == PRODUCT ? KM_MULTIPLY : KM_ADD, forward, backward);
     return mode == AVERAGE ? km_affine(p, merged, 0.5F, 0) : merged;
 }
@@ -102,13 +91,10 @@ static km_value *merge_directions(km_call *call, km_value *forward, km_value *ba
 km_arg km_lower_bidirectional(km_call *call)
 {
     km_sequence_arguments arguments = km_read_sequence_arguments(call);
-    if (arguments.states.count % 2) {
+    if (arguments.states.count % 2)
         km_fail(KM_BAD_CONFIG, "expected as many initial states for each direction");
-    }
     km_list sides[2];
-    for (int side = 0; side < 2; side++) {
-        sides[side] = run_direction(call, &arguments, side);
-    }
+    for (int side = 0; side < 2; side++) sides[side] = run_direction(call, &arguments, side);
     const km_arg *forward = sides[0].items[0];
     const km_arg *backward = sides[1].items[0];
     bool merges =
@@ -122,11 +108,8 @@ km_arg km_lower_bidirectional(km_call *call)
         *next++ = *forward;
         *next++ = *backward;
     }
-    for (int side = 0; side < 2; side++) {
-        for (int i = 1; i < sides[side].count; i++) {
-            *next++ = *(km_arg *)sides[side].items[i];
-        }
-    }
+    for (int side = 0; side < 2; side++)
+        for (int i = 1; i < sides[side].count; i++) *next++ = *(km_arg *)sides[side].items[i];
     return outputs.count == 1 ? outputs.items[0] : outputs;
 }
 
@@ -150,14 +133,11 @@ km_value *km_split_steps(km_program *p, km_value *x, const km_value *like)
 static km_arg regrouped(km_program *p, km_arg arg, const km_value *like)
 {
     km_value **values[] = {&arg.value, &arg.mask};
-    for (int i = 0; i < 2 && arg.kind == KM_ARG_TENSOR && *values[i]; i++) {
+    for (int i = 0; i < 2 && arg.kind == KM_ARG_TENSOR && *values[i]; i++)
         *values[i] = like ? km_split_steps(p, *values[i], like) : km_join_steps(p, *values[i]);
-    }
     if (arg.kind == KM_ARG_LIST || arg.kind == KM_ARG_DICT) {
         arg.items = km_arena_copy(p->arena, arg.items, arg.count * sizeof(km_arg));
-        for (int i = 0; i < arg.count; i++) {
-            arg.items[i] = regrouped(p, arg.items[i], like);
-        }
+        for (int i = 0; i < arg.count; i++) arg.items[i] = regrouped(p, arg.items[i], like);
     }
     return arg;
 }
@@ -183,16 +163,14 @@ km_arg km_lower_time_distributed(km_call *call)
     km_layer *layer = km_required_child(call, "layer");
     const km_arg *first = km_main_argument(call);
     km_arg inputs = first ? *first : *km_first_input(call);
-    if (inputs.kind == KM_ARG_TENSOR && call->training && km_is_keras3(call) && !p->is_symbolic) {
+    if (inputs.kind == KM_ARG_TENSOR && call->training && km_is_keras3(call) && !p->is_symbolic)
         return step_by_step(call, layer, &inputs);
-    }
     km_list tensors = {0};
     km_arg_flatten(p->arena, &inputs, &tensors);
     const km_arg *like = tensors.count ? tensors.items[0] : km_first_input(call);
     km_arg output = km_call_child(call, layer, regrouped(p, inputs, NULL));
-    if (km_is_keras3(call)) { /* which hands on the input's mask, whatever the layer does */
+    if (km_is_keras3(call)) /* which hands on the input's mask, whatever the layer does */
         output.mask = NULL;
-    }
     output = regrouped(p, output, like->value);
     if (output.kind == KM_ARG_TENSOR && !output.mask && like->mask) {
         unsigned inner_axes = ((1U << km_rank(like->mask)) - 1) & ~3U;
@@ -209,12 +187,10 @@ km_arg km_lower_spectral_norm(km_call *call)
     km_layer *layer = km_required_child(call, "layer");
     km_arg output = km_call_child(call, layer, *km_first_input(call));
     km_parameter *kernel = layer->parameters.count ? layer->parameters.items[0] : NULL;
-    if (!kernel || !kernel->weight.shape.rank) {
+    if (!kernel || !kernel->weight.shape.rank)
         km_refuse_option(call, "layer", "one with a kernel or embeddings");
-    }
-    if (!call->layer->parameters.count) { /* Keras lists it among the wrapper's weights too */
+    if (!call->layer->parameters.count) /* Keras lists it among the wrapper's weights too */
         km_list_add(call->layer->arena, &call->layer->parameters, kernel);
-    }
     const km_shape *shape = &kernel->weight.shape;
     km_frozen(call, "vector_u", KM_FLOAT32, KM_SHAPE(1, shape->dims[shape->rank - 1]),
               "truncated_normal");

@@ -80,12 +80,11 @@ static km_integers pieces_of_sizes(km_fn *f, int length)
 {
     km_integers sizes = km_fn_integers(f, 1);
     int rest = -1, used = 0;
-    for (int i = 0; i < sizes.count; i++) {
+    for (int i = 0; i < sizes.count; i++)
         if (sizes.values[i] == -1 && rest < 0)
             rest = i;
         else
             used = km_size_add(used, sizes.values[i] = km_as_size(sizes.values[i]));
-    }
     if (rest >= 0 && used != KM_UNKNOWN) sizes.values[rest] = km_size_plus(length, -used);
     return sizes;
 }

@@ -182,14 +182,12 @@ static void run_scan(km_step *step)
 {
     const km_value *x = step->inputs[0];
     void *out = step->outputs[0]->data;
-    for (int start = 0, count = km_count(x), length = km_dim(x, -1); start < count;
-         start += length) {
+    for (int start = 0, count = km_count(x), length = km_dim(x, -1); start < count; start += length)
         if (x->dtype == KM_FLOAT32)
             scan_floats(step->options, (const float *)x->data + start, (float *)out + start,
                         length);
         else
             scan_integers(step->options, x, out, start, length);
-    }
 }
 
 /* Slots: x, axis, exclusive, reverse, dtype. */
