@@ -30,11 +30,34 @@ $(NODE_TOOLS): package-lock.json
 # The wasm modules.
 
 SOURCES := $(sort $(shell find src -name '*.c'))
-KERNEL_SOURCES := $(filter src/kernels/%,$(SOURCES))
+KERNEL_SOURCES := $(filter src/cpu/kernels/%,$(SOURCES))
 # These differ between the core and full modules, or between one thread and several.
 FLAVORED_SOURCES := $(shell grep -lE 'KM_FULL|KM_IN_FULL|KM_THREADS' $(SOURCES))
-FULL_ONLY_SOURCES := $(foreach file,$(SOURCES),$(if $(findstring /full/,$(file)),$(file))) \
-  $(filter src/layers/operations/% src/layers/lambda/% src/layers/preprocessing/%,$(SOURCES))
+FULL_ONLY_SOURCES := src/cpu/kernels/overlap.c src/formats/checkpoint.c src/formats/protobuf.c \
+  src/formats/checksums.c src/formats/saved-model.c src/formats/hdf5-newer.c \
+  src/formats/hdf5-chunks.c src/keras/weights/bind-object.c src/keras/weights/bind-state.c \
+  src/keras/weights/initializers.c src/keras/graph/custom.c src/keras/graph/check.c \
+  src/keras/graph/control.c src/keras/graph/upgrade.c src/base/base64.c \
+  src/keras/layers/operations.c src/keras/layers/node-def.c src/tensor/fourier.c \
+  src/functions/normalization.c src/functions/arithmetic.c src/functions/shapes.c \
+  src/functions/binding.c src/functions/creation.c src/functions/random.c \
+  src/functions/activations.c src/functions/products.c src/functions/slots.c \
+  src/functions/reductions.c src/functions/math.c src/functions/indexing.c src/functions/casts.c \
+  src/functions/images.c src/functions/windows.c src/functions/signals.c src/functions/lookup.c \
+  src/functions/gathering.c src/functions/joining.c src/functions/ordering.c \
+  src/keras/layers/lambda.c src/python/bytecode/bytecode.c src/python/bytecode/marshal.c \
+  src/python/bytecode/evaluate.c src/python/operators.c src/python/names.c src/python/library.c \
+  src/base/hashes.c src/cpu/resize.c src/cpu/host/words.c src/keras/preprocessing/geometry.c \
+  src/keras/preprocessing/bins.c src/keras/preprocessing/pipeline.c \
+  src/keras/preprocessing/hashing.c src/keras/preprocessing/contrast.c \
+  src/keras/preprocessing/table.c src/keras/preprocessing/spectrogram.c \
+  src/keras/preprocessing/tokens.c src/keras/preprocessing/images.c src/keras/preprocessing/text.c \
+  src/keras/preprocessing/lookup.c src/keras/preprocessing/vocabulary.c \
+  src/tensor/rare-activations.c src/keras/layers/keras1.c src/keras/layers/sample-norms.c \
+  src/keras/layers/full-table.c src/keras/layers/wrappers.c src/keras/layers/local.c \
+  src/keras/layers/cells.c src/keras/layers/quantized.c src/keras/layers/linear.c \
+  src/keras/layers/applications.c src/keras/layers/transposed.c src/keras/layers/attention.c \
+  src/keras/layers/recurrent.c src/api/builder.c
 
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
 COMMON_FLAGS = -std=gnu11 $(WARNINGS) -Iinclude -Isrc -I$(CJSON_DIR) -fno-strict-aliasing \
@@ -51,7 +74,7 @@ FLAGS_full = -DKM_FULL
 FLAGS_threads = -DKM_FULL -DKM_THREADS
 FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
-optimization = $(if $(filter src/kernels/%,$(1)),-O3 -fno-unroll-loops -fno-vectorize,-Oz)
+optimization = $(if $(filter src/cpu/kernels/%,$(1)),-O3 -fno-unroll-loops -fno-vectorize,-Oz)
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
 SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_core) $(FLAGS_full) $(FLAGS_threads) \
@@ -104,19 +127,19 @@ dev dev-all: | $(NODE_TOOLS)
 	@mkdir -p js/dist
 	@rm -f js/dist/sources.sha256
 	@cp $^ js/dist/
-	@node js/bundle.mjs
+	@node tools/bundle.mjs
 
 modules: $(addprefix build/release/,$(MODULES)) | $(NODE_TOOLS)
 	@rm -rf js/dist
 	@mkdir js/dist
 	@cp $^ js/dist/
-	node js/bundle.mjs
-	$(BIN)/tsc -p js/tsconfig.types.json
-	node js/finish.mjs $(CJSON_DIR) "$$($(WITH_EMSCRIPTEN) em-config EMSCRIPTEN_ROOT)"
-	node js/stamp.mjs write
+	node tools/bundle.mjs
+	$(BIN)/tsc -p tools/tsconfig.types.json
+	node tools/finish.mjs $(CJSON_DIR) "$$($(WITH_EMSCRIPTEN) em-config EMSCRIPTEN_ROOT)"
+	node tools/stamp.mjs write
 
 check-dist:
-	@node js/stamp.mjs check
+	@node tools/stamp.mjs check
 
 js/dist/index.js:
 	@$(MAKE) modules
@@ -128,7 +151,7 @@ run: | js/dist/index.js
 	@node examples/digits/classify.js
 
 site serve: | js/dist/index.js $(NODE_TOOLS)
-	@node web/site.mjs build/site $(if $(filter serve,$@),$(PORT))
+	@node tools/site.mjs build/site $(if $(filter serve,$@),$(PORT))
 
 clean:
 	rm -rf $(filter-out build/tools,$(wildcard build/*))

@@ -1,6 +1,6 @@
 /* The most that wasm SIMD can do on a host: a multiply-add tile whose data stays in L1. */
 #include "base/host.h"
-#include "kernels/simd.h"
+#include "cpu/kernels/simd.h"
 
 enum { ROWS = 4, DEPTH = 256 };
 

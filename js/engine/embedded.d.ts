@@ -1,3 +1,3 @@
-// What package.json's "#embedded/*" imports give. js/finish.mjs writes them, and says why.
+// What package.json's "#embedded/*" imports give. tools/finish.mjs writes them, and says why.
 declare const text: string | undefined;
 export default text;

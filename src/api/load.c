@@ -1,7 +1,7 @@
 #include "api/load.h"
 
 #include "formats/file.h"
-#include "graph/bind.h"
+#include "keras/weights/bind.h"
 
 typedef struct {
     int model_handle, weights_handle;

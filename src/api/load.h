@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/host.h"
-#include "graph/model.h"
+#include "keras/graph/model.h"
 #include "kerasm.h"
 
 /* For km_load()'s `weights`, in place of a handle. */

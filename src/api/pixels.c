@@ -1,7 +1,7 @@
 /* What js/helpers/image.js calls: RGBA bytes to a resized tensor, with no model. */
 #include "base/error.h"
 #include "base/host.h"
-#include "ops/spans.h"
+#include "cpu/spans.h"
 
 /* The host checks the sizes. km_map_colours() describes `colours`. */
 KM_EXPORT(km_resize_pixels)

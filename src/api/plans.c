@@ -1,6 +1,6 @@
 /* Looking into the plan that a model compiles to. */
 #include "api/reply.h"
-#include "compile/compile.h"
+#include "passes/passes.h"
 
 /* In a session of its own, which is deferred. */
 static km_plan *plan_for(km_model *model, km_arena *arena, const char *shapes)

@@ -1,7 +1,7 @@
 /* The JSON that API functions take and give. */
 #pragma once
 
-#include "graph/graph.h"
+#include "keras/graph/graph.h"
 #include "kerasm.h"
 
 #include "base/host.h"

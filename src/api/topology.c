@@ -1,6 +1,6 @@
 /* Questions about how a graph's nodes and tensors connect. */
 #include "api/reply.h"
-#include "graph/walk.h"
+#include "keras/graph/walk.h"
 
 /* Reads the parts that a request names, which must all be of one graph. */
 typedef struct {

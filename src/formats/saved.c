@@ -1,6 +1,6 @@
 /* From whatever file was given to an architecture and its weights. */
+#include "formats/checkpoint.h"
 #include "formats/folder.h"
-#include "formats/full/checkpoint.h"
 #include "formats/json-file.h"
 #include "formats/sniff.h"
 

@@ -1,6 +1,6 @@
 /* Running a plan, with or without a clock on each step. */
 #include "base/host.h"
-#include "compile/compile.h"
+#include "passes/passes.h"
 #include "runtime/plan.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Making plans, and keeping the recent ones. */
 #include "base/host.h"
-#include "compile/compile.h"
-#include "compile/planner.h"
-#include "ops/ops.h"
-#include "ops/statics.h"
+#include "cpu/statics.h"
+#include "ir/build.h"
+#include "passes/passes.h"
+#include "passes/planner.h"
 #include "runtime/plan.h"
 
 #include <string.h>

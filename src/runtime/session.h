@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ops/program.h"
+#include "ir/program.h"
 
 /* One input as the caller gave it. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* How much of a large batch to run at once. */
 #include "base/host.h"
-#include "compile/compile.h"
+#include "passes/passes.h"
 #include "runtime/plan.h"
 
 /* Fewer rows than the first would read large weights too often for the work done on them. */

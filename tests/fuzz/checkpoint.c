@@ -1,5 +1,5 @@
 /* Checkpoints, SavedModels with their vocabularies, and TensorFlow.js manifests. */
-#include "formats/full/checkpoint.h"
+#include "formats/checkpoint.h"
 #include "fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

@@ -1,5 +1,5 @@
 /* Loading a model and using it, for the targets that go past the readers. */
-#include "graph/model.h"
+#include "keras/graph/model.h"
 #include "api/load.h"
 #include "fuzz/harness.h"
 

@@ -3,12 +3,12 @@
  * their size, and inputs only the three spare floats that a kernel may read.
  */
 #include "base/shape.h"
-#include "kernels/elementwise.h"
-#include "kernels/gates.h"
-#include "kernels/gemm.h"
-#include "kernels/reduce.h"
-#include "kernels/window.h"
-#include "kernels/winograd.h"
+#include "cpu/kernels/elementwise.h"
+#include "cpu/kernels/gates.h"
+#include "cpu/kernels/gemm.h"
+#include "cpu/kernels/reduce.h"
+#include "cpu/kernels/window.h"
+#include "cpu/kernels/winograd.h"
 
 #include <math.h>
 #include <stdio.h>

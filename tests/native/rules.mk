@@ -42,4 +42,4 @@ UNTRACED = -fno-sanitize-coverage=trace-cmp
 build/native/cJSON.o: NATIVE_FLAGS += $(UNTRACED)
 build/native/src/base/%.o: NATIVE_FLAGS += $(UNTRACED)
 # Optimising the unrolled kernels under sanitizers takes minutes, and files do not steer them.
-build/native/src/kernels/%.o: NATIVE_FLAGS += -O0 -fno-sanitize=fuzzer-no-link
+build/native/src/cpu/kernels/%.o: NATIVE_FLAGS += -O0 -fno-sanitize=fuzzer-no-link

@@ -9,7 +9,7 @@ import { DIGITS_MODEL, ROOT, samples } from '../support/digits.js';
 
 const FILES = join(ROOT, 'tests/fixtures/files');
 const site = mkdtempSync(join(tmpdir(), 'kerasm-site-'));
-execFileSync(process.execPath, [join(ROOT, 'web/site.mjs'), join(site, 'any/folder')]);
+execFileSync(process.execPath, [join(ROOT, 'tools/site.mjs'), join(site, 'any/folder')]);
 const routes = {};
 const server = await serve(site, { routes });
 const browser = await launchChromium();

@@ -1,0 +1,23 @@
+/* What direct and Winograd convolution share. */
+#pragma once
+
+#include "cpu/blocking.h"
+#include "cpu/window.h"
+
+typedef struct km_winograd km_winograd;
+
+typedef struct {
+    km_sliding sliding;
+    int groups;
+    int copies_patches; /* with few channels, pointing at each tap costs more than copying it */
+    const float *zeros;
+    km_winograd *winograd; /* NULL when it does not pay */
+    km_blocking blocking;
+    km_product product;
+} km_convolution;
+
+/* Sets `winograd` if it pays, and returns the floats of scratch that each thread needs for it. */
+uint64_t km_prepare_winograd(km_program *p, km_step *step);
+
+/* Returns false when a result is not finite, and only direct convolution can tell which. */
+bool km_run_winograd(km_step *step);

@@ -1,0 +1,183 @@
+#include "cpu/kernels/activation.h"
+
+#include "cpu/kernels/math.h"
+
+/* Stores `expression` of each vector `x`. The last, partial one shares the loop's code. */
+#define MAP(expression)                                                                            \
+    for (ptrdiff_t left = (ptrdiff_t)count; left > 0; left -= 4, in += 4, out += 4) {              \
+        km_floats x = km_load(in);                                                                 \
+        km_floats y = (expression);                                                                \
+        if (__builtin_expect(left < 4, 0)) {                                                       \
+            store_tail(out, y, (int)left);                                                         \
+            break;                                                                                 \
+        }                                                                                          \
+        km_store(out, y);                                                                          \
+    }
+
+/* One copy serves every loop. */
+__attribute__((noinline)) static void store_tail(float *out, km_floats y, int count)
+{
+    km_store_some(out, y, count);
+}
+
+#define KERNEL __attribute__((noinline)) static void
+
+KERNEL sigmoid(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats to_power = KM_PINNED(-KM_LOG2_E);
+    MAP(k.one / km_one_plus_exp2(&k, x * to_power))
+}
+
+KERNEL swish(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats to_power = KM_PINNED(-KM_LOG2_E);
+    /* It follows nearly every layer of some networks, so the loop's own cost is worth sharing. */
+    for (; count >= 12; count -= 12, in += 12, out += 12) {
+        KM_UNROLL for (int at = 0; at < 12; at += 4)
+        {
+            km_floats x = km_load(in + at);
+            km_store(out + at, x / km_one_plus_exp2(&k, x * to_power));
+        }
+    }
+    MAP(x / km_one_plus_exp2(&k, x * to_power))
+}
+
+/* 0.5 (1 + tanh(u)) is sigmoid(2 u). */
+KERNEL gelu_tanh(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats linear = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F);
+    km_floats cubic = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F * 0.044715F);
+    MAP(x / km_one_plus_exp2(&k, x * km_madd(x * x, cubic, linear)))
+}
+
+KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats to_power = KM_PINNED(2 * KM_LOG2_E);
+    km_floats two = KM_PINNED(2.0F);
+    km_ints sign = (km_ints)KM_PINNED(-0.0F);
+    MAP(({
+        km_floats below = km_exp2_minus_one(&k, (km_floats)((km_ints)x | sign) * to_power);
+        km_blend(sign, x, below / (below + two));
+    }))
+}
+
+#define DENSITY_AT_ZERO 0.398942280F
+
+/* The normal tail by Abramowitz and Stegun's formula 26.2.17, good to 7.5e-8. */
+KERNEL gelu(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+
+    km_floats spread = KM_PINNED(0.2316419F);
+    km_floats to_power = KM_PINNED(-KM_LOG2_E / 2);
+    km_floats terms[] = {
+        KM_PINNED(DENSITY_AT_ZERO * 0.319381530F), KM_PINNED(DENSITY_AT_ZERO * -0.356563782F),
+        KM_PINNED(DENSITY_AT_ZERO * 1.781477937F), KM_PINNED(DENSITY_AT_ZERO * -1.821255978F),
+        KM_PINNED(DENSITY_AT_ZERO * 1.330274429F)};
+    MAP(({
+        km_floats t = k.one / km_madd(km_magnitude(x), spread, k.one);
+        km_floats tail = terms[4];
+        KM_UNROLL for (int i = 3; i >= 0; i--) tail = km_madd(tail, t, terms[i]);
+        tail *= t * km_exp2_negative(&k, x * x * to_power);
+        x *km_blend((km_ints)x >> 31, tail, k.one - tail);
+    }))
+}
+
+KERNEL elu(const float *in, float *out, size_t count, km_floats alpha, km_floats scale)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats to_power = KM_PINNED(-KM_LOG2_E);
+    MAP(scale * km_blend(x < 0, alpha * km_exp2_minus_one(&k, km_magnitude(x) * to_power), x))
+}
+
+/* Squares the result for x / 2, which reaches the largest floats and the subnormal ones. */
+KERNEL exponential(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    km_floats to_power = KM_PINNED(KM_LOG2_E / 2);
+    MAP(({
+        km_floats t = km_at_most(km_at_least(x * to_power, k.lowest), k.highest);
+        km_power power = km_split_power(&k, t);
+        km_floats root = power.whole * km_madd(power.fraction, power.slope, k.one);
+        root *root;
+    }))
+}
+
+/* log((1 + s) / (1 - s)) for |s| <= 1/3, by its series. */
+KM_INLINE km_floats log_of_ratio(km_floats s)
+{
+    km_floats square = s * s;
+    km_floats sum = km_splat(2.0F / 13);
+    KM_UNROLL for (int odd = 11; odd >= 1; odd -= 2) sum =
+        km_madd(sum, square, km_splat(2.0F / (float)odd));
+    return sum * s;
+}
+
+KERNEL softplus(const float *in, float *out, size_t count)
+{
+    km_exp_table k = km_load_exp_table();
+    MAP(({
+        km_floats small = km_exp2_negative(&k, km_magnitude(x) * -KM_LOG2_E);
+        km_at_least(x, km_splat(0)) + log_of_ratio(small / (small + 2));
+    }))
+}
+
+KM_INLINE km_floats log_of(km_floats x)
+{
+    km_ints is_subnormal = x < 0x1p-126F;
+    km_bits bits = (km_bits)km_blend(is_subnormal, x * 0x1p24F, x);
+    km_ints exponent = (km_ints)(bits - 0x3f3504f3) >> 23; /* leaves [1/sqrt 2, sqrt 2) */
+    km_floats mantissa = (km_floats)(bits - ((km_bits)exponent << 23));
+    km_floats whole = __builtin_convertvector(exponent - (is_subnormal & 24), km_floats);
+    km_floats y = whole * 0.693147181F + log_of_ratio((mantissa - 1) / (mantissa + 1));
+    km_floats special = km_blend(x == 0, km_splat(-__builtin_inff()), km_root(x));
+    return km_blend((x > 0) & (x < __builtin_inff()), y, special);
+}
+
+KERNEL logarithm(const float *in, float *out, size_t count){MAP(log_of(x))}
+
+KERNEL
+    without_exponentials(const km_activation *activation, const float *in, float *out, size_t count)
+{
+    km_floats a = km_splat(activation->a);
+    km_floats b = km_splat(activation->b);
+    km_floats zero = km_splat(0);
+    km_floats one = KM_PINNED(1.0F);
+    km_floats half = KM_PINNED(0.5F);
+    km_floats sixth = KM_PINNED(1.0F / 6);
+    switch (activation->kind) {
+    case KM_CLAMP: MAP(km_at_most(km_at_least(x, a), b)) break;
+    case KM_LEAKY_RELU: MAP(km_blend(x < zero, x * a, x)) break;
+    case KM_HARD_SIGMOID: MAP(km_at_most(km_at_least(km_madd(x, a, half), zero), one)) break;
+    case KM_HARD_SWISH: MAP(x * km_at_most(km_at_least(km_madd(x, sixth, half), zero), one)) break;
+    case KM_SOFTSIGN: MAP(x / (one + km_magnitude(x))) break;
+    case KM_ABS: MAP(km_magnitude(x)) break;
+    case KM_SQRT: MAP(km_root(x)) break;
+    case KM_RSQRT: MAP(one / km_root(x)) break;
+    case KM_FLOOR: MAP(km_floor(x)) break;
+    case KM_CEIL: MAP(-km_floor(-x)) break;
+    case KM_ROUND: MAP(km_nearest(x)) break;
+    default:
+        if (in != out) MAP(x)
+    }
+}
+
+void km_activate_floats(const km_activation *activation, const float *in, float *out, size_t count)
+{
+    switch (activation->kind) {
+    case KM_SIGMOID: sigmoid(in, out, count); break;
+    case KM_SWISH: swish(in, out, count); break;
+    case KM_TANH: hyperbolic_tangent(in, out, count); break;
+    case KM_GELU: gelu(in, out, count); break;
+    case KM_GELU_TANH: gelu_tanh(in, out, count); break;
+    case KM_ELU: elu(in, out, count, km_splat(activation->a), km_splat(activation->b)); break;
+    case KM_EXP: exponential(in, out, count); break;
+    case KM_SOFTPLUS: softplus(in, out, count); break;
+    case KM_LOG: logarithm(in, out, count); break;
+    default: without_exponentials(activation, in, out, count);
+    }
+}

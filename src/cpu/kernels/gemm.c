@@ -1,0 +1,235 @@
+#include "cpu/kernels/gemm.h"
+
+#include "base/host.h"
+#include "cpu/kernels/simd.h"
+
+/*
+ * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
+ * With FMA, advancing pointers is a quarter of the instructions, so the busiest loops are unrolled.
+ * Each copy has its own way out: in one block the loads would all move to the top, and spill.
+ */
+#ifdef __wasm_relaxed_simd__
+enum { X86_TILE_ROWS = 5, UNROLLED = 8, UNROLLED_ROW = 4 };
+#else
+enum { X86_TILE_ROWS = 4, UNROLLED = 1, UNROLLED_ROW = 1 };
+#endif
+
+/* The epilogue from memory, for any number of columns. Rows of `sums` are a panel apart. */
+__attribute__((noinline)) static void finish_edge(const km_product *product, const float *sums,
+                                                  int first_row, int rows, int column, int count)
+{
+    const km_epilogue *epilogue = &product->epilogue;
+    km_floats low = km_load_splat(&epilogue->low);
+    km_floats high = km_load_splat(&epilogue->high);
+    for (int c = 0; c < count; c += 4) {
+        size_t at = first_row * product->out_stride + column + c;
+        for (int r = 0; r < rows; r++, at += product->out_stride) {
+            km_floats y = km_load(sums + r * KM_PANEL + c);
+            if (epilogue->scale)
+                y = km_madd(y, km_load(epilogue->scale + column + c),
+                            km_load(epilogue->bias + column + c));
+            if (epilogue->residual) y += km_load(epilogue->residual + at);
+            km_store_some(product->out + at, km_at_most(km_at_least(y, low), high), count - c);
+        }
+    }
+}
+
+KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right, int k,
+                          const int rows)
+{
+    km_floats first = km_load(right + k * KM_PANEL);
+    km_floats second = km_load(right + k * KM_PANEL + 4);
+    KM_UNROLL for (int r = 0; r < rows; r++)
+    {
+        km_floats value = km_load_splat(left[r] + k);
+        sums[r][0] = km_madd(value, first, sums[r][0]);
+        sums[r][1] = km_madd(value, second, sums[r][1]);
+    }
+}
+
+KM_INLINE void accumulate_piece(km_floats sums[][2], const float **left, const float *right,
+                                int depth, const int rows)
+{
+    const int unrolled = rows == 4 || rows == 5 ? UNROLLED : 1;
+    for (; depth > 0; depth -= unrolled, right += unrolled * KM_PANEL) {
+        KM_UNROLL for (int k = 0; k < unrolled; k++)
+        {
+            if (k && depth == k) return;
+            accumulate(sums, left, right, k, rows);
+        }
+        KM_UNROLL for (int r = 0; r < rows; r++) left[r] += unrolled;
+    }
+}
+
+KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int first_row,
+                            int column, const int rows)
+{
+    const km_epilogue *epilogue = &product->epilogue;
+    size_t stride = product->out_stride;
+    size_t offset = first_row * stride + column;
+    if (epilogue->scale) {
+        KM_UNROLL for (int half = 0; half < 2; half++)
+        {
+            km_floats scale = km_load(epilogue->scale + column + 4 * half);
+            km_floats bias = km_load(epilogue->bias + column + 4 * half);
+            KM_UNROLL for (int r = 0; r < rows; r++) sums[r][half] =
+                km_madd(sums[r][half], scale, bias);
+        }
+    }
+    if (epilogue->residual) {
+        const float *residual = epilogue->residual + offset;
+        KM_UNROLL for (int r = 0; r < rows; r++)
+        {
+            sums[r][0] += km_load(residual + r * stride);
+            sums[r][1] += km_load(residual + r * stride + 4);
+        }
+    }
+    km_floats low = km_load_splat(&epilogue->low);
+    km_floats high = km_load_splat(&epilogue->high);
+    float *out = product->out + offset;
+    KM_UNROLL for (int r = 0; r < rows; r++)
+    {
+        km_store(out + r * stride, km_at_most(km_at_least(sums[r][0], low), high));
+        km_store(out + r * stride + 4, km_at_most(km_at_least(sums[r][1], low), high));
+    }
+}
+
+KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
+                    const int rows)
+{
+    float edge[KM_MAX_TILE_ROWS][KM_PANEL];
+    const float *right = product->packed;
+    int column = 0;
+    for (;; column += KM_PANEL) {
+        if (column >= product->columns) return;
+        km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
+        const float *const *piece = pieces;
+        int taps = product->taps;
+        do {
+            const float *left[KM_MAX_TILE_ROWS];
+            KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r];
+            accumulate_piece(sums, left, right, product->depth, rows);
+            right += product->depth * KM_PANEL;
+            piece += KM_MAX_TILE_ROWS;
+        } while (--taps);
+        if (column + KM_PANEL > product->columns) {
+            KM_UNROLL for (int r = 0; r < rows; r++)
+            {
+                km_store(edge[r], sums[r][0]);
+                km_store(edge[r] + 4, sums[r][1]);
+            }
+            break;
+        }
+        finish_panel(product, sums, first_row, column, rows);
+    }
+    finish_edge(product, edge[0], first_row, rows, column, product->columns - column);
+}
+
+/* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
+enum { PANELS = 4 };
+
+KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const float *const *panels,
+                              int depth)
+{
+    const float *right[PANELS];
+    KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] = panels[i];
+    for (; depth > 0; depth -= UNROLLED_ROW, left += UNROLLED_ROW) {
+        KM_UNROLL for (int k = 0; k < UNROLLED_ROW; k++)
+        {
+            if (k && depth == k) return;
+            km_floats value = km_load_splat(left + k);
+            KM_UNROLL for (int i = 0; i < PANELS; i++)
+            {
+                sums[i][0] = km_madd(km_load(right[i] + k * KM_PANEL), value, sums[i][0]);
+                sums[i][1] = km_madd(km_load(right[i] + k * KM_PANEL + 4), value, sums[i][1]);
+            }
+        }
+        KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += UNROLLED_ROW * KM_PANEL;
+    }
+}
+
+static void tile_1(const km_product *product, const float *const *pieces, int row)
+{
+    size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL;
+    for (int column = 0; column < product->columns; column += PANELS * KM_PANEL) {
+        int count = product->columns - column;
+        km_floats sums[PANELS][2] = {0};
+        const float *right[PANELS] = {product->packed + column / KM_PANEL * panel_floats};
+        KM_UNROLL for (int i = 1; i < PANELS; i++) right[i] =
+            right[i - 1] + (count > i * KM_PANEL ? panel_floats : 0);
+        for (int tap = 0; tap < product->taps; tap++) {
+            accumulate_row(sums, pieces[tap * KM_MAX_TILE_ROWS], right, product->depth);
+            KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += product->depth * KM_PANEL;
+        }
+        float results[PANELS * KM_PANEL];
+        KM_UNROLL for (int i = 0; i < 2 * PANELS; i++)
+            km_store(results + 4 * i, sums[i / 2][i % 2]);
+        finish_edge(product, results, row, 1, column,
+                    count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
+    }
+}
+
+#define TILE(rows)                                                                                 \
+    static void tile_##rows(const km_product *product, const float *const *pieces, int first_row)  \
+    {                                                                                              \
+        tile(product, pieces, first_row, rows);                                                    \
+    }
+TILE(2)
+TILE(3)
+TILE(4)
+TILE(5)
+TILE(8)
+
+void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
+                      int rows)
+{
+    static void (*const TILES[])(const km_product *, const float *const *,
+                                 int) = {0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
+    if (!TILES[rows]) {
+        tile_3(product, pieces, first_row);
+        pieces += 3;
+        first_row += 3;
+        rows -= 3;
+    }
+    TILES[rows](product, pieces, first_row);
+}
+
+static int tile_rows;
+
+KM_EXPORT(km_choose_tile) void km_choose_tile(int choice)
+{
+    /* A NaN made from numbers is negative on x86, and positive on ARM and RISC-V. */
+    static const volatile float infinity = __builtin_inff();
+    bool has_few_registers = choice ? choice == 1 : __builtin_signbit(infinity - infinity);
+    tile_rows = has_few_registers ? X86_TILE_ROWS : KM_MAX_TILE_ROWS;
+}
+
+int km_tile_rows(void)
+{
+    if (!tile_rows) km_choose_tile(0);
+    return tile_rows;
+}
+
+void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows)
+{
+    int most = km_tile_rows();
+    for (int row = 0, count; row < rows; row += count) {
+        count = km_next_tile_rows(rows - row, most);
+        const float *pieces[KM_MAX_TILE_ROWS];
+        for (int r = 0; r < count; r++) pieces[r] = left + (row + r) * stride;
+        km_multiply_tile(product, pieces, row, count);
+        if (product->epilogue.later.kind)
+            km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
+                            product->columns, product->out_stride);
+    }
+}
+
+void km_add_packed_row(const float *packed, int rows, int columns, int row, float value, float *out)
+{
+    km_floats factor = km_splat(value);
+    for (int c = 0; c < columns; c += 4) {
+        const float *from =
+            packed + ((size_t)(c / KM_PANEL) * rows + row) * KM_PANEL + c % KM_PANEL;
+        km_store_some(out + c, km_madd(km_load(from), factor, km_load(out + c)), columns - c);
+    }
+}

@@ -1,0 +1,58 @@
+/*
+ * Matrix products. The right side is packed in panels of KM_PANEL columns: a panel holds its
+ * columns' values for row 0, then for row 1, and so on, and the last is padded with zeros.
+ * The left side is read where it lies.
+ */
+#pragma once
+
+#include "cpu/kernels/epilogue.h"
+
+#include <stdint.h>
+
+enum { KM_PANEL = 8, KM_MAX_TILE_ROWS = 8 };
+
+static inline uint64_t km_packed_floats(int rows, int columns)
+{
+    return (uint64_t)rows * (((uint64_t)columns + KM_PANEL - 1) / KM_PANEL * KM_PANEL);
+}
+
+/* Element (r, c) of the matrix is `from[r * row_stride + c * column_stride]`. */
+void km_pack(const float *from, size_t row_stride, size_t column_stride, int rows, int columns,
+             float *packed);
+void km_unpack(const float *packed, int rows, int columns, float *to);
+
+typedef struct {
+    int taps, depth; /* a left row comes in `taps` pieces of `depth` floats */
+    const float *packed;
+    int columns;
+    float *out;
+    size_t out_stride;
+    km_epilogue epilogue;
+} km_product;
+
+/* The most rows in a tile: as many as the host's vector registers hold. */
+int km_tile_rows(void);
+
+/* For tests: 0 chooses by host, 1 is the tile for 16 registers, 2 the one for 32. */
+void km_choose_tile(int choice);
+
+/* The rows for the next tile, when `rows` are left. Short tiles are slow, so the last two share. */
+static inline int km_next_tile_rows(int rows, int most)
+{
+    if (rows <= most) return rows;
+    return rows < 2 * most ? (rows + 1) / 2 : most;
+}
+
+/*
+ * One tile, to output rows from `first_row`. Piece `tap` of its row `r` is at
+ * `pieces[tap * KM_MAX_TILE_ROWS + r]`. It leaves the epilogue's second pass to the caller.
+ */
+void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
+                      int rows);
+
+/* All of it, for a left side of one piece whose rows are `stride` floats apart. */
+void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows);
+
+/* Adds `value` times row `row` of a packed [rows, columns] matrix to `out`. */
+void km_add_packed_row(const float *packed, int rows, int columns, int row, float value,
+                       float *out);

@@ -1,0 +1,74 @@
+#include "cpu/kernels/resize.h"
+
+#include "cpu/kernels/simd.h"
+
+#include <stddef.h>
+
+typedef uint8_t four_pixels __attribute__((vector_size(16), aligned(1)));
+
+/* Four lanes of a span's sum, whose terms lie `stride` floats apart. */
+KM_INLINE km_floats mix(const km_span *span, const float *from, int stride)
+{
+    km_floats sum = km_load(from) * km_load_splat(span->weights);
+    for (int tap = 1; tap < span->count; tap++) {
+        from += stride;
+        sum = km_madd(km_load(from), km_load_splat(span->weights + tap), sum);
+    }
+    return sum;
+}
+
+/* `length` neighbouring sums, whose terms lie `length` floats apart. */
+KM_INLINE void mix_run(km_span span, const float *in, int length, float *out)
+{
+    const float *from = in + (size_t)span.first * length;
+    int at = 0;
+    for (; at + 4 <= length; at += 4) km_store(out + at, mix(&span, from + at, length));
+    if (at < length) km_store_some(out + at, mix(&span, from + at, length), length - at);
+}
+
+void km_mix_rows(const km_span *span, const float *rows, int length, float *out)
+{
+    mix_run(*span, rows, length, out);
+}
+
+void km_mix_pixels(const km_span *spans, int width, int channels, const float *row, float *out)
+{
+    for (int x = 0; x < width; x++) mix_run(spans[x], row, channels, out + (size_t)x * channels);
+}
+
+/* The channels of the pixel that starts at byte `at`. */
+#define PIXEL(bytes, at)                                                                           \
+    __builtin_convertvector((km_ints)KM_SHUFFLE(bytes, (four_pixels){0}, (at), 16, 16, 16,         \
+                                                (at) + 1, 16, 16, 16, (at) + 2, 16, 16, 16,        \
+                                                (at) + 3, 16, 16, 16),                             \
+                            km_floats)
+
+void km_mix_byte_rows(const km_span *span, const uint8_t *rows, int width, float *out)
+{
+    size_t stride = (size_t)width * 4;
+    for (size_t at = 0; at < stride; at += 16) {
+        const uint8_t *from = rows + span->first * stride + at;
+        km_floats sums[4] = {0};
+        for (int tap = 0; tap < span->count; tap++, from += stride) {
+            four_pixels bytes = *(const four_pixels *)from;
+            km_floats weight = km_load_splat(span->weights + tap);
+            sums[0] = km_madd(PIXEL(bytes, 0), weight, sums[0]);
+            sums[1] = km_madd(PIXEL(bytes, 4), weight, sums[1]);
+            sums[2] = km_madd(PIXEL(bytes, 8), weight, sums[2]);
+            sums[3] = km_madd(PIXEL(bytes, 12), weight, sums[3]);
+        }
+        KM_UNROLL
+        for (size_t pixel = 0; pixel < 4; pixel++) km_store(out + at + pixel * 4, sums[pixel]);
+    }
+}
+
+void km_map_colours(const float *colours, const float *rgba, int count, int channels, float *out)
+{
+    for (int pixel = 0; pixel < count; pixel++, rgba += 4, out += channels) {
+        km_floats sum = km_load(colours + 16);
+        KM_UNROLL
+        for (size_t from = 0; from < 4; from++)
+            sum = km_madd(km_load_splat(rgba + from), km_load(colours + from * 4), sum);
+        km_store_some(out, sum, channels);
+    }
+}

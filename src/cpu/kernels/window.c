@@ -1,0 +1,146 @@
+#include "cpu/kernels/window.h"
+
+#include "cpu/kernels/simd.h"
+
+enum { PIXELS = KM_DEPTHWISE_PIXELS };
+
+KM_INLINE void depthwise(const km_window_row *row, int first, const float *weights,
+                         const km_epilogue *epilogue, const int width, const int stride)
+{
+    size_t channels = row->channels;
+    int pixels = row->pixels - first;
+    for (size_t c = 0; c < channels; c += 4) {
+        km_floats sums[PIXELS] = {0};
+        const float *const *line = row->table + first * stride;
+        const float *weight = weights + c;
+        int lines = row->lines;
+        do {
+            km_floats taps[7];
+            KM_UNROLL for (int tap = 0; tap < width; tap++, weight += channels) taps[tap] =
+                km_load(weight);
+            KM_UNROLL for (int at = 0; at < (PIXELS - 1) * stride + width; at++)
+            {
+                km_floats value = km_load(line[at] + c);
+                KM_UNROLL for (int x = 0; x < PIXELS; x++)
+                {
+                    int tap = at - x * stride;
+                    if (tap >= 0 && tap < width) sums[x] = km_madd(value, taps[tap], sums[x]);
+                }
+            }
+            line += row->pitch;
+        } while (--lines);
+
+        km_floats scale = km_load(epilogue->scale + c);
+        km_floats bias = km_load(epilogue->bias + c);
+        km_floats low = km_load_splat(&epilogue->low);
+        km_floats high = km_load_splat(&epilogue->high);
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) sums[x] =
+            km_at_most(km_at_least(km_madd(sums[x], scale, bias), low), high);
+        float *out = row->out + first * channels + c;
+        if (pixels >= PIXELS && c + 4 <= channels) {
+            KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store(out + x * channels, sums[x]);
+            continue;
+        }
+        float edge[PIXELS][4];
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store(edge[x], sums[x]);
+        for (int x = 0; x < pixels && x < PIXELS; x++)
+            km_store_some(out + x * channels, km_load(edge[x]), (int)(channels - c));
+    }
+}
+
+typedef void (*depthwise_kernel)(const km_window_row *, int, const float *, const km_epilogue *);
+
+#define DEPTHWISE(width, stride)                                                                   \
+    static void depthwise_##width##_##stride(const km_window_row *row, int first,                  \
+                                             const float *weights, const km_epilogue *epilogue)    \
+    {                                                                                              \
+        depthwise(row, first, weights, epilogue, width, stride);                                   \
+    }
+DEPTHWISE(1, 1)
+DEPTHWISE(3, 1)
+DEPTHWISE(3, 2)
+DEPTHWISE(5, 1)
+DEPTHWISE(5, 2)
+DEPTHWISE(7, 1)
+
+static depthwise_kernel find_kernel(int width, int stride)
+{
+    static const depthwise_kernel KERNELS[8][3] = {[1] = {0, depthwise_1_1},
+                                                   [3] = {0, depthwise_3_1, depthwise_3_2},
+                                                   [5] = {0, depthwise_5_1, depthwise_5_2},
+                                                   [7] = {0, depthwise_7_1}};
+    return width < 8 && stride < 3 ? KERNELS[width][stride] : 0;
+}
+
+bool km_has_depthwise_kernel(int width, int stride) { return find_kernel(width, stride); }
+
+void km_depthwise_row(const km_window_row *row, const float *weights, const km_epilogue *epilogue)
+{
+    depthwise_kernel kernel = find_kernel(row->width, row->stride);
+    for (int first = 0; first < row->pixels; first += PIXELS) {
+        kernel(row, first, weights, epilogue);
+        int pixels = row->pixels - first < PIXELS ? row->pixels - first : PIXELS;
+        km_finish_later(epilogue, row->out + (size_t)first * row->channels, pixels, row->channels,
+                        row->channels);
+    }
+}
+
+/* `vectors` vectors of one output pixel, from channel `c`. */
+KM_INLINE void pool(const km_window_row *row, const float *const *table, float *out, int c,
+                    km_floats count, const bool is_max, const int vectors)
+{
+    km_floats results[4];
+    KM_UNROLL for (int v = 0; v < vectors; v++) results[v] =
+        km_splat(is_max ? -__builtin_inff() : 0);
+    for (int line = 0; line < row->lines; line++, table += row->pitch) {
+        for (int tap = 0; tap < row->width; tap++) {
+            const float *in = table[tap] + c;
+            KM_UNROLL for (int v = 0; v < vectors; v++)
+            {
+                km_floats value = km_load(in + 4 * v);
+                results[v] = is_max ? km_larger(results[v], value) : results[v] + value;
+            }
+        }
+    }
+    KM_UNROLL for (int v = 0; v < vectors; v++)
+        km_store_some(out + c + 4 * v, is_max ? results[v] : results[v] / count,
+                      vectors > 1 ? 4 : row->channels - c);
+}
+
+static int count_taps(const km_window_row *row, const float *const *table, const float *padding)
+{
+    int count = 0;
+    for (int line = 0; line < row->lines; line++)
+        for (int tap = 0; tap < row->width; tap++)
+            count += table[line * row->pitch + tap] != padding;
+    return count;
+}
+
+KM_INLINE void pool_row(const km_window_row *row, const float *padding, const bool is_max)
+{
+    for (int x = 0; x < row->pixels; x++) {
+        const float *const *table = row->table + x * row->stride;
+        float *out = row->out + (size_t)x * row->channels;
+        km_floats count = km_splat(is_max ? 1 : (float)count_taps(row, table, padding));
+        int c = 0;
+        for (; c + 16 <= row->channels; c += 16) pool(row, table, out, c, count, is_max, 4);
+        for (; c < row->channels; c += 4) pool(row, table, out, c, count, is_max, 1);
+    }
+}
+
+void km_pool_row(const km_window_row *row, bool is_max, const float *padding)
+{
+    if (is_max)
+        pool_row(row, padding, true);
+    else
+        pool_row(row, padding, false);
+}
+
+void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count,
+                        const float **table)
+{
+    km_pixel_run row = *run;
+    unsigned x = first;
+    for (int i = 0; i < count; i++, x += step)
+        table[i] = x < (unsigned)row.count ? row.pixels + (size_t)x * row.channels : row.padding;
+}

@@ -1,0 +1,209 @@
+#include "cpu/statics.h"
+
+#include "cpu/internal.h"
+#include "cpu/kernels/gemm.h"
+
+#include <string.h>
+
+enum { SMALLEST_SHARED = 16384, BUCKETS = 256 };
+
+typedef struct shared_copy {
+    struct shared_copy *next;
+    uint64_t key, bytes;
+    int references;
+} shared_copy;
+
+/* The data follows its header, on a cache line of its own. */
+enum { HEADER_BYTES = 64 };
+
+static shared_copy *buckets[BUCKETS];
+
+void km_run_once(km_step *step, km_arena *arena)
+{
+    const km_origin *outer = km_blame;
+    if (step->origin) km_blame = step->origin;
+    bool is_empty = true;
+    for (int i = 0; i < step->output_count; i++) {
+        km_value *output = step->outputs[i];
+        size_t bytes = km_tensor_bytes(output->dtype, &output->shape);
+        bool is_view = step->op->flags & KM_OP_VIEW;
+        output->data = is_view ? step->inputs[0]->data : km_arena_take(arena, bytes + 16, 1);
+        is_empty &= !bytes;
+    }
+    if (!is_empty && step->op->run) {
+        /* Preparing may drop inputs, and the step may be run again. */
+        km_step copy = *step;
+        km_arena *scratch = km_arena_deferred();
+        copy.inputs = km_arena_copy(scratch, step->inputs, step->input_count * sizeof(void *));
+        copy.options = km_arena_copy(scratch, step->options, step->options_size);
+        if (step->op->prepare) step->op->prepare(step->program, &copy);
+        copy.scratch = km_arena_take(scratch, (uint64_t)copy.scratch_bytes + 16, 1);
+        step->op->run(&copy);
+        km_undo();
+    }
+    km_blame = outer;
+}
+
+static void forget_data(void *values)
+{
+    KM_EACH (km_value, value, *(km_list *)values) value->data = NULL;
+}
+
+static km_value *missing_input(const km_step *step, int *from)
+{
+    for (; *from < step->input_count; ++*from)
+        if (step->inputs[*from] && !step->inputs[*from]->data) return step->inputs[*from];
+    return NULL;
+}
+
+/* Gives `target` and what it needs their data until the caller's km_undo(). */
+static void lend_data(km_value *target)
+{
+    km_arena *arena = km_arena_deferred();
+    km_list *lent = KM_NEW(arena, km_list);
+    km_arena_on_free(arena, forget_data, lent);
+    km_list pending = {0};
+    km_list_add(arena, &pending, target);
+    target->first_use = 0; /* static values have no lifetime, so this counts their ready inputs */
+    while (pending.count) {
+        km_value *value = pending.items[pending.count - 1];
+        km_step *step = value->producer;
+        km_value *needed = value->data || !step ? NULL : missing_input(step, &value->first_use);
+        if (needed) {
+            needed->first_use = 0;
+            km_list_add(arena, &pending, needed);
+            continue;
+        }
+        pending.count--;
+        if (value->data) continue;
+        if (step) {
+            for (int i = 0; i < step->output_count; i++) km_list_add(arena, lent, step->outputs[i]);
+            km_run_once(step, arena);
+            continue;
+        }
+        km_list_add(arena, lent, value);
+        if (value->weight->data && !value->weight->packed_columns) {
+            value->data = value->weight->data;
+        } else {
+            value->data = km_arena_take(arena, km_tensor_bytes(value->dtype, &value->shape), 1);
+            km_weight_read(value->weight, value->data);
+        }
+    }
+}
+
+void km_evaluate(km_value *value, void *out)
+{
+    lend_data(value);
+    memcpy(out, value->data, km_tensor_bytes(value->dtype, &value->shape));
+    km_undo();
+}
+
+static void release_copy(void *pointer)
+{
+    shared_copy *copy = pointer;
+    if (--copy->references) return;
+    for (shared_copy **link = &buckets[copy->key % BUCKETS]; *link; link = &(*link)->next) {
+        if (*link != copy) continue;
+        *link = copy->next;
+        break;
+    }
+    km_free(copy);
+}
+
+static void fill(km_value *value, const km_form *form, void *out)
+{
+    if (!form) {
+        km_evaluate(value, out);
+        return;
+    }
+    lend_data(value);
+    form->make(value->data, form->sizes, out);
+    km_undo();
+}
+
+/* With no `form`, a row-major copy. Strings point into one program, so they are never shared. */
+static void *copy_of(km_program *p, km_value *value, const km_form *form, uint64_t bytes)
+{
+    if (bytes < SMALLEST_SHARED || value->dtype == KM_STRING) {
+        void *data = km_arena_take(p->arena, bytes + 16, 1);
+        fill(value, form, data);
+        return data;
+    }
+    /* A copy is charged to one budget, so only that budget's models may hold it. */
+    uint64_t key = km_hash(km_fingerprint(value) + (uintptr_t)km_current_budget, form,
+                           form ? sizeof *form : 0);
+    shared_copy **bucket = &buckets[key % BUCKETS];
+    shared_copy *copy = *bucket;
+    while (copy && (copy->key != key || copy->bytes != bytes)) copy = copy->next;
+    if (copy) {
+        km_arena_on_free(p->arena, release_copy, copy);
+        copy->references++;
+        return (char *)copy + HEADER_BYTES;
+    }
+    copy = km_allocate(HEADER_BYTES + bytes);
+    km_defer(km_free, copy);
+    fill(value, form, (char *)copy + HEADER_BYTES);
+    km_arena_on_free(p->arena, release_copy, copy);
+    km_keep();
+    *copy = (shared_copy){*bucket, key, bytes, 1};
+    *bucket = copy;
+    return (char *)copy + HEADER_BYTES;
+}
+
+const float *km_derived(km_program *p, km_value *value, const km_form *form, uint64_t floats)
+{
+    return copy_of(p, value, form, floats * sizeof(float));
+}
+
+static km_weight *weight_behind(const km_value *value)
+{
+    while (value->producer && value->producer->op->flags & KM_OP_VIEW)
+        value = value->producer->inputs[0];
+    return value->weight;
+}
+
+void km_resolve(km_program *p, km_value *value)
+{
+    if (value->data) return;
+    km_weight *weight = weight_behind(value);
+    if (weight && !weight->packed_columns) {
+        value->data = km_weight_storage(weight);
+        weight->in_use = true;
+    } else {
+        value->data = copy_of(p, value, NULL, km_tensor_bytes(value->dtype, &value->shape));
+    }
+}
+
+static void pack(const float *plain, const int *sizes, float *out)
+{
+    km_pack(plain, sizes[1], 1, sizes[0], sizes[1], out);
+}
+
+/* Going through a copy keeps the weight's block where it can: moving them all leaves holes. */
+static void pack_weight(km_weight *weight, const km_form *form, uint64_t bytes)
+{
+    float *plain = km_weight_storage(weight);
+    float *other = km_allocate(bytes);
+    bool fits = form->sizes[1] % KM_PANEL == 0;
+    if (fits) memcpy(other, plain, (size_t)bytes);
+    weight->data = fits ? plain : other;
+    pack(fits ? other : plain, form->sizes, weight->data);
+    km_free(fits ? other : plain);
+}
+
+const float *km_packed(km_program *p, km_value *value, int rows, int columns)
+{
+    km_form form = {pack, {rows, columns}};
+    uint64_t floats = km_packed_floats(rows, columns);
+    /* A value that has data is being read as it lies. */
+    km_weight *weight = value->data ? NULL : weight_behind(value);
+    if (weight && !weight->in_use && floats) {
+        pack_weight(weight, &form, floats * sizeof(float));
+        weight->packed_rows = rows;
+        weight->packed_columns = columns;
+        weight->in_use = true;
+    }
+    if (weight && floats && weight->packed_columns == columns && weight->packed_rows == rows)
+        return weight->data;
+    return km_derived(p, value, &form, floats);
+}

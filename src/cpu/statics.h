@@ -1,0 +1,32 @@
+/*
+ * The bytes of static values, in the layouts that plans want. They are worked out once, and the
+ * large ones are shared by all plans that ask for the same.
+ */
+#pragma once
+
+#include "ir/program.h"
+
+/* Changes whenever any weight is written. */
+extern uint64_t km_weights_epoch;
+
+/* The weight's bytes as they lie, made on first use. */
+void *km_weight_storage(km_weight *weight);
+
+/* Sets `value->data` to its row-major bytes, for as long as the program lives. */
+void km_resolve(km_program *p, km_value *value);
+
+/* Copies its row-major bytes to `out`, and keeps nothing. */
+void km_evaluate(km_value *value, void *out);
+
+/* The value as a packed [rows, columns] matrix. A weight is packed in place where it can be. */
+const float *km_packed(km_program *p, km_value *value, int rows, int columns);
+
+/* Another form of a value: `make` fills `floats` floats from the row-major ones. */
+typedef struct {
+    void (*make)(const float *plain, const int *sizes, float *out);
+    int sizes[4];
+} km_form;
+const float *km_derived(km_program *p, km_value *value, const km_form *form, uint64_t floats);
+
+/* Prepares and runs a step whose inputs have their data, giving it outputs in `arena`. */
+void km_run_once(km_step *step, km_arena *arena);

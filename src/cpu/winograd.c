@@ -1,0 +1,189 @@
+/* When Winograd's convolution pays, and its split into tasks of a few blocks each. */
+#include "cpu/kernels/winograd.h"
+#include "base/parallel.h"
+#include "cpu/conv.h"
+#include "cpu/kernels/window.h"
+#include "cpu/statics.h"
+
+enum {
+    FEWEST_CHANNELS = 8,
+    /* Larger weights than this cost more to stream and to keep than they save on a small image. */
+    SMALL_WEIGHT_FLOATS = 384 * 1024,
+    FEWEST_BLOCKS_FOR_LARGE_WEIGHTS = 32,
+    /* What a task's transformed inputs and products may take of L2. */
+    TASK_FLOATS = 48 * 1024,
+    FEWEST_TASK_BLOCKS = 16
+};
+
+struct km_winograd {
+    int n, positions;
+    int blocks_down, blocks_across, blocks;
+    int tasks, task_blocks, threads;
+    size_t input_row, product_row;           /* floats for a block at one position */
+    size_t input_position, product_position; /* and for all of a task's */
+    const float *weights;
+    bool met_non_finite;
+};
+
+static void transform_weights(const float *plain, const int *sizes, float *out)
+{
+    km_winograd_weights(sizes[0], plain, sizes[1], sizes[2], out);
+}
+
+static bool is_plain_3x3(const km_convolution *c)
+{
+    const km_span *spans = c->sliding.spans;
+    for (int at = 1; at < 3; at++)
+        if (spans[at].size != 3 || spans[at].stride != 1 || spans[at].dilation != 1) return false;
+    return spans[0].size == 1 && c->groups == 1;
+}
+
+/* The side of an output block: 4, 2, or 0 for direct convolution. */
+static int choose_block(const km_sliding *s)
+{
+    const km_span *spans = s->spans;
+    double channels = s->channels;
+    double filters = s->ending.columns;
+    if (channels < FEWEST_CHANNELS || filters < FEWEST_CHANNELS) return 0;
+    double least = 9 * channels * filters * spans[1].out * spans[2].out;
+    int best = 0;
+    for (int n = 2; n <= 4; n += 2) {
+        double positions = (n + 2) * (n + 2);
+        int blocks = km_divide_up(spans[1].out, n) * km_divide_up(spans[2].out, n);
+        if (positions * channels * filters > SMALL_WEIGHT_FLOATS &&
+            blocks < FEWEST_BLOCKS_FOR_LARGE_WEIGHTS)
+            continue;
+        /* In multiply-adds; a transform costs about 8 for each value that it reads or writes. */
+        double cost = blocks * positions * (channels * filters + 8 * (channels + filters));
+        if (cost < least) {
+            least = cost;
+            best = n;
+        }
+    }
+    return best;
+}
+
+/* Positions an odd number of cache lines apart do not compete for the same sets. */
+static size_t position_stride(size_t floats) { return ((floats + 15) / 16 | 1) * 16; }
+
+uint64_t km_prepare_winograd(km_program *p, km_step *step)
+{
+    km_convolution *c = step->options;
+    const km_sliding *s = &c->sliding;
+    int n = is_plain_3x3(c) && !(p->root->disabled_passes & KM_PASS_WINOGRAD) ? choose_block(s) : 0;
+    if (!n) return 0;
+    int filters = s->ending.columns;
+    km_winograd *w = c->winograd = KM_NEW(p->arena, km_winograd);
+    w->n = n;
+    w->positions = (n + 2) * (n + 2);
+    w->blocks_down = km_divide_up(s->spans[1].out, n);
+    w->blocks_across = km_divide_up(s->spans[2].out, n);
+    w->blocks = s->batch * s->spans[0].out * w->blocks_down * w->blocks_across;
+    w->input_row = km_round_up(s->channels, 4);
+    w->product_row = km_round_up(filters, KM_PANEL);
+    w->threads = km_threads_for(step->flops / 2);
+
+    /* Each task reads all the weights, so the larger they are the more blocks should share them. */
+    uint64_t weight_floats = w->positions * km_packed_floats(s->channels, filters);
+    int fitting = (int)(TASK_FLOATS / w->positions / (w->input_row + w->product_row));
+    int wanted =
+        km_max(fitting, FEWEST_TASK_BLOCKS * (weight_floats > SMALL_WEIGHT_FLOATS ? 4 : 1));
+    w->tasks = km_min(km_round_up(km_divide_up(w->blocks, wanted), w->threads), w->blocks);
+    w->task_blocks = km_round_up(km_divide_up(w->blocks, w->tasks), km_tile_rows());
+    w->tasks = km_divide_up(w->blocks, w->task_blocks);
+    w->input_position = position_stride(w->input_row * w->task_blocks);
+    w->product_position = position_stride(w->product_row * w->task_blocks);
+
+    km_form form = {transform_weights, {n, s->channels, filters}};
+    w->weights = km_derived(p, step->inputs[KM_KERNEL], &form, weight_floats);
+    return (uint64_t)w->positions * (w->input_position + w->product_position);
+}
+
+typedef struct {
+    int row; /* among all output rows */
+    int y, x;
+} corner;
+
+static corner corner_of(const km_convolution *c, int block)
+{
+    const km_winograd *w = c->winograd;
+    int band = block / w->blocks_across;
+    int y = band % w->blocks_down * w->n;
+    return (corner){band / w->blocks_down * c->sliding.spans[1].out + y, y,
+                    block % w->blocks_across * w->n};
+}
+
+static void transform_inputs(const km_step *step, int first, int count, float *inputs)
+{
+    const km_convolution *c = step->options;
+    const km_winograd *w = c->winograd;
+    const km_sliding *s = &c->sliding;
+    const km_span *across = &s->spans[2];
+    int size = w->n + 2;
+    km_pixel_run runs[6];
+    for (int i = 0; i < count; i++) {
+        corner at = corner_of(c, first + i);
+        for (int line = 0; line < size && (!i || !at.x); line++) {
+            /* A line of the block is the first that its own output row reads, or a later one. */
+            int lowest = km_min(line, s->spans[1].out - 1 - at.y);
+            int row = line - lowest < 3 ? km_input_row(s, at.row + lowest, line - lowest) : -1;
+            const float *pixels = step->inputs[KM_SOURCE]->data;
+            if (row > 0) pixels += (size_t)row * across->in * s->channels;
+            runs[line] = (km_pixel_run){pixels, c->zeros, row < 0 ? 0 : across->in, s->channels};
+        }
+        const float *pixels[6 * 6];
+        for (int line = 0; line < size; line++)
+            km_point_at_pixels(&runs[line], at.x - across->before, 1, size, pixels + line * size);
+        km_winograd_input(w->n, pixels, s->channels, inputs + i * w->input_row, w->input_position);
+    }
+}
+
+static void transform_outputs(const km_step *step, int first, int count, const float *products)
+{
+    const km_convolution *c = step->options;
+    km_winograd *w = c->winograd;
+    const km_span *spans = c->sliding.spans;
+    int filters = c->product.columns;
+    for (int i = 0; i < count; i++) {
+        corner at = corner_of(c, first + i);
+        size_t offset = ((size_t)at.row * spans[2].out + at.x) * filters;
+        km_winograd_block block = {c->product.out + offset,
+                                   (size_t)spans[2].out * filters,
+                                   km_min(w->n, spans[1].out - at.y),
+                                   km_min(w->n, spans[2].out - at.x),
+                                   filters,
+                                   km_epilogue_at(&c->product.epilogue, 0, offset)};
+        if (!km_winograd_output(w->n, products + i * w->product_row, w->product_position, &block))
+            w->met_non_finite = true;
+    }
+}
+
+static void run_task(void *context, int task, int thread)
+{
+    const km_step *step = context;
+    const km_convolution *c = step->options;
+    const km_winograd *w = c->winograd;
+    int first = task * w->task_blocks;
+    int count = km_min(w->task_blocks, w->blocks - first);
+    float *inputs = km_thread_scratch(step, thread);
+    float *products = inputs + w->positions * w->input_position;
+
+    transform_inputs(step, first, count, inputs);
+    int channels = c->sliding.channels;
+    km_product product = {1,        channels,       w->weights,         (int)w->product_row,
+                          products, w->product_row, km_plain_epilogue()};
+    for (int position = 0; position < w->positions; position++) {
+        km_multiply_rows(&product, inputs + position * w->input_position, w->input_row, count);
+        product.packed += channels * w->product_row;
+        product.out += w->product_position;
+    }
+    transform_outputs(step, first, count, products);
+}
+
+bool km_run_winograd(km_step *step)
+{
+    km_winograd *w = ((km_convolution *)step->options)->winograd;
+    w->met_non_finite = false;
+    km_parallel(run_task, step, w->tasks, w->threads);
+    return !w->met_non_finite;
+}

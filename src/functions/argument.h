@@ -1,0 +1,48 @@
+/* Python values as a layer's call sees them, whichever Keras wrote them. */
+#pragma once
+
+#include "ir/program.h"
+
+typedef enum {
+    KM_ARG_NONE,
+    KM_ARG_TENSOR, /* stored arrays and tensors too, as constants */
+    KM_ARG_BOOL,
+    KM_ARG_INTEGER,
+    KM_ARG_FLOAT,
+    KM_ARG_STRING, /* dtypes too, by name */
+    KM_ARG_LIST,   /* tuples too */
+    KM_ARG_DICT,
+    KM_ARG_SLICE, /* three items: start, stop, step */
+    KM_ARG_ELLIPSIS
+} km_arg_kind;
+
+typedef struct km_arg {
+    km_arg_kind kind;
+    const char *key; /* its name, in a dict or among keywords */
+    km_value *value; /* a tensor */
+    km_value *mask;  /* a tensor's Keras mask, as bools, or NULL */
+    int64_t integer; /* a bool or an integer */
+    double number;   /* a bool, an integer or a float */
+    const char *text;
+    struct km_arg *items;
+    int count;
+    bool is_tuple;
+} km_arg;
+
+km_arg km_tensor_arg(km_value *value);
+km_arg km_masked_arg(km_value *value, km_value *mask);
+km_arg km_list_arg(km_program *p, int count); /* of KM_ARG_NONE items, to fill in */
+km_arg km_tensor_list_arg(km_program *p, km_value *const *values, int count);
+const km_arg *km_arg_item(const km_arg *dict, const char *key); /* NULL when absent */
+
+/* A tensor as it is; a number, string or nested list (which may hold tensors) as a tensor. */
+km_value *km_arg_tensor(km_program *p, const km_arg *arg);
+
+/* The same in a given dtype, which numbers reach without passing through another. */
+km_value *km_arg_typed_tensor(km_program *p, const km_arg *arg, km_dtype dtype);
+
+/* Adds each tensor's km_arg to `found`, in Keras's flat order: dicts by sorted key. */
+void km_arg_flatten(km_arena *arena, const km_arg *arg, km_list *found);
+
+/* The km_arg directly inside it, in that order. */
+km_list km_arg_items(km_arena *arena, const km_arg *arg);

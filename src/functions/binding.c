@@ -1,0 +1,156 @@
+/* Matching a call's arguments to a row's parameters. function.h explains the notation. */
+#include "functions/function.h"
+
+#include <string.h>
+
+enum { MAX_PARAMETERS = 16 };
+
+typedef struct {
+    char mark;         /* '*', '~', '!' or 0 */
+    const char *name;  /* empty for a slot that no argument fills */
+    const char *alias; /* or NULL */
+    km_arg fallback;
+    bool replaces_none;
+    int slot;
+    const km_arg *given;
+} parameter;
+
+typedef struct {
+    parameter items[MAX_PARAMETERS];
+    int count;
+} signature;
+
+/* Ends `text` at the first `separator`, and returns what followed it, or NULL. */
+static char *cut(char *text, char separator)
+{
+    char *found = strchr(text, separator);
+    if (!found) return NULL;
+    *found = '\0';
+    return found + 1;
+}
+
+static km_arg literal(const char *text)
+{
+    int truth = km_word_index("false true", text);
+    if (truth >= 0) return (km_arg){.kind = KM_ARG_BOOL, .integer = truth, .number = truth};
+    if (*text > '9') return (km_arg){.kind = KM_ARG_STRING, .text = text};
+    char *end = NULL;
+    double number = km_parse_number(text, &end);
+    if (strpbrk(text, ".e")) return (km_arg){.kind = KM_ARG_FLOAT, .number = number};
+    return (km_arg){.kind = KM_ARG_INTEGER, .integer = (int64_t)number, .number = number};
+}
+
+static parameter parse_parameter(char *word, int *next_slot)
+{
+    parameter result = {0};
+    if (strchr("*~!", *word)) result.mark = *word++;
+    const char *slot = cut(word, '@');
+    if (slot) *next_slot = *slot - '0';
+    result.slot = result.mark == '~' || result.mark == '!' ? -1 : (*next_slot)++;
+    const char *fallback = cut(word, '?');
+    result.replaces_none = fallback != NULL;
+    if (!fallback) fallback = cut(word, '=');
+    if (fallback) result.fallback = literal(fallback);
+    result.alias = cut(word, '|');
+    result.name = word;
+    return result;
+}
+
+static void parse_signature(km_arena *arena, const char *parameters, signature *parsed)
+{
+    int next_slot = 0;
+    for (char *word = km_arena_string(arena, parameters), *rest = NULL; word && *word;
+         word = rest) {
+        rest = cut(word, ' ');
+        parsed->items[parsed->count++] = parse_parameter(word, &next_slot);
+    }
+}
+
+/* Names only label TensorFlow's graph, and some Keras releases give every node a dtype. */
+static bool is_bookkeeping(const km_fn *f, const char *key)
+{
+    return km_equal(key, "name") || (f->library == KM_KERAS_OPS && km_equal(key, "dtype"));
+}
+
+static void bind_keyword(const km_fn *f, signature *parsed, const km_arg *keyword)
+{
+    for (int i = 0; i < parsed->count; i++) {
+        parameter *target = &parsed->items[i];
+        if (!km_equal(keyword->key, target->name) && !km_equal(keyword->key, target->alias))
+            continue;
+        if (!*target->name) break;
+        bool is_taken = target->given && target->given->kind != KM_ARG_NONE;
+        if (is_taken && keyword->kind != KM_ARG_NONE)
+            km_fail(KM_BAD_CONFIG, "%s was given %q twice", f->name, target->name);
+        if (!is_taken) target->given = keyword;
+        return;
+    }
+    if (keyword->kind != KM_ARG_NONE && !is_bookkeeping(f, keyword->key))
+        km_fail(KM_UNSUPPORTED, "%s has no supported argument %q", f->name, keyword->key);
+}
+
+static void bind_positions(const km_fn *f, signature *parsed, const km_arg *args)
+{
+    int used = 0;
+    for (int i = 0; i < parsed->count && used < args->count; i++) {
+        parameter *target = &parsed->items[i];
+        /* TensorFlow passes the older name of a parameter as None beside the parameter itself. */
+        bool is_taken =
+            target->given && (target->given->kind != KM_ARG_NONE || f->library == KM_KERAS_OPS);
+        if (is_taken || !*target->name) continue;
+        if (target->mark == '*') {
+            km_arg *rest = KM_NEW(f->p->arena, km_arg);
+            *rest = (km_arg){
+                .kind = KM_ARG_LIST, .items = args->items + used, .count = args->count - used};
+            target->given = rest;
+            return;
+        }
+        target->given = &args->items[used++];
+    }
+    if (used < args->count)
+        km_fail(KM_UNSUPPORTED, "%s takes %d arguments by position, but was given %d", f->name,
+                used, args->count);
+}
+
+static bool has_no_effect(const km_arg *given, const km_arg *fallback)
+{
+    if (given->kind == KM_ARG_NONE) return true;
+    if (given->kind == KM_ARG_STRING) return km_equal(given->text, fallback->text);
+    return km_is_number(given) && !fallback->text && given->number == fallback->number;
+}
+
+static void fill_slot(km_fn *f, const parameter *source)
+{
+    const km_arg *given = source->given;
+    if (source->mark == '!' && given && !has_no_effect(given, &source->fallback))
+        km_fail(KM_UNSUPPORTED, "%s supports %q only at its default", f->name, source->name);
+    if (source->slot < 0) return;
+    bool uses_fallback = !given || (source->replaces_none && given->kind == KM_ARG_NONE);
+    f->slots[source->slot] = uses_fallback ? source->fallback : *given;
+    f->slots[source->slot].key = source->name;
+}
+
+km_arg km_call_function(km_call *call, km_callee callee, const km_arg *args, const km_arg *keywords)
+{
+    km_fn f = {.p = call->p,
+               .call = call,
+               .name = callee.name,
+               .library = callee.library,
+               .variant = callee.row->variant,
+               .math = callee.row->math};
+    signature parsed = {0};
+    parse_signature(call->p->arena, callee.row->parameters, &parsed);
+    for (int i = 0; keywords && i < keywords->count; i++)
+        bind_keyword(&f, &parsed, &keywords->items[i]);
+    bind_positions(&f, &parsed, args);
+    for (int i = 0; i < parsed.count; i++) fill_slot(&f, &parsed.items[i]);
+
+    km_value *value = callee.row->lower(&f);
+    return value ? km_tensor_arg(value) : f.result;
+}
+
+km_arg km_call_path(km_call *call, const char *path, km_arg *args, int count)
+{
+    km_arg list = {.kind = KM_ARG_LIST, .items = args, .count = count};
+    return km_call_function(call, km_find_function(path), &list, NULL);
+}

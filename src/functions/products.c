@@ -1,0 +1,222 @@
+/* Matrix products, contractions and attention. */
+#include "functions/function.h"
+
+#include <math.h>
+
+/* Products are taken in floats. Integer operands give integers, exact up to 2 ** 24. */
+static km_value *in_dtype_of_operands(km_fn *f, km_value *product)
+{
+    km_value *a = NULL, *b = NULL;
+    if (km_fn_numeric(f, 0)->dtype == KM_FLOAT32) return product;
+    km_fn_operands(f, 0, 1, &a, &b);
+    return km_cast(f->p, product,
+                   a->dtype == KM_INT8 && f->library == KM_KERAS_OPS ? KM_INT32 : a->dtype);
+}
+
+/* Slots: a, b, then whether to transpose each, twice. */
+static km_value *matrix_operand(km_fn *f, int slot)
+{
+    km_value *x = km_fn_floats(f, slot);
+    km_fn_need_rank(f, x, 1, KM_MAX_RANK);
+    return km_fn_flag(f, 2 + slot) || km_fn_flag(f, 4 + slot) ? km_move_axis(f->p, x, -1, -2) : x;
+}
+
+static km_value *matmul(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *a = matrix_operand(f, 0), *b = matrix_operand(f, 1);
+    bool is_row = km_rank(a) == 1, is_column = km_rank(b) == 1 || f->variant;
+    km_value *x = km_matmul(p, is_row ? km_expand_dims(p, a, 0) : a,
+                            is_column ? km_expand_dims(p, b, -1) : b);
+    if (is_row) x = km_squeeze(p, x, -2);
+    return in_dtype_of_operands(f, is_column ? km_squeeze(p, x, -1) : x);
+}
+
+/* Sums over the pairs of axes; the first `shared` axes of both are a batch. */
+static km_value *contract(km_fn *f, km_integers left, km_integers right, int shared)
+{
+    km_value *a = km_fn_floats(f, 0), *b = km_fn_floats(f, 1);
+    char first[KM_MAX_RANK + 1] = {0}, second[KM_MAX_RANK + 1] = {0},
+                             result[2 * KM_MAX_RANK + 1] = {0};
+    if (left.count != right.count || left.count > KM_MAX_RANK) km_fn_refuse(f, 2, "axes in pairs");
+    for (int i = 0; i < left.count; i++) {
+        int from_a = km_axis(left.values[i], km_rank(a)),
+            from_b = km_axis(right.values[i], km_rank(b));
+        if (first[from_a] || second[from_b] || km_min(from_a, from_b) < shared)
+            km_fn_refuse(f, 2, "axes that are not repeated or the batch");
+        first[from_a] = second[from_b] = (char)('a' + i);
+    }
+    int kept = 0;
+    for (int axis = 0; axis < km_rank(a); axis++)
+        if (!first[axis]) result[kept++] = first[axis] = (char)('i' + axis);
+    for (int axis = 0; axis < km_rank(b); axis++) {
+        if (axis < shared) second[axis] = first[axis];
+        if (!second[axis]) result[kept++] = second[axis] = (char)('q' + axis);
+    }
+    const char *equation = km_format(f->p->arena, "%s,%s->%s", first, second, result);
+    return in_dtype_of_operands(f, km_einsum(f->p, equation, a, b));
+}
+
+static km_value *contract_pair(km_fn *f, int left, int right, int shared)
+{
+    return contract(f, (km_integers){1, &left}, (km_integers){1, &right}, shared);
+}
+
+static km_value *tensor_dot(km_fn *f)
+{
+    if (!km_is_number(&f->slots[2])) {
+        km_integers axes = km_fn_integers(f, 2);
+        int half = axes.count / 2;
+        return contract(f, (km_integers){half, axes.values},
+                        (km_integers){axes.count - half, axes.values + half}, 0);
+    }
+    int count = km_fn_size(f, 2), left[KM_MAX_RANK], right[KM_MAX_RANK];
+    for (int i = 0; i < km_min(count, KM_MAX_RANK); i++) left[i] = (right[i] = i) - count;
+    return contract(f, (km_integers){count, left}, (km_integers){count, right}, 0);
+}
+
+enum { DOT, INNER };
+
+static km_value *dot(km_fn *f)
+{
+    int rank = km_rank(km_fn_numeric(f, 1));
+    if (rank == 0 || km_rank(km_fn_numeric(f, 0)) == 0)
+        return contract(f, (km_integers){0}, (km_integers){0}, 0);
+    return contract_pair(f, -1, f->variant == INNER || rank == 1 ? -1 : -2, 0);
+}
+
+/* outer and vdot: both flatten first, and the variant is how many axes to sum over. */
+static km_value *flat_product(km_fn *f)
+{
+    for (int slot = 0; slot < 2; slot++)
+        f->slots[slot] = km_tensor_arg(km_flattened(f->p, km_fn_numeric(f, slot)));
+    int axis = 0;
+    return contract(f, (km_integers){f->variant, &axis}, (km_integers){f->variant, &axis}, 0);
+}
+
+static km_value *batch_dot(km_fn *f)
+{
+    int left = -1, right = km_rank(km_fn_numeric(f, 1)) == 2 ? -1 : -2;
+    if (km_fn_given(f, 2)) {
+        km_integers axes = km_fn_integers(f, 2);
+        if (axes.count != 1 && axes.count != 2) km_fn_refuse(f, 2, "one axis or two");
+        left = axes.values[0];
+        right = axes.values[axes.count - 1];
+    }
+    /* Before Keras 2.2.3, and in tf.keras before 2.1, further leading axes were a batch too. */
+    if (km_rank(km_fn_numeric(f, 0)) > 3 && km_rank(km_fn_numeric(f, 1)) > 3 &&
+        km_fn_may_be_tensorflow_1(f))
+        km_fail(KM_UNSUPPORTED,
+                "K.batch_dot of tensors past rank 3 differs between early Keras releases");
+    km_value *x = contract_pair(f, left, right, 1);
+    return km_rank(x) == 1 ? km_expand_dims(f->p, x, 1) : x;
+}
+
+/* ---- einsum ---- */
+
+/* Whether an operand after the first two, or the result, still needs the subscript. */
+static bool is_needed(const char *later, char letter)
+{
+    for (; *later; later++)
+        if (*later == letter) return true;
+    return false;
+}
+
+/* Contracts the first two of several operands, and returns the equation that is left. */
+static const char *contract_first_two(km_program *p, const char *equation, km_value **operands)
+{
+    const char *later = equation;
+    for (int commas = 0; *later && (commas += *later == ',') < 2;) later++;
+    if (!*later || !is_needed(later, '>'))
+        km_fail(KM_UNSUPPORTED,
+                "einsum of three or more operands needs each one's subscripts and \"->\"");
+    const char *pair = km_arena_copy(p->arena, equation, later - equation);
+    km_text kept = {.arena = p->arena};
+    km_text_format(&kept, "%s", is_needed(pair, '.') ? "..." : "");
+    for (const char *at = pair; *at; at++)
+        if (*at >= 'A' && is_needed(later, *at) && !is_needed(at + 1, *at))
+            km_text_add(&kept, at, 1);
+    const char *letters = kept.length ? kept.data : "";
+    operands[1] =
+        km_einsum(p, km_format(p->arena, "%s->%s", pair, letters), operands[0], operands[1]);
+    return km_format(p->arena, "%s%s", letters, later);
+}
+
+static km_value *einsum(km_fn *f)
+{
+    enum { MAX_OPERANDS = 16, LONGEST_EQUATION = 512 };
+    const char *equation = km_fn_text(f, 0);
+    int count = 0, length = 0;
+    km_value **operands = km_fn_tensors(f, 1, &count);
+    while (equation[length] && length <= LONGEST_EQUATION) length++;
+    if (count > MAX_OPERANDS || length > LONGEST_EQUATION) km_fn_refuse(f, 0, "a shorter equation");
+    km_dtype dtype = operands[0]->dtype;
+    for (int i = 0; i < count; i++) operands[i] = km_cast(f->p, operands[i], KM_FLOAT32);
+    for (; count > 2; count--) equation = contract_first_two(f->p, equation, operands++);
+    km_value *x = km_einsum(f->p, equation, operands[0], count > 1 ? operands[1] : NULL);
+    return km_cast(f->p, x, dtype == KM_INT8 ? KM_INT32 : dtype);
+}
+
+/* ---- Others ---- */
+
+static km_value *cross(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *a = NULL, *b = NULL;
+    km_fn_operands(f, 0, 1, &a, &b);
+    if (km_dim(a, -1) != 3 || km_dim(b, -1) != 3)
+        km_fn_refuse(f, km_dim(a, -1) == 3, "vectors of 3");
+    km_value *next = km_constant(p, KM_INT32, KM_SHAPE(3), (int32_t[]){1, 2, 0});
+    km_value *turned = km_subtract(p, km_multiply(p, a, km_gather(p, b, next, -1, false)),
+                                   km_multiply(p, km_gather(p, a, next, -1, false), b));
+    return km_gather(p, turned, next, -1, false);
+}
+
+static km_value *distances(km_fn *f)
+{
+    km_value *a = km_expand_dims(f->p, km_fn_floats(f, 0), -2);
+    km_value *gaps = km_subtract(f->p, a, km_expand_dims(f->p, km_fn_floats(f, 1), -3));
+    return km_vector_norm(f->p, gaps, 2, 1U << (km_rank(gaps) - 1), false);
+}
+
+static km_value *attention(km_fn *f)
+{
+    enum { QUERY, KEY, VALUE, BIAS, MASK, SCALE, IS_CAUSAL };
+    const float masked_score = -0.7F * 3.38953e38F; /* swamps any score, as Keras's does */
+    km_program *p = f->p;
+    km_value *query = km_fn_floats(f, QUERY), *key = km_fn_floats(f, KEY);
+    km_fn_need_rank(f, query, 4, 4);
+    km_fn_need_rank(f, key, 4, 4);
+    km_value *bias = km_fn_given(f, BIAS) ? km_fn_floats(f, BIAS) : NULL;
+    km_value *mask = km_fn_given(f, MASK) ? km_cast(p, km_fn_numeric(f, MASK), KM_BOOL) : NULL;
+    if (km_fn_flag(f, IS_CAUSAL)) {
+        km_value *now = km_expand_dims(p, km_iota(p, km_dim(query, 1)), 1);
+        km_value *is_past = km_binary(p, KM_LESS_EQUAL, km_iota(p, km_dim(key, 1)), now);
+        mask = mask ? km_binary(p, KM_AND, mask, is_past) : is_past;
+    }
+    if (mask) bias = km_select(p, mask, bias ? bias : km_scalar(p, 0), km_scalar(p, masked_score));
+    double scale =
+        km_fn_given(f, SCALE) ? km_fn_number(f, SCALE) : 1 / sqrt(km_max(km_dim(key, -1), 1));
+    return km_attention(p, query, key, km_fn_floats(f, VALUE), bias, (float)scale);
+}
+
+const km_function km_product_functions[] = {
+    {"ops.matmul", "x1 x2", matmul},
+    {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2",
+     "a|x b|y transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y ~a_is_sparse ~b_is_sparse "
+     "!output_type ~grad_a ~grad_b ~grad_x ~grad_y",
+     matmul},
+    {"tf.matvec", "a b transpose_a adjoint_a@4 ~a_is_sparse ~b_is_sparse", matmul, true},
+    {"ops.tensordot tf.tensordot", "x1|a x2|b axes=2", tensor_dot},
+    {"ops.dot K.dot", "x1|x x2|y", dot, DOT},
+    {"ops.inner", "x1 x2", dot, INNER},
+    {"ops.outer", "x1 x2", flat_product, 0},
+    {"ops.vdot", "x1 x2", flat_product, 1},
+    {"K.batch_dot", "x y axes", batch_dot},
+    {"ops.einsum tf.einsum", "subscripts|equation *operands ~optimize", einsum},
+    {"raw.Einsum", "inputs@1 equation@0", einsum},
+    {"ops.cross tf.cross raw.Cross", "x1|a x2|b !axisa=-1 !axisb=-1 !axisc=-1 !axis=-1", cross},
+    {"ops.cdist", "x y", distances},
+    {"ops.dot_product_attention",
+     "query key value bias mask scale is_causal ~flash_attention !attn_logits_soft_cap", attention},
+    {0}};

@@ -1,0 +1,60 @@
+/* Views: the same bytes under another shape. */
+#include "cpu/internal.h"
+
+static const km_op view_op = {"reshape", NULL, NULL, KM_OP_VIEW | KM_OP_MOVES};
+
+static int64_t known_product(const km_shape *shape, int skipped_axis)
+{
+    int64_t product = 1;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        if (axis == skipped_axis) continue;
+        if (shape->dims[axis] == KM_UNKNOWN) return KM_UNKNOWN;
+        if (__builtin_mul_overflow(product, km_size(shape->dims[axis]), &product))
+            km_fail(KM_LIMIT, "a tensor of shape %S is too large.", shape);
+    }
+    return product;
+}
+
+static _Noreturn void refuse(const km_value *x, const km_shape *shape)
+{
+    km_fail(KM_BAD_CONFIG, "cannot reshape %S to %S.", &x->shape, shape);
+}
+
+km_value *km_reshape(km_program *p, km_value *x, km_shape shape)
+{
+    int64_t before = known_product(&x->shape, -1);
+    int64_t after = known_product(&shape, -1);
+    if (before != after && before != KM_UNKNOWN && after != KM_UNKNOWN) refuse(x, &shape);
+    if (km_shapes_equal(&x->shape, &shape)) return x;
+    if (x->producer && x->producer->op == &view_op) x = x->producer->inputs[0];
+    return km_keeping_rows(km_emit(p, &view_op, &x, 1, NULL, 0, x->dtype, shape), true);
+}
+
+km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int axis)
+{
+    axis = km_axis(axis, shape.rank);
+    shape.dims[axis] = KM_UNKNOWN;
+    int64_t count = known_product(&x->shape, -1);
+    int64_t others = known_product(&shape, axis);
+    if (count != KM_UNKNOWN && others != KM_UNKNOWN) {
+        if (!others || count % others) refuse(x, &shape);
+        shape.dims[axis] = km_size(count / others);
+    }
+    return km_reshape(p, x, shape);
+}
+
+km_value *km_expand_dims(km_program *p, km_value *x, int axis)
+{
+    km_shape shape = x->shape;
+    km_shape_insert(&shape, km_axis(axis, shape.rank + 1), 1);
+    return km_reshape(p, x, shape);
+}
+
+km_value *km_squeeze(km_program *p, km_value *x, int axis)
+{
+    km_shape shape = x->shape;
+    if (!km_sizes_agree(km_dim(x, axis), 1))
+        km_fail(KM_BAD_CONFIG, "cannot squeeze axis %d of %S.", axis, &shape);
+    km_shape_remove(&shape, km_axis(axis, shape.rank));
+    return km_reshape(p, x, shape);
+}

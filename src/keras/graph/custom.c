@@ -1,0 +1,231 @@
+/* Layers and activations that the host computes. js/model/custom-layers.js is the other half. */
+#include "keras/graph/graph.h"
+
+#include "base/host.h"
+#include "ir/build.h"
+
+#include <string.h>
+
+KM_IMPORT(hasCustom) bool km_host_has_custom(int host_id, const char *key);
+
+/* Returns {outputs, isList, weights, keepsMask} for us to km_free(), or NULL on failure. */
+KM_IMPORT(planCustom) char *km_host_plan_custom(int host_id, const char *request);
+
+/* `data` has the request's tensors, then the weights, then the outputs, then the step. */
+KM_IMPORT(runCustom) bool km_host_run_custom(int host_id, const char *request, void **data);
+
+typedef struct {
+    km_family *family;
+    const char *request;
+} custom_options;
+
+/* One string of a running step's result. */
+KM_EXPORT(km_custom_string)
+km_string *km_custom_string(km_step *step, const char *bytes, size_t length)
+{
+    km_string *text = km_step_string(step, length);
+    memcpy(text->bytes, bytes, length);
+    return text;
+}
+
+static void run_custom(km_step *step)
+{
+    const custom_options *options = step->options;
+    void **data = step->scratch;
+    for (int i = 0; i < step->input_count; i++) data[i] = step->inputs[i]->data;
+    for (int i = 0; i < step->output_count; i++)
+        data[step->input_count + i] = step->outputs[i]->data;
+    data[step->input_count + step->output_count] = step;
+    km_barrier outer = km_barrier_enter();
+    bool succeeded = km_host_run_custom(options->family->host_id, options->request, data);
+    km_barrier_leave(outer);
+    if (!succeeded) km_fail(KM_HOST_FAILED, "its function failed:");
+}
+
+static const km_op custom_op = {"custom", run_custom, NULL, KM_OP_IMPURE};
+
+static cJSON *tensor_json(km_arena *arena, km_value *value, km_list *tensors)
+{
+    if (!value) return km_json_new(arena, cJSON_NULL);
+    cJSON *json = km_json_new(arena, cJSON_Object);
+    km_json_set(json, "__tensor__", km_json_new_number(arena, tensors->count));
+    km_list_add(arena, tensors, value);
+    return json;
+}
+
+static cJSON *arg_json(km_arena *arena, const km_arg *arg, bool of_masks, km_list *tensors)
+{
+    if (arg->kind == KM_ARG_TENSOR)
+        return tensor_json(arena, of_masks ? arg->mask : arg->value, tensors);
+    if (arg->kind == KM_ARG_LIST || arg->kind == KM_ARG_DICT || arg->kind == KM_ARG_SLICE) {
+        cJSON *json = km_json_new(arena, arg->kind == KM_ARG_DICT ? cJSON_Object : cJSON_Array);
+        for (int i = 0; i < arg->count; i++) {
+            cJSON *item = arg_json(arena, &arg->items[i], of_masks, tensors);
+            item->string = (char *)arg->items[i].key;
+            km_json_append(json, item);
+        }
+        return json;
+    }
+    if (of_masks || arg->kind == KM_ARG_NONE || arg->kind == KM_ARG_ELLIPSIS)
+        return km_json_new(arena, cJSON_NULL);
+    if (arg->kind == KM_ARG_STRING) return km_json_new_string(arena, arg->text);
+    if (arg->kind == KM_ARG_BOOL)
+        return km_json_new(arena, arg->integer ? cJSON_True : cJSON_False);
+    return km_json_new_number(arena, arg->number);
+}
+
+static cJSON *specs_json(km_arena *arena, const km_list *values)
+{
+    cJSON *specs = km_json_new(arena, cJSON_Array);
+    KM_EACH (km_value, value, *values) {
+        cJSON *spec = km_json_new(arena, cJSON_Object);
+        km_json_set(spec, "shape", km_shape_to_json(arena, &value->shape));
+        km_json_set_text(arena, spec, "dtype", km_dtype_name(value->dtype));
+        km_json_append(specs, spec);
+    }
+    return specs;
+}
+
+static const char *text_of(km_arena *arena, const cJSON *json)
+{
+    km_text text = {.arena = arena};
+    km_json_write(&text, json);
+    return text.data;
+}
+
+static cJSON *new_request(const km_call *call, const char *key, km_list *tensors)
+{
+    km_arena *arena = call->p->arena;
+    const km_arg *first = km_main_argument(call), none = {0};
+    cJSON *request = km_json_new(arena, cJSON_Object);
+    km_json_set_text(arena, request, "key", key);
+    km_json_set(request, "layer", km_json_new_integer(arena, (int64_t)(uintptr_t)call->layer));
+    km_json_set(request, "config", km_json_alias(arena, call->layer->config));
+    km_json_set(request, "training", km_json_new(arena, call->training ? cJSON_True : cJSON_False));
+    km_json_set(request, "input", arg_json(arena, first ? first : &none, false, tensors));
+    km_json_set(request, "mask", arg_json(arena, first ? first : &none, true, tensors));
+    km_arg rest = call->args;
+    if (rest.count) {
+        rest.items++;
+        rest.count--;
+    }
+    km_json_set(request, "args", arg_json(arena, &rest, false, tensors));
+    km_json_set(request, "kwargs", arg_json(arena, &call->keywords, false, tensors));
+    km_json_set(request, "tensors", specs_json(arena, tensors));
+    return request;
+}
+
+/* The host may use this family's models meanwhile, which starts other lowerings. */
+static cJSON *ask_for_plan(km_arena *arena, km_family *family, const cJSON *request)
+{
+    const char *text = text_of(arena, request);
+    km_family before = *family;
+    km_barrier outer = km_barrier_enter();
+    char *reply = km_host_plan_custom(family->host_id, text);
+    km_barrier_leave(outer);
+    family->depth = before.depth;
+    family->calls = before.calls;
+    family->losses = before.losses;
+    family->is_tracing = before.is_tracing;
+    if (!reply) km_fail(KM_HOST_FAILED, "its definition failed:");
+    km_defer(km_free, reply);
+    cJSON *plan = km_json_parse(arena, reply, strlen(reply), "its definition");
+    km_undo();
+    return plan;
+}
+
+/* "dense/kernel" is the kernel of a layer that this one keeps as `dense`. */
+static km_value *read_weight(const km_call *call, const cJSON *spec)
+{
+    const char *name = km_json_string(spec, "name"), *start = km_json_string(spec, "initializer");
+    if (!name) km_fail(KM_BAD_ARGUMENT, "each of its weights needs a name");
+    km_call owner = *call;
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        const char *attribute = km_arena_copy(call->p->arena, name, (size_t)(slash - name));
+        owner.layer = km_child(owner.layer, attribute, attribute, NULL);
+    }
+    km_shape shape = km_shape_from_json(km_json_get(spec, "shape"));
+    if (!start) start = "glorot_uniform";
+    return cJSON_IsFalse(km_json_get(spec, "trainable"))
+               ? km_frozen(&owner, name, KM_FLOAT32, shape, start)
+               : km_trainable(&owner, name, shape, start);
+}
+
+/* `outputs` lists each result's {shape, dtype}. */
+static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *tensors,
+                            const cJSON *outputs)
+{
+    km_program *p = call->p;
+    km_json_set(request, "outputs", km_json_alias(p->arena, outputs));
+    custom_options options = {call->layer->family, text_of(p->arena, request)};
+    km_step *step = km_step_begin(p, &custom_op, (km_value **)tensors->items, tensors->count,
+                                  &options, sizeof options);
+    for (const cJSON *spec = outputs->child; spec; spec = spec->next) {
+        km_shape shape = km_shape_from_json(km_json_get(spec, "shape"));
+        const char *name = km_json_string(spec, "dtype");
+        km_dtype dtype = name ? km_dtype_named(name) : KM_FLOAT32;
+        if (!p->is_symbolic && !km_shape_is_known(&shape))
+            km_fail(KM_BAD_ARGUMENT, "its outputShape gave %S for known input sizes", &shape);
+        km_step_output(step, dtype, shape);
+    }
+    step->scratch_bytes = (size_t)(step->input_count + step->output_count + 1) * sizeof(void *);
+    km_step_end(step);
+    return step;
+}
+
+static const char *custom_key(const km_layer *layer)
+{
+    const char *registered = km_json_string(layer->entry, "registered_name");
+    const char *unpackaged = strchr(layer->class_name, '>');
+    const char *keys[] = {layer->name, registered, layer->class_name,
+                          unpackaged ? unpackaged + 1 : NULL};
+    const char *given = km_json_string(layer->entry, "custom_key");
+    if (given && km_host_has_custom(layer->family->host_id, given)) return given;
+    for (int i = 0; i < KM_LENGTH(keys); i++)
+        if (keys[i] && km_host_has_custom(layer->family->host_id, keys[i])) return keys[i];
+    return NULL;
+}
+
+static km_arg lower_custom(km_call *call)
+{
+    km_arena *arena = call->p->arena;
+    km_list tensors = {0};
+    cJSON *request = new_request(call, custom_key(call->layer), &tensors);
+    const cJSON *plan = ask_for_plan(arena, call->layer->family, request);
+    const cJSON *weights = km_json_get(plan, "weights"), *outputs = km_json_get(plan, "outputs");
+    if (!cJSON_IsArray(weights) || !cJSON_IsArray(outputs) || !outputs->child)
+        km_fail(KM_BAD_ARGUMENT, "its definition must give lists of weights and output shapes");
+    for (const cJSON *spec = weights->child; spec; spec = spec->next)
+        km_list_add(arena, &tensors, read_weight(call, spec));
+    km_json_set(request, "weights", km_json_alias(arena, weights));
+    km_step *step = emit_custom(call, request, &tensors, outputs);
+
+    km_arg result = km_tensor_list_arg(call->p, step->outputs, step->output_count);
+    const km_arg *first = km_main_argument(call);
+    if (first && first->count) first = first->items;
+    if (first && cJSON_IsTrue(km_json_get(plan, "keepsMask")))
+        for (int i = 0; i < result.count; i++) result.items[i].mask = first->mask;
+    return cJSON_IsTrue(km_json_get(plan, "isList")) ? result : result.items[0];
+}
+
+const km_layer_kind *km_find_custom_kind(const km_layer *layer)
+{
+    static const km_layer_kind custom = {"Custom", lower_custom, 0, 0, NULL};
+    bool is_replaceable = layer->parent && !km_equal(layer->class_name, "InputLayer");
+    return layer->family->host_id && is_replaceable && custom_key(layer) ? &custom : NULL;
+}
+
+km_value *km_custom_function(km_call *call, const char *name, km_value *x)
+{
+    int host_id = call->layer->family->host_id;
+    if (!host_id || !name || !km_host_has_custom(host_id, name)) return NULL;
+    km_arg input = km_tensor_arg(x->dtype == KM_STRING ? x : km_cast(call->p, x, KM_FLOAT32));
+    km_call plain = {call->p,
+                     call->layer,
+                     {.kind = KM_ARG_LIST, .items = &input, .count = 1},
+                     {.kind = KM_ARG_DICT},
+                     call->training};
+    km_list tensors = {0};
+    cJSON *request = new_request(&plain, name, &tensors);
+    return emit_custom(&plain, request, &tensors, km_json_get(request, "tensors"))->outputs[0];
+}

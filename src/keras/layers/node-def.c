@@ -1,0 +1,130 @@
+/*
+ * TensorFlowOpLayer, from TensorFlow 1.14 to 2.3: one graph op, as the JSON form of its NodeDef,
+ * with the inputs that were constants stored by position.
+ */
+#include "base/base64.h"
+#include "functions/function.h"
+#include "keras/layers/operations.h"
+
+#include <math.h>
+#include <string.h>
+
+static km_arg text_arg(const char *text) { return (km_arg){.kind = KM_ARG_STRING, .text = text}; }
+
+static km_arg dtype_attribute(const char *type)
+{
+    static const char *const names[] = {"float32", "float64", "float16", "bfloat16", "int8",
+                                        "int16",   "int32",   "int64",   "uint8",    "uint16",
+                                        "uint32",  "bool",    "string",  "complex64"};
+    int index =
+        km_word_index("DT_FLOAT DT_DOUBLE DT_HALF DT_BFLOAT16 DT_INT8 DT_INT16 DT_INT32 "
+                      "DT_INT64 DT_UINT8 DT_UINT16 DT_UINT32 DT_BOOL DT_STRING DT_COMPLEX64",
+                      type);
+    return text_arg(index < 0 ? type : names[index]);
+}
+
+/* One value of the AttrValue field `field`. 64-bit integers are written as strings. */
+static km_arg field_value(km_program *p, const char *name, const char *field, const cJSON *json)
+{
+    const char *text = cJSON_IsString(json) ? json->valuestring : NULL;
+    char *end = NULL;
+    size_t size = 0;
+    if (km_equal(field, "type") && text) return dtype_attribute(text);
+    if (km_equal(field, "s") && text && (text = (char *)km_decode_base64(p->arena, text, &size)))
+        return text_arg(text);
+    if (km_equal(field, "i") && text) {
+        double number = km_parse_number(text, &end);
+        if (!*end && fabs(number) <= INT32_MAX)
+            return (km_arg){.kind = KM_ARG_INTEGER, .integer = (int64_t)number, .number = number};
+    }
+    if (km_word_index("i f b", field) >= 0 && (cJSON_IsNumber(json) || cJSON_IsBool(json)))
+        return km_arg_from_json(p, json);
+    km_fail(KM_UNSUPPORTED, "the attribute %q holds a %q value that is not supported", name, field);
+}
+
+static km_arg attribute_value(km_program *p, const cJSON *attribute)
+{
+    const cJSON *field = cJSON_IsObject(attribute) ? attribute->child : NULL, *item = NULL;
+    if (!field) return (km_arg){0};
+    if (!km_equal(field->string, "list"))
+        return field_value(p, attribute->string, field->string, field);
+    field = cJSON_IsObject(field) ? field->child : NULL;
+    if (!field) return (km_arg){0}; /* an empty list stands for the default */
+    km_arg list = km_list_arg(p, cJSON_GetArraySize(field));
+    int count = 0;
+    cJSON_ArrayForEach (item, field)
+        list.items[count++] = field_value(p, attribute->string, field->string, item);
+    return list;
+}
+
+/* Attributes that only repeat the inputs' types or count, or that TensorFlow keeps for itself. */
+static bool is_implied(const char *name)
+{
+    return *name == '_' || *name == 'T' || km_equal(name, "N");
+}
+
+static km_arg attributes(km_program *p, const cJSON *object)
+{
+    km_arg dict = km_list_arg(p, cJSON_GetArraySize(object));
+    dict.kind = KM_ARG_DICT;
+    dict.count = 0;
+    const cJSON *attribute = NULL;
+    cJSON_ArrayForEach (attribute, object) {
+        if (!attribute->string) km_fail(KM_BAD_CONFIG, "node_def's \"attr\" must be an object");
+        if (is_implied(attribute->string) && !km_equal(attribute->string, "Truncate")) continue;
+        dict.items[dict.count] = attribute_value(p, attribute);
+        dict.items[dict.count++].key = attribute->string;
+    }
+    return dict;
+}
+
+static km_arg inputs_with_constants(km_call *call)
+{
+    km_list tensors = {0};
+    km_arg_flatten(call->p->arena, &call->args, &tensors);
+    const cJSON *constants = km_option(call, "constants"), *constant = NULL;
+    km_arg inputs = km_list_arg(call->p, tensors.count + cJSON_GetArraySize(constants));
+    cJSON_ArrayForEach (constant, constants) {
+        char *end = NULL;
+        double position = constant->string ? km_parse_number(constant->string, &end) : -1;
+        if (!(position >= 0 && position < inputs.count) || inputs.items[(int)position].kind)
+            km_fail(KM_BAD_CONFIG, "\"constants\" must be keyed by positions among the inputs");
+        inputs.items[(int)position] = km_arg_from_json(call->p, constant);
+    }
+    for (int i = 0, used = 0; i < inputs.count && used < tensors.count; i++)
+        if (inputs.items[i].kind == KM_ARG_NONE) inputs.items[i] = *(km_arg *)tensors.items[used++];
+    return inputs;
+}
+
+/* An op with a count "N" takes its first N inputs as one list. */
+static km_arg grouped(km_program *p, km_arg inputs, const cJSON *count_attribute)
+{
+    km_arg count = attribute_value(p, count_attribute);
+    if (count.kind != KM_ARG_INTEGER) return inputs;
+    if (count.integer < 1 || count.integer > inputs.count)
+        km_fail(KM_BAD_CONFIG, "\"N\" is %l, but there are %d inputs", count.integer, inputs.count);
+    int listed = (int)count.integer;
+    km_arg result = km_list_arg(p, 1 + inputs.count - listed);
+    result.items[0] = (km_arg){.kind = KM_ARG_LIST, .items = inputs.items, .count = listed};
+    for (int i = listed; i < inputs.count; i++) result.items[1 + i - listed] = inputs.items[i];
+    return result;
+}
+
+km_arg km_lower_graph_op(km_call *call)
+{
+    km_program *p = call->p;
+    const cJSON *node = km_option(call, "node_def"), *attr = km_json_get(node, "attr");
+    const char *op = km_json_string(node, "op");
+    if (!op) km_fail(KM_UNSUPPORTED, "\"node_def\" must be a JSON object that names its \"op\"");
+    km_callee callee = km_find_function(km_format(p->arena, "raw.%s", op));
+    if (!callee.row)
+        km_fail(KM_UNSUPPORTED,
+                "the TensorFlow op %q is not supported. Supply it as customObjects: { %q: ... }",
+                op, call->layer->name);
+    callee.name += strlen("raw.");
+
+    km_arg inputs = grouped(p, inputs_with_constants(call), km_json_get(attr, "N"));
+    km_arg keywords = attributes(p, attr);
+    km_arg result = km_call_function(call, callee, &inputs, &keywords);
+    return result.kind == KM_ARG_LIST && result.count == 1 ? result.items[0] : result;
+}

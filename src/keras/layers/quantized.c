@@ -1,0 +1,269 @@
+/*
+ * Quantised weights and LoRA. A kernel is turned back into floats once, and the input is rounded
+ * as Keras rounds it, so the float kernels give Keras's numbers. Weights are declared in the order
+ * of Keras's files.
+ */
+#include "keras/layers/full-layers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { INT8, INT4, FLOAT8 };
+
+static km_value *lora_update(km_call *call, const char *name, km_shape shape)
+{
+    km_program *p = call->p;
+    int rank = km_option_count(call, "lora_rank");
+    int last = km_axis(-1, shape.rank);
+    km_shape wide = KM_SHAPE(rank, shape.dims[last]);
+    shape.dims[last] = rank;
+    ((km_parameter *)call->layer->parameters.items[0])->is_adapted = true;
+    bool is_kernel = km_equal(name, "kernel");
+    const char *down_name = is_kernel ? "lora_kernel_a" : "lora_embeddings_a";
+    const char *up_name = is_kernel ? "lora_kernel_b" : "lora_embeddings_b";
+    km_value *down = km_trainable(call, down_name, shape, "he_uniform");
+    km_value *up = km_trainable(call, up_name, wide, "zeros");
+    float scale = (float)(km_option_number(call, "lora_alpha", rank) / rank);
+    return km_matmul(p, down, km_affine(p, up, scale, 0));
+}
+
+km_value *km_add_lora(km_call *call, const char *name, km_value *kernel)
+{
+    return km_add(call->p, kernel, lora_update(call, name, kernel->shape));
+}
+
+static int mode_of(km_call *call)
+{
+    const char *mode = km_quantization(call);
+    int index = km_starts_with(mode, "int4/") ? INT4 : km_word_index("int8 int4 float8", mode);
+    if (index < 0) {
+        km_fail(KM_UNSUPPORTED, "quantisation mode %q is not supported; use int8, int4 or float8",
+                mode);
+    }
+    return index;
+}
+
+static const cJSON *settings(km_call *call)
+{
+    return km_json_get(km_option(call, "quantization_config"), "config");
+}
+
+/* How many int4 weights share a scale and a zero point; 0 when a whole channel shares a scale. */
+static int block_size(km_call *call)
+{
+    const cJSON *given = km_json_get(settings(call), "block_size");
+    if (settings(call))
+        return given ? km_max(km_integer_in(call, "quantization_config", given), 0) : 0;
+    const char *slash = strchr(km_quantization(call), '/');
+    double size = slash ? km_parse_number(slash + 1, &(char *){NULL}) : 0;
+    return size >= 1 && size <= INT32_MAX ? (int)size : 0;
+}
+
+static void run_unpack(km_step *step)
+{
+    const int8_t *packed = step->inputs[0]->data;
+    float *out = step->outputs[0]->data;
+    int width = km_dim(step->outputs[0], -1);
+    for (int done = 0, count = km_count(step->outputs[0]); done < count; done += width) {
+        for (int i = 0; i < width; i++) {
+            int nibble = (uint8_t)packed[i / 2] >> (i % 2 * 4) & 15;
+            out[done + i] = (float)((nibble ^ 8) - 8);
+        }
+        packed += km_divide_up(width, 2);
+    }
+}
+
+/* Each byte holds two signed values of a row, the first in its low half. */
+static km_value *unpack(km_program *p, km_value *packed, int width)
+{
+    static const km_op op = {"unpack int4", run_unpack, NULL, 0};
+    km_shape shape = packed->shape;
+    shape.dims[shape.rank - 1] = width;
+    km_value *values = km_emit(p, &op, &packed, 1, NULL, 0, KM_FLOAT32, shape);
+    return km_keeping_rows(values, shape.rank > 1);
+}
+
+static km_value *floats(km_call *call, const char *name, km_shape shape)
+{
+    return km_frozen(call, name, KM_FLOAT32, shape, "ones");
+}
+
+static km_value *bytes(km_call *call, const char *name, km_shape shape)
+{
+    return km_frozen(call, name, KM_INT8, shape, "zeros");
+}
+
+/* (levels - zero) * scale, where g_idx names the block of each entry of `axis`. */
+static km_value *scale_blocks(km_call *call, km_value *levels, km_value *scale, km_value *zero,
+                              int axis)
+{
+    km_program *p = call->p;
+    km_value *blocks = floats(call, "g_idx", KM_SHAPE(km_dim(levels, axis)));
+    blocks = km_cast(p, blocks, KM_INT32);
+    levels = km_subtract(p, levels, km_gather(p, zero, blocks, axis, false));
+    return km_multiply(p, levels, km_gather(p, scale, blocks, axis, false));
+}
+
+/* Rounds `x` to the levels of Keras's AbsMaxQuantizer, if the layer has one for its input. */
+static km_value *round_input(km_call *call, km_value *x, unsigned axes, bool by_default)
+{
+    km_program *p = call->p;
+    const cJSON *quantizer = km_json_get(settings(call), "activation_quantizer");
+    if (settings(call) ? !quantizer : !by_default) return x;
+    if (quantizer && !km_equal(km_json_string(quantizer, "class_name"), "AbsMaxQuantizer"))
+        km_refuse_option(call, "quantization_config", "AbsMaxQuantizer for the activations");
+    km_layer holder = {.config = km_json_get(quantizer, "config")};
+    km_call options = {.p = p, .layer = &holder};
+    int range[2] = {-127, 127};
+    if (km_option(&options, "value_range"))
+        km_option_integers(&options, "value_range", 2, 0, range);
+    km_value *largest = km_reduce(p, KM_MAX, km_unary(p, KM_ABS, x), axes, true);
+    largest = km_affine(p, largest, 1, (float)km_option_number(&options, "epsilon", 1e-7));
+    km_value *scale = km_divide(p, km_scalar(p, (float)range[1]), largest);
+    x = km_unary(p, KM_ROUND, km_multiply(p, x, scale));
+    return km_divide(p, km_clamp(p, x, (float)range[0], (float)range[1]), scale);
+}
+
+/* To the nearest float with `bits` of mantissa, whose smallest exponent is `lowest`. */
+static float round_mantissa(float x, int bits, int lowest)
+{
+    int exponent;
+    frexpf(x, &exponent);
+    int shift = km_max(exponent - 1, lowest) - bits;
+    return ldexpf(rintf(ldexpf(x, -shift)), shift);
+}
+
+static float round_float8(float x) { return round_mantissa(x, 3, -6); } /* E4M3 */
+static float round_bfloat16(float x) { return round_mantissa(x, 7, -126); }
+
+/* Declares a scale and the history that training keeps beside it, and rounds `x` if given. */
+static km_value *through_float8(km_call *call, const char *scale_name, const char *history_name,
+                                km_value *x)
+{
+    km_program *p = call->p;
+    const cJSON *length =
+        km_json_get(km_json_get(km_option(call, "dtype"), "config"), "amax_history_length");
+    km_value *scale = km_trainable(call, scale_name, KM_SCALAR, "ones");
+    int history = length ? km_size(km_json_integer(length)) : 1024;
+    km_trainable(call, history_name, KM_SHAPE(history), "zeros");
+    if (!x) return NULL;
+    x = km_clamp(p, km_divide(p, x, scale), -448, 448);
+    return km_multiply(p, km_apply(p, round_float8, x), scale);
+}
+
+static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
+{
+    km_program *p = call->p;
+    km_value *levels = unpack(p, packed, columns);
+    int block = block_size(call);
+    if (!block) return km_divide(p, levels, floats(call, "kernel_scale", KM_SHAPE(columns)));
+    km_shape shape = KM_SHAPE(km_divide_up(km_dim(packed, 0), block), columns);
+    km_value *scale = floats(call, "kernel_scale", shape);
+    return scale_blocks(call, levels, scale, bytes(call, "kernel_zero", shape), 0);
+}
+
+km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction *contraction)
+{
+    km_program *p = call->p;
+    int mode = mode_of(call);
+    km_shape shape = contraction->kernel;
+    int columns = km_shape_count(&contraction->scale);
+    km_shape packed = KM_SHAPE(contraction->summed_count, km_divide_up(columns, 2));
+    km_value *kernel = mode == FLOAT8 ? km_trainable(call, "kernel", shape, "glorot_uniform")
+                                      : bytes(call, "kernel", mode == INT4 ? packed : shape);
+    km_value *bias =
+        contraction->has_bias ? km_trainable(call, "bias", contraction->bias, "zeros") : NULL;
+    km_value *rounded = x;
+    if (mode == FLOAT8) {
+        rounded = through_float8(call, "inputs_scale", "inputs_amax_history", x);
+        kernel = through_float8(call, "kernel_scale", "kernel_amax_history", kernel);
+        through_float8(call, "outputs_grad_scale", "outputs_grad_amax_history", NULL);
+        bias = bias ? km_apply(p, round_bfloat16, bias) : NULL;
+    } else if (mode == INT8 || !block_size(call)) {
+        rounded = round_input(call, x, contraction->summed_axes, mode == INT8);
+    }
+    if (mode == INT4) kernel = km_reshape(p, int4_kernel(call, kernel, columns), shape);
+    km_value *y = km_einsum(p, contraction->equation, rounded, km_cast(p, kernel, KM_FLOAT32));
+    if (mode == INT8) {
+        km_value *scale = floats(call, "kernel_scale", contraction->scale);
+        y = km_multiply(p, y, km_divide(p, km_scalar(p, 1), scale));
+    }
+    if (km_option_integer(call, "lora_rank", 0)) {
+        y = km_add(p, y,
+                   km_einsum(p, contraction->equation, x, lora_update(call, "kernel", shape)));
+    }
+    return km_add_bias(p, y, bias);
+}
+
+km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape)
+{
+    km_contraction contraction = {
+        .equation = "...a,ab->...b",
+        .kernel = *shape,
+        .bias = KM_SHAPE(shape->dims[1]),
+        .scale = KM_SHAPE(shape->dims[1]),
+        .has_bias = km_option_flag(call, "use_bias", true),
+        .summed_axes = km_last_axis(x),
+        .summed_count = shape->dims[0],
+    };
+    return km_quantized_product(call, x, &contraction);
+}
+
+/* Only the rows that are looked up become floats, so a large table stays small. */
+km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
+{
+    km_program *p = call->p;
+    int mode = mode_of(call);
+    int count = shape->dims[0];
+    int width = shape->dims[1];
+    km_shape stored = KM_SHAPE(count, mode == INT4 ? km_divide_up(width, 2) : width);
+    km_value *rows = km_gather(p, bytes(call, "embeddings", stored), ids, 0, false);
+    rows = mode == INT4 ? unpack(p, rows, width) : km_cast(p, rows, KM_FLOAT32);
+    int block = mode == INT4 ? block_size(call) : 0;
+    km_shape blocks = block ? KM_SHAPE(count, km_divide_up(width, block)) : KM_SHAPE(count);
+    km_value *scale = km_gather(p, floats(call, "embeddings_scale", blocks), ids, 0, false);
+    if (block) {
+        km_value *zero = km_gather(p, bytes(call, "embeddings_zero", blocks), ids, 0, false);
+        rows = scale_blocks(call, rows, scale, zero, -1);
+    } else {
+        rows = km_divide(p, rows, km_expand_dims(p, scale, -1));
+    }
+    if (km_option_integer(call, "lora_rank", 0)) {
+        km_value *update = lora_update(call, "embeddings", *shape);
+        rows = km_add(p, rows, km_gather(p, update, ids, 0, false));
+    }
+    return rows;
+}
+
+static km_value *every_index(km_program *p, int count)
+{
+    if (p->is_symbolic) return km_broadcast(p, km_typed_scalar(p, KM_INT32, 0), KM_SHAPE(count));
+    km_value *indices = km_blank_constant(p, KM_INT32, KM_SHAPE(count));
+    for (int i = 0; i < count; i++) ((int32_t *)indices->data)[i] = i;
+    return indices;
+}
+
+/* A table of its own for the way back, [width, count]. In int4 its columns are what is packed. */
+static km_value *reverse_table(km_call *call, int count, int width)
+{
+    km_program *p = call->p;
+    bool is_int4 = mode_of(call) == INT4;
+    km_shape stored = KM_SHAPE(is_int4 ? km_divide_up(width, 2) : width, count);
+    km_value *levels = bytes(call, "reverse_embeddings", stored);
+    if (is_int4) levels = km_move_axis(p, unpack(p, km_move_axis(p, levels, 0, 1), width), 0, 1);
+    int block = is_int4 ? block_size(call) : 0;
+    km_shape blocks = block ? KM_SHAPE(km_divide_up(width, block), count) : KM_SHAPE(count);
+    km_value *scale = floats(call, "reverse_embeddings_scale", blocks);
+    if (!block) return km_divide(p, levels, scale);
+    return scale_blocks(call, levels, scale, floats(call, "reverse_embeddings_zero", blocks), 0);
+}
+
+km_value *km_quantized_logits(km_call *call, km_value *x, const km_shape *shape)
+{
+    km_program *p = call->p;
+    km_value *table = km_quantized_rows(call, every_index(p, shape->dims[0]), shape);
+    km_value *kernel = km_option_flag(call, "tie_weights", true)
+                           ? km_move_axis(p, table, 0, 1)
+                           : reverse_table(call, shape->dims[0], shape->dims[1]);
+    return x ? km_matmul(p, round_input(call, x, km_last_axis(x), true), kernel) : NULL;
+}

@@ -1,0 +1,124 @@
+/* Layers that only move their input's elements. */
+#include "keras/layers/layers.h"
+
+km_arg km_lower_identity(km_call *call)
+{
+    const km_arg *inputs = km_argument(call, 0, "inputs");
+    bool is_nested = inputs && inputs->kind != KM_ARG_TENSOR;
+    return is_nested ? *inputs : km_tensor_arg(km_first_input(call)->value);
+}
+
+km_arg km_lower_reshape(km_call *call)
+{
+    km_value *x = km_ranked_input(call, 0);
+    km_shape shape = km_option_shape(call, "target_shape");
+    int count = km_shape_product(&x->shape, 1, km_rank(x));
+    int given = 1;
+    int *inferred = NULL;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dims[axis] < 0 && !inferred)
+            inferred = &shape.dims[axis];
+        else
+            given = km_size_times(given, km_size(shape.dims[axis]));
+    if (inferred) *inferred = km_size_over(count, km_max(given, 1));
+    if (!km_sizes_agree(count, km_shape_count(&shape))) {
+        km_refuse_option(call, "target_shape",
+                         km_format(call->p->arena, "one that fits the input, %S", &x->shape));
+    }
+    km_shape_insert(&shape, 0, km_dim(x, 0));
+    return km_tensor_arg(km_reshape(call->p, x, shape));
+}
+
+km_arg km_lower_flatten(km_call *call)
+{
+    km_value *x = km_ranked_input(call, 0);
+    if (km_rank(x) > 2) x = km_to_channels_last(call, x);
+    km_shape shape = KM_SHAPE(km_dim(x, 0), km_shape_product(&x->shape, 1, km_rank(x)));
+    return km_tensor_arg(km_reshape(call->p, x, shape));
+}
+
+km_arg km_lower_permute(km_call *call)
+{
+    km_shape order = km_option_shape(call, "dims");
+    km_shape_insert(&order, 0, 0);
+    return km_tensor_arg(km_transpose(call->p, km_ranked_input(call, order.rank), order.dims));
+}
+
+km_arg km_lower_repeat_vector(km_call *call)
+{
+    km_value *x = km_expand_dims(call->p, km_ranked_input(call, 2), 1);
+    return km_tensor_arg(km_repeat(call->p, x, 1, km_option_count(call, "n")));
+}
+
+/* The entry `index` of a list of `count`; a number stands for all of them. */
+static const cJSON *entry(const cJSON *list, int index, int count)
+{
+    if (!cJSON_IsArray(list)) return list;
+    bool fits = cJSON_GetArraySize(list) == count;
+    return fits ? km_json_untupled(cJSON_GetArrayItem(list, index)) : NULL;
+}
+
+/* Reads how much to add or remove at the two ends of each axis, and returns the input. */
+static km_value *read_margins(km_call *call, const char *key, int margins[2][KM_MAX_RANK])
+{
+    int rank = call->layer->kind->variant;
+    int first = 1 + km_is_channels_first(call);
+    const cJSON *all = km_option(call, key);
+    for (int axis = 0; axis < rank; axis++) {
+        const cJSON *pair = rank == 1 ? all : entry(all, axis, rank);
+        for (int end = 0; end < 2; end++) {
+            int margin = all ? km_integer_in(call, key, entry(pair, end, 2)) : 1;
+            if (margin < 0) km_refuse_option(call, key, "no negative number");
+            margins[end][first + axis] = margin;
+        }
+    }
+    return km_ranked_input(call, rank + 2);
+}
+
+km_arg km_lower_zero_padding(km_call *call)
+{
+    int margins[2][KM_MAX_RANK] = {0};
+    km_value *x = read_margins(call, "padding", margins);
+    return km_tensor_arg(km_pad(call->p, x, margins[0], margins[1], 0));
+}
+
+km_arg km_lower_cropping(km_call *call)
+{
+    int margins[2][KM_MAX_RANK] = {0};
+    km_value *x = read_margins(call, "cropping", margins);
+    for (int axis = 1; axis < km_rank(x); axis++) {
+        int size = km_dim(x, axis);
+        int removed = km_size_add(margins[0][axis], margins[1][axis]);
+        if (size != KM_UNKNOWN && removed > size) {
+            km_refuse_option(call, "cropping",
+                             km_format(call->p->arena, "less than the input, %S", &x->shape));
+        }
+        if (removed)
+            x = km_slice(call->p, x, axis, margins[0][axis], km_size_plus(size, -removed), 1);
+    }
+    return km_tensor_arg(x);
+}
+
+#ifdef KM_FULL
+static km_value *interpolated(km_call *call, const int *factors, const char *method)
+{
+    km_value *x = km_to_channels_last(call, km_float_input(call, 4));
+    x = km_resize(call->p, x, km_size_times(km_dim(x, 1), factors[0]),
+                  km_size_times(km_dim(x, 2), factors[1]), method, false);
+    return km_from_channels_last(call, x);
+}
+#endif
+
+km_arg km_lower_upsampling(km_call *call)
+{
+    int rank = call->layer->kind->variant;
+    int factors[3] = {0};
+    km_option_counts(call, "size", rank, 2, factors);
+    const char *method = km_option_text(call, "interpolation", "nearest");
+    if (!km_equal(method, "nearest"))
+        return km_tensor_arg(KM_IN_FULL(interpolated(call, factors, method)));
+    km_value *x = km_ranked_input(call, rank + 2);
+    for (int axis = rank - 1; axis >= 0; axis--) /* the short runs first, while it is small */
+        x = km_repeat(call->p, x, axis + 1 + km_is_channels_first(call), factors[axis]);
+    return km_tensor_arg(x);
+}

@@ -1,0 +1,110 @@
+/* CategoryEncoding and Discretization. */
+#include "keras/preprocessing/lowerings.h"
+#include "keras/preprocessing/tokens.h"
+#include "keras/weights/bind.h"
+
+km_arg km_lower_category_encoding(km_call *call)
+{
+    km_program *p = call->p;
+    km_value *x = km_first_input(call)->value;
+    const km_arg *weights = km_argument(call, 1, "count_weights");
+    km_encoding encoding = {.mode = km_option_output_mode(call, KM_MULTI_HOT, KM_COUNTS),
+                            .depth = km_option_count(call, "num_tokens"),
+                            .weights = weights ? km_arg_tensor(p, weights) : NULL};
+    if (encoding.mode == KM_INDICES) km_fail(KM_BAD_CONFIG, "it has no output_mode \"int\"");
+    if (weights && encoding.mode != KM_COUNTS)
+        km_fail(KM_BAD_CONFIG, "count_weights needs the output_mode \"count\"");
+    /* Keras 3 checks only what bincount does, where it uses that. */
+    encoding.refuses_large = call->layer->dialect.major < 3;
+    encoding.refuses_negative =
+        encoding.refuses_large || (encoding.mode != KM_ONE_HOT && km_rank(x) <= 2);
+    km_value *y = km_encode(call, x, encoding);
+    return km_tensor_arg(km_cast(p, y, km_option_integer_dtype(call, KM_FLOAT32)));
+}
+
+/* Lists the quantiles, `step` apart, of `count` sorted values that each have a weight. */
+static cJSON *quantiles(km_arena *arena, const float *values, const float *weights, int count,
+                        double step)
+{
+    cJSON *list = km_json_new(arena, cJSON_Array);
+    float total = 0;
+    for (int i = 0; i < count; i++) total += weights[i];
+    int below = 0;
+    float reached = weights[0];
+    for (int i = 0; i < (int)__builtin_ceil(1 / step) - 1; i++) {
+        double share = step + i * step;
+        while (below + 1 < count && (reached + weights[below + 1]) / total <= share)
+            reached += weights[++below];
+        double value = values[below];
+        double low = reached / total;
+        if (below + 1 < count && share > low) {
+            double high = (reached + weights[below + 1]) / total;
+            value += (values[below + 1] - value) / (high - low) * (share - low);
+        }
+        km_json_append(list, km_json_new_number(arena, (float)value));
+    }
+    return list;
+}
+
+/* Keras 2 saves a summary of the data in place of the boundaries; the config gets those. */
+static void write_adapted_boundaries(km_call *call)
+{
+    km_layer *layer = call->layer;
+    km_shape shape = KM_SCALAR;
+    const float *summary = km_saved_floats(layer, "summary", call->p->arena, &shape);
+    int count = summary ? km_shape_count(&shape) / 2 : 0;
+    if (count == 0)
+        km_fail(KM_BAD_WEIGHTS, "it has no bin_boundaries; in Keras, call adapt() and save again");
+    double step = 1.0 / km_option_count(call, "num_bins");
+    cJSON *list = count * step < 1 ? km_floats_to_json(layer->arena, summary, count - 1)
+                                   : quantiles(layer->arena, summary, summary + count, count, step);
+    km_json_set(layer->config, "num_bins", km_json_new(layer->arena, cJSON_NULL));
+    km_json_set(layer->config, "bin_boundaries", list);
+}
+
+static km_value *boundaries(km_call *call)
+{
+    if (!km_option(call, "bin_boundaries")) write_adapted_boundaries(call);
+    km_arg list = km_arg_from_json(call->p, km_option(call, "bin_boundaries"));
+    if (list.kind == KM_ARG_LIST && list.count == 0)
+        return km_blank_constant(call->p, KM_FLOAT32, KM_SHAPE(0));
+    km_value *edges = km_cast(call->p, km_arg_tensor(call->p, &list), KM_FLOAT32);
+    if (km_rank(edges) != 1) km_fail(KM_BAD_CONFIG, "its bin_boundaries must be a list of numbers");
+    const float *edge = edges->data;
+    for (int i = 1; edges->is_constant && i < km_count(edges); i++)
+        if (edge[i] < edge[i - 1]) km_fail(KM_BAD_CONFIG, "its bin_boundaries are not sorted");
+    return edges;
+}
+
+/* Counts the boundaries that each value is not below; so NaN lands in the last bin. */
+static void run_bucketize(km_step *step)
+{
+    const float *values = step->inputs[0]->data;
+    const float *edges = step->inputs[1]->data;
+    int32_t *bins = step->outputs[0]->data;
+    int edge_count = km_count(step->inputs[1]);
+    for (int i = 0, count = km_count(step->inputs[0]); i < count; i++) {
+        int low = 0;
+        for (int high = edge_count; low < high;) {
+            int middle = low + (high - low) / 2;
+            if (values[i] < edges[middle])
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        bins[i] = low;
+    }
+}
+
+static const km_op bucketize_op = {"bucketize", run_bucketize, NULL, 0};
+
+km_arg km_lower_discretization(km_call *call)
+{
+    km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_COUNTS);
+    km_value *inputs[2] = {km_float_input(call, 0), boundaries(call)};
+    km_value *bins =
+        km_emit(call->p, &bucketize_op, inputs, 2, NULL, 0, KM_INT32, inputs[0]->shape);
+    km_dtype dtype = call->layer->dialect.major >= 3 ? KM_INT32 : KM_INT64;
+    return km_tensor_arg(
+        km_categories(call, km_keeping_rows(bins, true), mode, km_count(inputs[1]) + 1, dtype));
+}

@@ -1,0 +1,37 @@
+/* What the binders of the several layouts share. */
+#pragma once
+
+#include "formats/store.h"
+#include "keras/weights/bind.h"
+
+bool km_bind_fits(const km_parameter *parameter, const km_stored *stored);
+
+/* Reads `stored` into `parameter`, and marks it used. */
+void km_bind(km_parameter *parameter, km_stored *stored);
+
+/* Fails with a message about `layer`, which ends by doubting that the file is the model's. */
+_Noreturn void km_bind_fail(const km_store *store, const km_layer *layer, const char *format, ...);
+_Noreturn void km_bind_fail_count(const km_store *store, const km_layer *layer, int needed,
+                                  int found);
+_Noreturn void km_bind_fail_missing(const km_store *store, const km_parameter *parameter);
+_Noreturn void km_bind_fail_spare(const km_store *store, const km_stored *stored);
+
+/* A model's layers, or another layer's children. */
+km_list km_bind_members(km_store *store, const km_layer *layer);
+
+/* Whether a saved name such as "dense/kernel:0" ends in the variable's `name`. */
+bool km_names_variable(const char *saved_name, const char *name);
+bool km_contains(const char *text, const char *part);
+
+/* What a binder noted for a layer, or NULL. */
+void *km_place_of(const km_store *store, const km_layer *layer);
+void km_set_place(km_store *store, const km_layer *layer, void *place);
+
+void km_bind_by_path(km_store *store, km_layer *model);
+void km_bind_by_order(km_store *store, km_layer *model);
+void km_bind_by_name(km_store *store, km_layer *model);
+void km_bind_by_object(km_store *store, km_layer *model);
+
+/* Where a layer is in the file. These work while the model is still being built. */
+const char *km_layer_path(km_store *store, const km_layer *layer); /* "", or ends in "/" */
+km_saved_object *km_layer_object(km_store *store, const km_layer *layer);

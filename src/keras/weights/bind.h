@@ -1,0 +1,31 @@
+/* Giving a model's layers what a file saved for them. */
+#pragma once
+
+#include "keras/graph/model.h"
+
+/*
+ * Fills every weight of `model`. Fails, naming the layer, on one missing, misshapen or spare.
+ * With no store, the model must have no weights.
+ */
+void km_bind_weights(km_store *store, km_layer *model);
+
+/* A class's name in a path: Conv2DTranspose is conv2d_transpose, and PReLU is p_re_lu. */
+char *km_snake_case(km_arena *arena, const char *name);
+
+/*
+ * For lookup layers, during their first call; only the full module has these. `layer` is the
+ * StringLookup, IntegerLookup or TextVectorization itself. Results live in `arena`.
+ */
+
+/*
+ * Adds the saved vocabulary to `tokens` as km_string, in index order; integers are in decimal.
+ * It starts with the mask and OOV tokens when the file has them, so treat it as set_vocabulary()
+ * would. Returns false when the file holds none for this layer, or there is no file.
+ */
+bool km_saved_vocabulary(km_layer *layer, km_arena *arena, km_list *tokens);
+
+/* State whose shape only the file knows, such as Discretization's "summary"; NULL if none. */
+float *km_saved_floats(km_layer *layer, const char *name, km_arena *arena, km_shape *shape);
+
+/* The saved weights of "tf_idf" mode, one for each index, special ones included; NULL if none. */
+float *km_saved_idf_weights(km_layer *layer, km_arena *arena, int *count);

@@ -1,0 +1,169 @@
+/* First values for a new layer's weights. The distributions are Keras's; the draws are our own. */
+#include "keras/graph/graph.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    char name[32]; /* in lower case, without underscores */
+    const cJSON *config;
+    uint64_t state;
+} initializer;
+
+static double uniform(initializer *init)
+{
+    init->state += 0x9e3779b97f4a7c15U;
+    return ((double)(km_hash(0, &init->state, sizeof init->state) >> 11) + 0.5) * 0x1p-53;
+}
+
+static double normal(initializer *init, bool is_truncated)
+{
+    for (;;) {
+        double radius = sqrt(-2 * logf((float)uniform(init)));
+        double value = radius * cosf((float)(2 * M_PI * uniform(init)));
+        if (!is_truncated || fabs(value) <= 2) return value;
+    }
+}
+
+static double setting(const initializer *init, const char *key, double fallback)
+{
+    const cJSON *number = km_json_get(init->config, key);
+    return cJSON_IsNumber(number) ? number->valuedouble : fallback;
+}
+
+/* Cells and projections take their options from the layer that owns them. */
+static const cJSON *inherited_option(const km_layer *layer, const char *key)
+{
+    for (; layer && !layer->graph; layer = layer->parent)
+        if (km_json_get(layer->config, key)) return km_json_get(layer->config, key);
+    return NULL;
+}
+
+static initializer find_initializer(const km_parameter *parameter, uint64_t seed)
+{
+    char key[96] = "";
+    km_text text = {.data = key, .capacity = sizeof key};
+    const char *name = parameter->name;
+    if (km_equal(name, "kernel") && km_starts_with(parameter->layer->class_name, "Depthwise"))
+        name = "depthwise";
+    km_text_add(&text, name,
+                strlen(name) - (km_ends_with(name, "_kernel") ? strlen("_kernel") : 0));
+    km_text_format(&text, "_initializer");
+    const cJSON *given = inherited_option(parameter->layer, key);
+    const char *chosen = !given                  ? parameter->initializer
+                         : cJSON_IsString(given) ? given->valuestring
+                                                 : km_json_string(given, "class_name");
+    initializer init = {.config = km_json_get(given, "config")};
+    size_t length = 0;
+    for (const char *c = chosen ? chosen : "zeros"; *c && length + 1 < sizeof init.name; c++)
+        if (*c != '_') init.name[length++] = (char)(*c | 32);
+    const cJSON *own_seed = km_json_get(init.config, "seed");
+    if (own_seed) seed = (uint64_t)km_json_integer(own_seed);
+    init.state = km_hash(1, &seed, sizeof seed);
+    return init;
+}
+
+static double dot(const float *a, const float *b, size_t count, size_t step)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += (double)a[i * step] * b[i * step];
+    return sum;
+}
+
+/* Gram-Schmidt on the rows or on the columns, whichever are fewer. */
+static void orthogonalize(float *values, size_t rows, size_t columns, double gain)
+{
+    bool by_rows = rows <= columns;
+    size_t count = by_rows ? rows : columns, length = by_rows ? columns : rows;
+    size_t apart = by_rows ? columns : 1, step = by_rows ? 1 : columns;
+    for (size_t i = 0; i < count; i++) {
+        float *vector = values + i * apart;
+        for (size_t j = 0; j < i; j++) {
+            const float *done = values + j * apart;
+            double along = dot(vector, done, length, step);
+            for (size_t k = 0; k < length; k++) vector[k * step] -= (float)(along * done[k * step]);
+        }
+        double scale = 1 / sqrt(dot(vector, vector, length, step));
+        for (size_t k = 0; k < length; k++) vector[k * step] *= (float)scale;
+    }
+    for (size_t i = 0; i < rows * columns; i++) values[i] *= (float)gain;
+}
+
+typedef struct {
+    enum { CONSTANT, UNIFORM, NORMAL, TRUNCATED } form;
+    double offset, scale;
+} distribution;
+
+static distribution scaled_by_fans(const initializer *init, const km_shape *shape)
+{
+    int rank = shape->rank;
+    double field = rank > 2 ? km_shape_product(shape, 0, rank - 2) : 1;
+    double fan_out = rank ? field * shape->dims[rank - 1] : 1;
+    double fan_in = rank > 1 ? field * shape->dims[rank - 2] : fan_out;
+    const char *mode = km_json_string(init->config, "mode");
+    const char *form = km_json_string(init->config, "distribution");
+    bool averages = km_starts_with(init->name, "glorot") || km_equal(mode, "fan_avg");
+    double fan = averages ? (fan_in + fan_out) / 2 : km_equal(mode, "fan_out") ? fan_out : fan_in;
+    double scale = setting(init, "scale", km_starts_with(init->name, "he") ? 2 : 1);
+    double deviation = sqrt(scale / fmax(fan, 1));
+    if (km_ends_with(init->name, "uniform") || km_equal(form, "uniform"))
+        return (distribution){UNIFORM, -sqrt(3) * deviation, 2 * sqrt(3) * deviation};
+    if (km_equal(form, "untruncated_normal")) return (distribution){NORMAL, 0, deviation};
+    const double truncated_deviation = 0.87962566103423978; /* of a unit normal cut at 2 */
+    return (distribution){TRUNCATED, 0, deviation / truncated_deviation};
+}
+
+static distribution distribution_of(const initializer *init, const km_parameter *parameter)
+{
+    const char *name = init->name;
+    double low = setting(init, "minval", -0.05);
+    if (km_word_index("zeros identity", name) >= 0) return (distribution){CONSTANT, 0, 0};
+    if (km_equal(name, "ones")) return (distribution){CONSTANT, 1, 0};
+    if (km_equal(name, "constant")) return (distribution){CONSTANT, setting(init, "value", 0), 0};
+    if (km_equal(name, "orthogonal")) return (distribution){NORMAL, 0, 1};
+    if (km_word_index("uniform randomuniform", name) >= 0)
+        return (distribution){UNIFORM, low, setting(init, "maxval", 0.05) - low};
+    if (km_word_index("normal randomnormal truncatednormal", name) >= 0)
+        return (distribution){*name == 't' ? TRUNCATED : NORMAL, setting(init, "mean", 0),
+                              setting(init, "stddev", 0.05)};
+    if (km_word_index("variancescaling glorotuniform glorotnormal heuniform henormal lecununiform "
+                      "lecunnormal",
+                      name) < 0)
+        km_fail(KM_UNSUPPORTED, "the layer %q has the unknown initializer %q for its %s",
+                parameter->layer->name, name, parameter->name);
+    return scaled_by_fans(init, &parameter->weight.shape);
+}
+
+static bool opens_forget_gate(const km_parameter *parameter)
+{
+    const km_layer *layer = parameter->layer;
+    bool is_lstm = strstr(layer->class_name, "LSTM") ||
+                   (layer->parent && strstr(layer->parent->class_name, "LSTM"));
+    return is_lstm && km_equal(parameter->name, "bias") &&
+           !cJSON_IsFalse(inherited_option(layer, "unit_forget_bias"));
+}
+
+void km_initialize(km_parameter *parameter, uint64_t seed)
+{
+    km_weight *weight = &parameter->weight;
+    initializer init = find_initializer(parameter, seed);
+    distribution d = distribution_of(&init, parameter);
+    size_t count = (size_t)km_shape_count(&weight->shape);
+    float *values = km_weight_write(weight);
+    for (size_t i = 0; i < count; i++) {
+        double draw = d.form == CONSTANT  ? 0
+                      : d.form == UNIFORM ? uniform(&init)
+                                          : normal(&init, d.form == TRUNCATED);
+        if (weight->dtype == KM_FLOAT32)
+            values[i] = (float)(d.offset + d.scale * draw);
+        else
+            km_store_integer(weight->dtype, values, i, d.offset == 1);
+    }
+    if (weight->dtype != KM_FLOAT32 || !count || !weight->shape.rank) return;
+    size_t columns = (size_t)weight->shape.dims[weight->shape.rank - 1], rows = count / columns;
+    double gain = setting(&init, "gain", 1);
+    if (km_equal(init.name, "orthogonal")) orthogonalize(values, rows, columns, gain);
+    for (size_t i = 0; km_equal(init.name, "identity") && i < rows && i < columns; i++)
+        values[i * columns + i] = (float)gain;
+    for (size_t i = count / 4; opens_forget_gate(parameter) && i < count / 2; i++) values[i] = 1;
+}

@@ -1,0 +1,288 @@
+/* What a Lambda can call: the tensor functions, and the little of Python and NumPy around them. */
+#include "python/python.h"
+
+#include <math.h>
+#include <string.h>
+
+static km_value *returning(km_fn *f, km_arg result)
+{
+    f->result = result;
+    return NULL;
+}
+
+static bool is_scalar(const km_arg *x)
+{
+    return km_is_number(x) || (x->kind == KM_ARG_TENSOR && km_rank(x->value) == 0);
+}
+
+/* ---- Built-ins. A size that only a plan knows is a scalar tensor, so they take those too. ---- */
+
+static km_value *to_float(km_fn *f)
+{
+    const km_arg *x = &f->slots[0];
+    int special = x->kind == KM_ARG_STRING ? km_fn_choice(f, 0, "inf -inf nan") : -1;
+    if (special >= 0)
+        return returning(f, km_python_float((double[]){INFINITY, -INFINITY, NAN}[special]));
+    if (!is_scalar(x)) km_fn_refuse(f, 0, "a number");
+    return km_is_number(x) ? returning(f, km_python_float(x->number)) : km_fn_floats(f, 0);
+}
+
+enum { TRUNCATES, FLOORS, CEILS, ROUNDS };
+
+static km_value *to_integer(km_fn *f)
+{
+    static double (*const of_number[])(double) = {trunc, floor, ceil, rint};
+    static const km_activation_kind of_tensor[] = {KM_IDENTITY, KM_FLOOR, KM_CEIL, KM_ROUND};
+    if (!is_scalar(&f->slots[0])) km_fn_refuse(f, 0, "a number");
+    km_value *x = km_fn_numeric(f, 0);
+    if (!x->is_constant)
+        return km_cast(f->p, x->dtype == KM_FLOAT32 ? km_unary(f->p, of_tensor[f->variant], x) : x,
+                       KM_INT32);
+    double whole = of_number[f->variant](km_fn_number(f, 0));
+    if (!(fabs(whole) < 0x1p53)) km_fn_refuse(f, 0, "a number below 2 ** 53");
+    return returning(f, km_python_integer((int64_t)whole));
+}
+
+static km_value *length(km_fn *f)
+{
+    km_arg x = f->slots[0];
+    if (x.kind == KM_ARG_LIST || x.kind == KM_ARG_DICT)
+        return returning(f, km_python_integer(x.count));
+    return returning(f, km_python_subscript(f->call, km_call_path(f->call, "ops.shape", &x, 1),
+                                            km_python_integer(0)));
+}
+
+static km_value *sequence(km_fn *f)
+{
+    f->result = km_python_items(f->call, f->slots[0]);
+    f->result.is_tuple = f->variant;
+    return NULL;
+}
+
+static km_value *make_slice(km_fn *f)
+{
+    const km_arg *parts = &f->slots[0];
+    if (parts->count < 1 || parts->count > 3) km_fn_refuse(f, 0, "one to three values");
+    f->result = km_list_arg(f->p, 3);
+    f->result.kind = KM_ARG_SLICE;
+    memcpy(f->result.items + (parts->count == 1), parts->items, parts->count * sizeof(km_arg));
+    return NULL;
+}
+
+static km_value *range(km_fn *f)
+{
+    int64_t start = km_fn_given(f, 1) ? km_fn_integer(f, 0) : 0,
+            stop = km_fn_integer(f, km_fn_given(f, 1));
+    int step = km_fn_integer(f, 2);
+    if (!step) km_fn_refuse(f, 2, "a step that is not zero");
+    f->result = km_python_list(f->call, (int64_t)ceil((double)(stop - start) / step));
+    for (int64_t i = 0; i < f->result.count; i++)
+        f->result.items[i] = km_python_integer(start + i * step);
+    return NULL;
+}
+
+/* Folds a list with an operator; the product of a shape is the common case. */
+static km_value *fold(km_fn *f)
+{
+    const km_arg *items = &f->slots[0];
+    if (items->kind != KM_ARG_LIST) km_fn_refuse(f, 0, "a list");
+    km_arg total = f->slots[1];
+    for (int i = 0; i < items->count; i++) {
+        if (f->variant == KM_PY_MULTIPLY && !is_scalar(&items->items[i]))
+            km_fn_refuse(f, 0, "numbers");
+        if (items->items[i].kind == KM_ARG_LIST) km_fn_refuse(f, 0, "numbers or tensors");
+        total = km_python_binary(f->call, f->variant, total, items->items[i]);
+    }
+    return returning(f, total);
+}
+
+static km_value *extreme(km_fn *f)
+{
+    const km_arg *items = f->slots[0].count == 1 ? f->slots[0].items : &f->slots[0];
+    if (items->kind != KM_ARG_LIST || !items->count) km_fn_refuse(f, 0, "numbers");
+    km_arg best = items->items[0];
+    for (int i = 0; i < items->count; i++) {
+        km_arg pair[] = {best, items->items[i]};
+        if (!is_scalar(&pair[1])) km_fn_refuse(f, 0, "numbers");
+        if (km_is_number(&best) && km_is_number(&pair[1]))
+            best = pair[f->variant * pair[1].number > f->variant * best.number];
+        else
+            best = km_call_path(f->call, f->variant > 0 ? "ops.maximum" : "ops.minimum", pair, 2);
+    }
+    return returning(f, best);
+}
+
+static km_value *power(km_fn *f)
+{
+    return returning(f, km_python_binary(f->call, KM_PY_POWER, f->slots[0], f->slots[1]));
+}
+
+static km_value *absolute(km_fn *f)
+{
+    km_arg x = f->slots[0];
+    if (!km_is_number(&x)) return returning(f, km_call_path(f->call, "ops.abs", &x, 1));
+    return returning(f, x.number < 0 ? km_python_unary(f->call, KM_PY_NEGATE, x) : x);
+}
+
+/* In doubles where it can be, since the result often becomes a size. */
+static km_value *real_function(km_fn *f)
+{
+    static double (*const functions[])(double) = {sqrt, exp, log,  log2,  log10,
+                                                  sin,  cos, tanh, floor, ceil};
+    const char *name = strchr(f->name, '.') + 1;
+    int index = km_word_index("sqrt exp log log2 log10 sin cos tanh floor ceil", name);
+    if (km_is_number(&f->slots[0]))
+        return returning(f, km_python_float(functions[index](f->slots[0].number)));
+    return returning(f, km_call_path(f->call, km_format(f->p->arena, "ops.%s", name), f->slots, 1));
+}
+
+/* ---- Keras ---- */
+
+static km_value *setting(km_fn *f) { return returning(f, f->slots[0]); }
+
+static km_value *by_phase(km_fn *f)
+{
+    bool training = km_fn_given(f, 2) ? km_fn_flag(f, 2) : f->call->training;
+    return returning(f, f->slots[training != f->variant]);
+}
+
+static km_value *channel_constants(km_fn *f, float first, float second, float third)
+{
+    km_value *x = km_constant(f->p, KM_FLOAT32, KM_SHAPE(3), (float[]){first, second, third});
+    return km_fn_is_channels_first(f, 1) ? km_along_axis(f->p, x, 0, 3) : x;
+}
+
+static km_value *preprocess_input(km_fn *f)
+{
+    enum { UNCHANGED, CAFFE, TF, TORCH };
+    km_program *p = f->p;
+    int mode = km_fn_choice(f, 2, "unchanged caffe tf torch");
+    if (mode == UNCHANGED) return km_fn_tensor(f, 0);
+    km_value *x = km_fn_floats(f, 0);
+    if (mode == TF) return km_affine(p, x, 1 / 127.5F, -1);
+    if (mode == CAFFE)
+        return km_subtract(p, km_reverse(p, x, km_fn_is_channels_first(f, 1) ? -3 : -1),
+                           channel_constants(f, 103.939F, 116.779F, 123.68F));
+    x = km_subtract(p, km_affine(p, x, 1 / 255.0F, 0),
+                    channel_constants(f, 0.485F, 0.456F, 0.406F));
+    return km_divide(p, x, channel_constants(f, 0.229F, 0.224F, 0.225F));
+}
+
+static const km_function functions[] = {
+    {"builtins.float", "x", to_float},
+    {"builtins.int", "x", to_integer, TRUNCATES},
+    {"builtins.round", "number", to_integer, ROUNDS},
+    {"math.floor", "x", to_integer, FLOORS},
+    {"math.ceil", "x", to_integer, CEILS},
+    {"builtins.len", "x", length},
+    {"builtins.list", "items", sequence, false},
+    {"builtins.tuple", "items", sequence, true},
+    {"builtins.slice", "*parts", make_slice},
+    {"builtins.range", "start stop step=1", range},
+    {"builtins.sum", "items start=0", fold, KM_PY_ADD},
+    {"math.prod np.prod", "items =1", fold, KM_PY_MULTIPLY},
+    {"builtins.max", "*items", extreme, 1},
+    {"builtins.min", "*items", extreme, -1},
+    {"builtins.pow np.power", "base exp", power},
+    {"builtins.abs np.abs", "x", absolute},
+    {"math.sqrt math.exp math.log math.log2 math.log10 math.sin math.cos math.tanh np.sqrt np.exp "
+     "np.log np.log2 np.log10 np.sin np.cos np.tanh np.floor np.ceil",
+     "x", real_function},
+    {"K.epsilon", "=1e-7", setting},
+    {"K.floatx", "=float32", setting},
+    {"K.image_data_format", "=channels_last", setting},
+    {"K.in_train_phase", "x alt training", by_phase, true},
+    {"K.in_test_phase", "x alt training", by_phase, false},
+    {0}};
+
+/* By the module in keras.applications. */
+static const km_function preprocessors[] = {
+    {"imagenet_utils", "x data_format mode=caffe", preprocess_input},
+    {"resnet resnet50 vgg16 vgg19", "x data_format =caffe", preprocess_input},
+    {"inception_resnet_v2 inception_v3 mobilenet mobilenet_v2 nasnet resnet_v2 xception",
+     "x data_format =tf", preprocess_input},
+    {"densenet", "x data_format =torch", preprocess_input},
+    {"convnext efficientnet efficientnet_v2 mobilenet_v3 regnet resnet_rs",
+     "x data_format =unchanged", preprocess_input},
+    {0}};
+
+static const km_function *find_row(const km_function *row, const char *name)
+{
+    while (row->names && km_word_index(row->names, name) < 0) row++;
+    return row->names ? row : NULL;
+}
+
+static const km_function *find_preprocessor(km_arena *arena, const char *path)
+{
+    const char *prefix = "applications.", *suffix = ".preprocess_input";
+    size_t frame = strlen(prefix) + strlen(suffix);
+    if (strlen(path) <= frame || !km_starts_with(path, prefix) || !km_ends_with(path, suffix))
+        return NULL;
+    return find_row(preprocessors,
+                    km_arena_copy(arena, path + strlen(prefix), strlen(path) - frame));
+}
+
+/* With options, keras.activations' functions are the ops of the same names, but for two. */
+static const char *activation_path(const km_call *call, const char *name)
+{
+    if (km_equal(name, "relu")) return "K.relu";
+    return km_equal(name, "gelu") ? "tf.gelu" : km_format(call->p->arena, "ops.%s", name);
+}
+
+static km_callee find_callee(km_call *call, const char *path)
+{
+    km_arena *arena = call->p->arena;
+    const char *name = strchr(path, '.') ? strchr(path, '.') + 1 : "";
+    const km_function *row = find_row(functions, path);
+    if (!row) row = find_preprocessor(arena, path);
+    if (row) return (km_callee){row, path, KM_BACKEND};
+    if (km_starts_with(path, "activations.")) return km_find_function(activation_path(call, name));
+    /* Those with which a Lambda builds constant arrays. */
+    if (km_starts_with(path, "np.") &&
+        km_word_index("array arange linspace zeros ones eye reshape", name) >= 0)
+        return km_find_function(km_format(arena, "ops.%s", name));
+    if (km_equal(path, "np.asarray")) return km_find_function("ops.array");
+    return km_find_function(path);
+}
+
+/* With Keras 3, people also write `import keras.ops as K`. */
+static void check_unambiguous(const km_call *call, const char *path, const km_arg *args,
+                              const km_arg *keywords)
+{
+    bool has_axis = args->count > 1 || km_arg_item(keywords, "axis");
+    bool differs = km_word_index("K.repeat K.hard_sigmoid", path) >= 0 ||
+                   (!has_axis &&
+                    km_word_index("K.concatenate K.argmax K.argmin K.cumsum K.cumprod", path) >= 0);
+    if (differs && call->layer->dialect.major >= 3)
+        km_fail(
+            KM_UNSUPPORTED,
+            "this call of %q means one thing if K is keras.backend and another if it is keras.ops",
+            path);
+}
+
+km_arg km_python_invoke(km_call *call, km_object callee, km_arg args, km_arg keywords)
+{
+    if (!callee.path && callee.value.kind == KM_ARG_STRING && args.count == 1 && !keywords.count)
+        return km_call_path(call, "ops.cast", (km_arg[]){args.items[0], callee.value},
+                            2); /* np.float32(x) */
+    if (!callee.path)
+        km_fail(KM_UNSUPPORTED,
+                "its function calls a value that the file does not hold as a function");
+    if (km_equal(callee.path, ".get_shape"))
+        return km_call_path(call, "ops.shape", &callee.value, 1);
+    if (km_equal(callee.path, ".as_list")) {
+        callee.value.is_tuple = false;
+        return callee.value;
+    }
+    if (km_starts_with(callee.path, "activations.") && args.count == 1 && !keywords.count) {
+        const cJSON *name = km_json_new_string(call->p->arena, strchr(callee.path, '.') + 1);
+        return km_tensor_arg(km_apply_activation(call, name, km_arg_tensor(call->p, args.items)));
+    }
+    check_unambiguous(call, callee.path, &args, &keywords);
+    km_callee found = find_callee(call, callee.path);
+    if (!found.row && km_starts_with(callee.path, "K.") && call->layer->dialect.major >= 3)
+        found = km_find_function(km_format(call->p->arena, "ops%s", callee.path + 1));
+    if (!found.row)
+        km_fail(KM_UNSUPPORTED, "its function calls %q, which is not supported", callee.path);
+    return km_call_function(call, found, &args, &keywords);
+}
