@@ -29,57 +29,30 @@ $(NODE_TOOLS): package-lock.json
 
 # The wasm modules.
 
-SOURCES := $(sort $(shell find src -name '*.c'))
-KERNEL_SOURCES := $(filter src/cpu/kernels/%,$(SOURCES))
-# These differ between the core and full modules, or between one thread and several.
-FLAVORED_SOURCES := $(shell grep -lE 'KM_FULL|KM_IN_FULL|KM_THREADS' $(SOURCES))
-FULL_ONLY_SOURCES := src/cpu/kernels/overlap.c src/formats/checkpoint.c src/formats/protobuf.c \
-  src/formats/checksums.c src/formats/saved-model.c src/formats/hdf5-newer.c \
-  src/formats/hdf5-chunks.c src/keras/weights/bind-object.c src/keras/weights/bind-state.c \
-  src/keras/weights/initializers.c src/keras/graph/custom.c src/keras/graph/check.c \
-  src/keras/graph/control.c src/keras/graph/upgrade.c src/base/base64.c \
-  src/keras/layers/operations.c src/keras/layers/node-def.c src/tensor/fourier.c \
-  src/functions/normalization.c src/functions/arithmetic.c src/functions/shapes.c \
-  src/functions/binding.c src/functions/creation.c src/functions/random.c \
-  src/functions/activations.c src/functions/products.c src/functions/slots.c \
-  src/functions/reductions.c src/functions/math.c src/functions/indexing.c src/functions/casts.c \
-  src/functions/images.c src/functions/windows.c src/functions/signals.c src/functions/lookup.c \
-  src/functions/gathering.c src/functions/joining.c src/functions/ordering.c \
-  src/keras/layers/lambda.c src/python/bytecode/bytecode.c src/python/bytecode/marshal.c \
-  src/python/bytecode/evaluate.c src/python/operators.c src/python/names.c src/python/library.c \
-  src/base/hashes.c src/cpu/resize.c src/cpu/host/words.c src/keras/preprocessing/geometry.c \
-  src/keras/preprocessing/bins.c src/keras/preprocessing/pipeline.c \
-  src/keras/preprocessing/hashing.c src/keras/preprocessing/contrast.c \
-  src/keras/preprocessing/table.c src/keras/preprocessing/spectrogram.c \
-  src/keras/preprocessing/tokens.c src/keras/preprocessing/images.c src/keras/preprocessing/text.c \
-  src/keras/preprocessing/lookup.c src/keras/preprocessing/vocabulary.c \
-  src/tensor/rare-activations.c src/keras/layers/keras1.c src/keras/layers/sample-norms.c \
-  src/keras/layers/full-table.c src/keras/layers/wrappers.c src/keras/layers/local.c \
-  src/keras/layers/cells.c src/keras/layers/quantized.c src/keras/layers/linear.c \
-  src/keras/layers/applications.c src/keras/layers/transposed.c src/keras/layers/attention.c \
-  src/keras/layers/recurrent.c src/api/builder.c
+# The linker takes from these only what a module's list, in src/modules, reaches.
+LIBRARY_SOURCES := $(sort $(shell find src -name '*.c' -not -path 'src/modules/*' -not -path 'src/native/*'))
+KERNEL_SOURCES := $(filter src/cpu/kernels/%,$(LIBRARY_SOURCES))
 
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
 COMMON_FLAGS = -std=gnu11 $(WARNINGS) -Iinclude -Isrc -I$(CJSON_DIR) -fno-strict-aliasing \
   -fno-math-errno -ffp-contract=off -DNDEBUG
 CJSON_FLAGS = -w -Dstrtod=km_parse_number -DCJSON_NESTING_LIMIT=400
 WASM_FLAGS = $(COMMON_FLAGS) -MMD -MP -msimd128 -mbulk-memory -mnontrapping-fptoint -matomics
-LINK_FLAGS = --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 -sMALLOC=dlmalloc -sSTACK_SIZE=1MB \
+LINK_FLAGS = --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 -sMALLOC=emmalloc -sSTACK_SIZE=1MB \
   -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sASSERTIONS=0 \
-  -sERROR_ON_UNDEFINED_SYMBOLS=0 -msimd128 -mbulk-memory -Wl,--import-memory -Wl,--stack-first
+  -msimd128 -mbulk-memory -Wl,--import-memory -Wl,--stack-first
 
-# An object is built once for each set of flags that can change it, named by its folder.
-FLAGS_core =
-FLAGS_full = -DKM_FULL
-FLAGS_threads = -DKM_FULL -DKM_THREADS
+# Inlining a long function into its one caller saves bytes, but costs more of them once gzipped.
+RELEASE_FLAGS = -Oz -sBINARYEN_EXTRA_PASSES=--low-memory-unused,--one-caller-inline-max-function-size=60,-Oz
+
+# Only the kernels are built twice.
 FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
-optimization = $(if $(filter src/cpu/kernels/%,$(1)),-O3 -fno-unroll-loops -fno-vectorize,-Oz)
+optimization = $(if $(filter src/cpu/kernels/%,$(1)),-O2 -fno-unroll-loops -fno-vectorize,-Oz)
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
-SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_core) $(FLAGS_full) $(FLAGS_threads) \
-  $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization)
-SETTINGS_link = $(LINK_FLAGS) $(LINK_threads) $(SOURCES)
+SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization)
+SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(LIBRARY_SOURCES)
 build/compile.flags build/link.flags: build/%.flags: FORCE
 	@mkdir -p build
 	@echo '$(SETTINGS_$*)' | cmp -s - $@ || echo '$(SETTINGS_$*)' > $@
@@ -90,33 +63,50 @@ build/wasm/$(1)/%.o: %.c build/compile.flags | $(TOOLCHAIN)
 	@echo "emcc $(1) $$<"
 	@$$(EMCC) $$(WASM_FLAGS) $$(FLAGS_$(1)) $$(call optimization,$$<) -c $$< -o $$@
 endef
-$(foreach set,core full threads simd relaxed,$(eval $(call object_rule,$(set))))
+$(foreach set,simd relaxed,$(eval $(call object_rule,$(set))))
 
 build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) -Oz -c $< -o $@
 
-# $(call objects,FLAVOR,KERNELS)
-sources = $(if $(filter core,$(1)),$(filter-out $(FULL_ONLY_SOURCES),$(SOURCES)),$(SOURCES))
-folder = $(if $(filter $(KERNEL_SOURCES),$(3)),$(2),$(if $(filter $(FLAVORED_SOURCES),$(3)),$(1),full))
-objects = build/wasm/cJSON.o \
-  $(foreach file,$(call sources,$(1)),build/wasm/$(call folder,$(1),$(2),$(file))/$(file:.c=.o))
+objects = $(patsubst %.c,build/wasm/$(1)/%.o,$(2))
+build/wasm/simd.a: $(call objects,simd,$(KERNEL_SOURCES))
+build/wasm/relaxed.a: $(call objects,relaxed,$(KERNEL_SOURCES))
+build/wasm/simd.a build/wasm/relaxed.a: build/wasm/cJSON.o build/link.flags \
+  $(call objects,simd,$(filter-out $(KERNEL_SOURCES),$(LIBRARY_SOURCES)))
+	@rm -f $@
+	@$(WITH_EMSCRIPTEN) emar qcs $@ $(filter %.o,$^)
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule
-build/release/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2)) build/link.flags
+build/release/kerasm-$(1)$(3).wasm: build/wasm/simd/src/modules/$(1).o build/wasm/$(2).a
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -Oz $$(filter %.o,$$^) -o $$@
-build/dev/kerasm-$(1)$(3).wasm: $(call objects,$(1),$(2)) build/link.flags
+	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$^ -o $$@
+build/dev/kerasm-$(1)$(3).wasm: build/wasm/simd/src/modules/$(1).o build/wasm/$(2).a
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs -Wno-undefined $$(filter %.o,$$^) -o $$@
+	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs $$^ -o $$@
 endef
 FLAVORS = core full threads
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),simd,)))
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),relaxed,-relaxed)))
 MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-relaxed.wasm)
+
+# The library for C programs, which link it with -lz -lm. It runs on one thread.
+
+NATIVE_CC ?= clang
+NATIVE_SOURCES := $(filter-out src/base/pool.c,$(LIBRARY_SOURCES)) $(wildcard src/native/*.c) src/modules/full.c
+
+build/library/%.o: %.c | $(CJSON_DIR)/cJSON.c
+	@mkdir -p $(@D)
+	@$(NATIVE_CC) $(COMMON_FLAGS) -O2 -MMD -MP -c $< -o $@
+build/library/cJSON.o: $(CJSON_DIR)/cJSON.c
+	@mkdir -p $(@D)
+	@$(NATIVE_CC) $(COMMON_FLAGS) $(CJSON_FLAGS) -O2 -c $< -o $@
+build/libkerasm.a: $(NATIVE_SOURCES:%.c=build/library/%.o) build/library/cJSON.o
+	@rm -f $@
+	@ar qcs $@ $^
 
 # The package, in js/dist. Only `make modules` stamps it as fit to commit.
 
@@ -164,7 +154,7 @@ C_FILES ?= $(sort $(shell find $(wildcard src include tests bench) -name node_mo
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 SHARED ?= ../shared
 
-.PHONY: test test-programs lint lint-programs lint-c lint-js types format size checks conformance
+.PHONY: test test-programs lint lint-programs lint-c lint-js lint-folders types format size checks conformance
 test-programs:
 	@bash .ci/fetch programs git chromium firefox-esr redis-server
 lint-programs:
@@ -176,7 +166,9 @@ test: modules $(TEST_TOOLS) test-programs
 size: modules test-programs
 	node --test --test-reporter=spec tests/package/size.test.js
 
-lint: lint-js types lint-c $(TIDY_TARGETS)
+lint: lint-js types lint-c lint-folders $(TIDY_TARGETS)
+lint-folders: $(call objects,simd,$(LIBRARY_SOURCES) $(wildcard src/modules/*.c))
+	@$(WITH_EMSCRIPTEN) llvm-nm --extern-only --print-file-name --format=posix $^ | node tools/folders.mjs
 lint-js: $(NODE_TOOLS)
 	$(BIN)/biome ci --error-on-warnings
 types: $(NODE_TOOLS) $(EXAMPLE_TOOLS)
@@ -186,17 +178,20 @@ lint-c: lint-programs
 	@clang-format --dry-run --Werror $(C_FILES)
 tidy/%: FORCE lint-programs | $(CJSON_DIR)/cJSON.c
 	@echo "clang-tidy $*"
-	@clang-tidy --quiet $* -- $(COMMON_FLAGS) -Itests -DKM_FULL -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(COMMON_FLAGS)  -Itests -fno-caret-diagnostics
 
 format: $(NODE_TOOLS) lint-programs
 	@clang-format -i $(C_FILES)
 	$(BIN)/biome check --write
 
 conformance: conformance/1 conformance/2
-conformance/%: FORCE | js/dist/index.js
+conformance/%: FORCE build/sweep | js/dist/index.js
 	node $(SHARED)/conformance/run.mjs . --threads $*
+	node $(SHARED)/conformance/run.mjs . --threads $* --cases build/sweep
+build/sweep: $(SHARED)/conformance/sweep.tar.xz
+	@rm -rf $@ && mkdir -p $@ && tar -xmf $< -C $@ && touch $@
 
--include $(shell find build -name tools -prune -o -name '*.d' -print 2>/dev/null)
+-include $(shell find build \( -name tools -o -name sweep \) -prune -o -name '*.d' -print 2>/dev/null)
 -include $(wildcard tests/*/rules.mk) bench/rules.mk
 
 # Each tests/*/rules.mk adds its quick passes to CHECKS.

@@ -14,11 +14,11 @@ KM_EXPORT(multiply) double multiply(int times)
     for (int time = 0; time < times; time++) {
         for (int k = 0; k < DEPTH; k++) {
             KM_UNROLL for (int at = 0; at < 2 * ROWS; at++) sums[at / 2][at % 2] =
-                km_madd(km_load_splat(&left[k][at / 2]), km_load(right[k] + at % 2 * 4),
+                km_madd(km_load_splat(&left[k][at / 2]), km_load_vector(right[k] + at % 2 * 4),
                         sums[at / 2][at % 2]);
         }
     }
     KM_UNROLL for (int at = 0; at < 2 * ROWS; at++)
-        km_store(out[at / 2] + at % 2 * 4, sums[at / 2][at % 2]);
+        km_store_vector(out[at / 2] + at % 2 * 4, sums[at / 2][at % 2]);
     return 2.0 * times * DEPTH * ROWS * 8;
 }

@@ -6,7 +6,7 @@ import { setTimeout as rest } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { round, start } from './contestant.js';
 import { short } from './figures.js';
-import { watchMemory } from './wasm-memory.js';
+import { liveBytes } from './wasm-memory.js';
 
 const [models, engine] = process.argv.slice(2);
 
@@ -30,13 +30,12 @@ async function measureProcess() {
 }
 
 async function measureBatches() {
-  const heldBytes = watchMemory();
   const { loadModel } = await import('../js/index.js');
   for (const batch of [16, 1000]) {
     const model = await loadModel(`${models}/convnet/model.keras`);
-    const before = heldBytes();
+    const before = liveBytes();
     model.predict({ data: new Float32Array(batch * 28 * 28), shape: [batch, 28, 28, 1] });
-    console.log(`convnet, a batch of ${batch}: its plan takes ${heldBytes() - before} bytes`);
+    console.log(`convnet, a batch of ${batch}: its plan takes ${liveBytes() - before} bytes`);
     model.dispose();
   }
 }

@@ -1,10 +1,9 @@
 // Dense on sparse input: time and activation memory against the entries and the width.
 import { createBuilder } from '../js/graph.js';
 import { median, short } from './figures.js';
-import { watchMemory } from './wasm-memory.js';
+import { liveBytes } from './wasm-memory.js';
 
 const UNITS = 64;
-const heldBytes = watchMemory();
 
 /** @param {() => unknown} work */
 function microseconds(work) {
@@ -30,10 +29,10 @@ for (const width of [10_000, 1_000_000]) {
       (_, at) => (at % 2) * (at >> 1) * (width / entries),
     );
     const input = entries === width ? { data: values, shape } : { indices, values, shape };
-    const before = heldBytes();
+    const before = liveBytes();
     const time = microseconds(() => model.predict(input));
     const given = entries === width ? 'dense' : `${entries} entries`;
-    console.log(`${width} features, ${given}: ${time} µs, a plan of ${heldBytes() - before} bytes`);
+    console.log(`${width} features, ${given}: ${time} µs, a plan of ${liveBytes() - before} bytes`);
   }
   model.dispose();
   builder.dispose();

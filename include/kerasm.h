@@ -1,58 +1,214 @@
 /*
- * kerasm's C API: what the JavaScript layer calls, and what native tests link against.
+ * kerasm's C API. The JavaScript layer calls it in wasm, and a C program can link against it:
  *
- *     km_model *model = km_load(file, 0, 0, 0);     // `file` is the host's handle
- *     char *about = km_model_describe(model);       // {"inputs": [{"id", "name", "shape"...
- *     km_free(about);
+ *     #include <kerasm.h>
+ *     #include <stdio.h>
  *
- *     km_feed feed = {KM_FLOAT32, KM_SHAPE(1, 28, 28, 1)};
- *     km_plan *plan = km_session_plan(km_model_session(model), &feed, 1, 0);
- *     km_value *input = km_plan_program(plan)->inputs.items[0];
- *     memcpy(input->data, pixels, 28 * 28 * sizeof(float));
- *     km_value *scores = km_plan_program(km_plan_run(plan))->outputs.items[0];
+ *     static void classify(void *path)
+ *     {
+ *         km_model *model = km_load(km_open_path(path), KM_WEIGHTS_WITH_MODEL, 0, 0);
+ *         km_close_files();
  *
- *     km_model_dispose(model);
+ *         float pixels[28][28] = {0};
+ *         for (int row = 4; row < 24; row++) pixels[row][13] = pixels[row][14] = 1;
+ *         km_array image = {.dtype = KM_FLOAT32, .shape = KM_SHAPE(1, 28, 28, 1), .data = pixels};
+ *         km_array scores;
+ *         km_predict(model, &image, 1, &scores, 1);
+ *
+ *         for (int digit = 0; digit < scores.shape.dims[1]; digit++)
+ *             printf("%d %g\n", digit, ((float *)scores.data)[digit]);
+ *         km_free(scores.data);
+ *         km_model_dispose(model);
+ *     }
+ *
+ *     int main(int count, char **arguments)
+ *     {
+ *         km_start(0);
+ *         if (count == 2 && km_try(classify, arguments[1]) == KM_OK) return 0;
+ *         fprintf(stderr, "%s\n", km_error_message());
+ *         return 1;
+ *     }
  *
  * Failure: no function returns a status. One that fails frees what it had made, leaves the model as
- * it was, and unwinds to the nearest km_try() or to JavaScript (src/base/error.h).
+ * it was, and unwinds to the nearest km_try(), or in wasm to JavaScript.
  *
- * Ownership: each `char *` result is JSON that the caller frees with km_free(). Arguments are only
- * borrowed. Layers, nodes, tensors and weights belong to the model that gave them, and appear in
- * JSON as an "id", which is the handle's address. Ids are trusted: pass only live ones.
+ * Ownership: each `char *` result is text that the caller frees with km_free(), and is JSON unless
+ * stated. Arguments are only borrowed. Layers, nodes, tensors and weights belong to the model that
+ * gave them, and appear in JSON as an "id", which is the handle's address. Ids are trusted: pass
+ * only live ones.
  *
- * Threads: one thread calls an instance at a time. src/runtime/session.h has the calls that run.
+ * Threads: one thread calls the library at a time.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+/* Starting and failing. */
+
+/* Call it first. A random `seed` keeps a file from being made of names whose hashes collide. */
+void km_start(uint32_t seed);
+
+typedef enum {
+    KM_OK,
+    KM_BAD_FILE,      /* the bytes are damaged, or are not a model */
+    KM_BAD_CONFIG,    /* a layer's config, arguments or shapes make no sense */
+    KM_BAD_GRAPH,     /* the layers do not form a model */
+    KM_BAD_WEIGHTS,   /* weights are missing, or belong to another model */
+    KM_BAD_INPUT,     /* the tensors given to predict do not fit */
+    KM_BAD_ARGUMENT,  /* any other mistake of the caller's */
+    KM_UNSUPPORTED,   /* valid Keras that cannot run here */
+    KM_LIMIT,         /* past a limit that docs/limits.md states */
+    KM_OUT_OF_MEMORY, /* past `max_memory`, or the host has no more */
+    KM_HOST_FAILED,   /* a host callback failed; the host holds the cause */
+    KM_NEEDS_FEATURE, /* this module lacks the feature that the message names; a larger one has it
+                       */
+    KM_NEEDS_SIZE     /* lowering reached a size that depends on data; never leaves the library */
+} km_status;
+
+/* Runs `body` and returns KM_OK, or the status that it failed with. */
+km_status km_try(void (*body)(void *context), void *context);
+
+/* Of the last failure. */
+km_status km_error_status(void);
+const char *km_error_message(void);
+
+void km_free(void *block); /* takes NULL */
+
+/* Data. */
+
+/* Every float type is held as KM_FLOAT32. */
+typedef enum {
+    KM_FLOAT32,
+    KM_INT32,
+    KM_INT64,
+    KM_BOOL, /* one byte, 0 or 1 */
+    KM_UINT8,
+    KM_INT8,
+    KM_INT16,
+    KM_UINT16,
+    KM_UINT32,
+    KM_STRING,   /* each element is a const km_string *, never NULL */
+    KM_COMPLEX64 /* two floats; only moved about, between Fourier ops */
+} km_dtype;
+
+typedef struct {
+    uint32_t length;
+    char bytes[];
+} km_string;
+
+enum { KM_MAX_RANK = 8 };
+
+typedef struct {
+    int rank;
+    int dims[KM_MAX_RANK];
+} km_shape;
+
+#define KM_SHAPE(...) ((km_shape){(int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}})
+
+typedef struct {
+    void *data; /* row-major */
+    km_dtype dtype;
+    km_shape shape;
+} km_array;
+
+/* Loading. */
+
 typedef struct km_model km_model;
-typedef struct km_layer km_layer;
-typedef struct km_node km_node;
-typedef struct km_tensor km_tensor;
-typedef struct km_weight km_weight;
-typedef struct km_session km_session;
-
-void km_free(void *block); // NOLINT(readability-redundant-declaration): src/base has it too
-
-/* Models. */
 
 /*
- * `model` and `weights` are the host's handles (src/formats/file.h). Returns NULL when the host has
- * answered "not yet" to a request; call it again when the host is ready. `max_memory` is 0 for no
- * limit. The caller owns the result.
+ * Handles of files, which last until km_close_files(); a loaded model no longer needs them. Not in
+ * wasm. A path may be a folder. Bytes are borrowed, and find other such files by their names.
+ */
+int km_open_path(const char *path);
+int km_open_bytes(const char *name, const void *bytes, size_t size);
+void km_close_files(void);
+
+/* For km_load()'s `weights`, in place of a handle. */
+enum { KM_WEIGHTS_WITH_MODEL = 0, KM_WEIGHTS_SET_LATER = -1 };
+
+/*
+ * `model` and `weights` are handles of files. `max_memory` is 0 for no limit, and `host_id` is 0
+ * unless JavaScript has customObjects for it. In wasm it returns NULL when the host must fetch more
+ * first; call it again then. The caller owns the result.
  */
 km_model *km_load(int model, int weights, double max_memory, int host_id);
 
 /* Sub-models keep what they share with it, so the order does not matter. Takes NULL. */
 void km_model_dispose(km_model *model);
+int km_model_host(km_model *model); /* its `host_id` */
+
+/* Predicting. */
+
+/*
+ * Takes the inputs and gives the outputs in the model's order. The caller frees each output's
+ * `data` with km_free(), which also frees its strings. Not in wasm, whose host copies the data
+ * itself through the calls that follow.
+ */
+void km_predict(km_model *model, const km_array *inputs, int input_count, km_array *outputs,
+                int output_count);
+
+/* Keeps a model's recent plans, and makes one prediction at a time. */
+typedef struct km_session km_session;
 km_session *km_model_session(km_model *model); /* owned by the model */
-int km_model_host(km_model *model);            /* the id of its customObjects, or 0 */
 
 /* A second session, for running the model while its own is in the middle of a run. */
 km_session *km_model_open_session(km_model *model);
 void km_model_close_session(km_session *session); /* before the model goes */
+
+/* How one input will be given. */
+typedef struct {
+    km_dtype dtype;
+    km_shape shape;
+    int is_flat;         /* `shape` is [length], and the model's input says the rest */
+    int sparse_capacity; /* when above 0, the room for entries that come as coordinates */
+} km_feed;
+
+enum {
+    KM_RUN_TRAINING = 1,
+    KM_RUN_WITH_MASKS = 2, /* a mask follows for each input; an empty flat one stands for none */
+    KM_RUN_FOR_MASKS = 4,  /* gives each output's mask, or an integer where there is none */
+    KM_RUN_FOR_LOSSES = 8, /* gives the input of each AddLoss and AddMetric */
+    KM_RUN_WHOLE = 16      /* never in slices */
+};
+
+/*
+ * A prediction. Its arrays lie in the session's memory, and hold one slice of a large batch at a
+ * time. A sparse feed has three inputs: int32 [capacity, 2] rows and columns, their values, and an
+ * int32 count.
+ */
+typedef struct {
+    km_array *inputs, *outputs;
+    int input_count, output_count;
+    int batch;     /* the rows of all the slices, or 0 when the arrays are whole */
+    int first_row; /* of this slice, which may overlap the one before */
+} km_run;
+
+/* The session owns the run, and replaces it at the next call. `flags` are KM_RUN_ ones. */
+km_run *km_run_begin(km_session *session, const km_feed *feeds, int count, int flags);
+
+/*
+ * Computes the outputs, and may overwrite the inputs: fill them each time. Returns whether
+ * `outputs` changed, as it does when their sizes depend on data.
+ */
+bool km_run_compute(km_run *run);
+
+/* Moves to the next slice. After the last it moves back to the first, and returns false. */
+bool km_run_next(km_run *run);
+
+/* Whether the run can be computed again without km_run_begin(). Changing the model ends that. */
+bool km_run_is_ready(km_run *run);
+
+/* Computes it for about `milliseconds`, and gives [{kernel, layers, milliseconds, flops}]. */
+char *km_run_profile(km_run *run, double milliseconds);
+
+/* Keras models. These fail for a model of any other kind. */
+
+typedef struct km_layer km_layer;
+typedef struct km_node km_node;
+typedef struct km_tensor km_tensor;
+typedef struct km_weight km_weight;
 
 /* {id, name, inputs, outputs, inputTree, outputTree, specs, outputNames}. */
 char *km_model_describe(km_model *model);
@@ -122,13 +278,15 @@ char *km_node_scopes(km_model *model, km_node *node);
 /* Plans the model for a flat list of shapes, and gives [{op, nodes}] for the node's kernels. */
 char *km_node_kernels(km_model *model, km_node *node, const char *shapes);
 
-/* Building, in the full module only. km_model_cut() makes models, and km_model_dispose() ends it.
- */
+/* Building, in the full module. km_model_cut() makes models, and km_model_dispose() ends it. */
 
 km_model *km_builder_new(double max_memory, int host_id, uint32_t seed);
 
 /* Takes {class_name, config}, which may be a whole model. */
 km_layer *km_builder_layer(km_model *builder, const char *entry);
+
+/* The same for a function of keras.ops, given as {name, config}. */
+km_layer *km_builder_operation(km_model *builder, const char *request);
 
 /* Says that the layer's weights have been set, so that its first call does not initialize them. */
 void km_builder_keep_weights(km_model *builder, km_layer *layer);
@@ -148,5 +306,10 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request);
 char *km_builder_close(km_model *builder, const char *outputs);
 void km_builder_leave(km_model *builder);
 
-/* For tests, in the full module only; km_plan_overlaps() of the plan for these shapes. */
-bool km_model_overlaps(km_model *model, const char *shapes);
+/* Looking inside. */
+
+/* {layers: [{family, classes}], activations, functions: [{names, parameters}], primitives}. */
+char *km_module_contents(void);
+
+/* The plan for a flat list of input shapes, as lines of text. In the full module. */
+char *km_model_print_plan(km_model *model, const char *shapes);

@@ -3,15 +3,7 @@
 // A cold page pays for each round trip, so all that 'kerasm' imports statically goes into one file,
 // index.js. Every other file borrows those modules from index.js rather than holding a copy, which
 // keeps one engine and one of each class. They pass through a single untyped export, `_internal`.
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -38,11 +30,9 @@ const COMMON = {
   logLevel: 'warning',
 };
 
-/** Maps output names to sources, leaving out those that do not exist. @param {string[][]} pairs */
-function entries(pairs) {
-  const paths = pairs.map(([name, source]) => [name, resolve(ROOT, source)]);
-  return Object.fromEntries(paths.filter(([, path]) => existsSync(path)));
-}
+/** Maps output names to sources. @param {string[][]} pairs */
+const entries = (pairs) =>
+  Object.fromEntries(pairs.map(([name, source]) => [name, resolve(ROOT, source)]));
 
 /** The name in js/dist/ of a module that loads on demand. @param {string} path */
 const flatName = (path) => relative(ROOT, path).replace(/\.js$/, '').replace(/[\\/]/g, '-');
@@ -135,7 +125,12 @@ function indexSource(borrowed) {
 mkdirSync(DIST, { recursive: true });
 for (const name of readdirSync(DIST)) if (name.endsWith('.js')) rmSync(join(DIST, name));
 
-const { eager, lazy } = existsSync(INDEX) ? await surveyIndex() : { eager: new Set(), lazy: [] };
+// A thread of the pool needs none of the model's code, so its script stands alone.
+await build({ ...COMMON, format: 'iife', entryPoints: entries([['thread', 'engine/thread.js']]) });
+const threadSource = JSON.stringify(readFileSync(join(DIST, 'thread.js'), 'utf8'));
+writeFileSync(join(DIST, 'thread-source.js'), `export default ${threadSource};\n`);
+
+const { eager, lazy } = await surveyIndex();
 /** @type {Map<string, string[]>} */
 const borrowed = new Map();
 const plugins = [borrowFromIndex(eager, borrowed)];
@@ -154,8 +149,7 @@ await Promise.all([
       ...lazy.map((path) => [flatName(path), path]),
     ]),
   }),
-  // A thread of the pool needs none of the model's code, so its script stands alone.
-  build({ ...COMMON, entryPoints: entries([['thread', 'engine/thread.js']]) }),
+
   build({
     ...COMMON,
     plugins,
@@ -163,17 +157,15 @@ await Promise.all([
     entryPoints: entries([['cli', 'cli/main.js']]),
   }),
 ]);
-if (existsSync(join(DIST, 'cli.js'))) chmodSync(join(DIST, 'cli.js'), 0o755);
+chmodSync(join(DIST, 'cli.js'), 0o755);
 
-if (eager.size) {
-  await build({
-    ...COMMON,
-    outdir: undefined,
-    outfile: join(DIST, 'index.js'),
-    plugins: [leaveOut(lazy)],
-    stdin: { contents: indexSource(borrowed), resolveDir: ROOT },
-  });
-}
+await build({
+  ...COMMON,
+  outdir: undefined,
+  outfile: join(DIST, 'index.js'),
+  plugins: [leaveOut(lazy)],
+  stdin: { contents: indexSource(borrowed), resolveDir: ROOT },
+});
 
 for (const name of readdirSync(DIST).filter((name) => name.endsWith('.js'))) {
   const path = join(DIST, name);

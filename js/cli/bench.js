@@ -1,4 +1,4 @@
-import { asInputs, batchSizeOf, openModel, toCount } from './flags.js';
+import { asInputs, inputShapesOf, openModel } from './flags.js';
 import { Progress, plural, print, quote, shapeText, usageError } from './terminal.js';
 
 /** @typedef {import('./flags.js').Flags} Flags */
@@ -20,19 +20,10 @@ function madeUpValues(dtype, length) {
  * @param {Flags} flags
  */
 function madeUpInputs(model, flags) {
-  const batch = batchSizeOf(model, flags, 1);
-  const sizes = flags.size
-    ?.split(/[,x]/)
-    .map((/** @type {string} */ size) => toCount('size', size));
-  return model.inputs.map(({ name, shape: declared, dtype }) => {
-    const shape = declared.map((size, axis) => {
-      const chosen = axis ? (size ?? (sizes?.length > 1 ? sizes.shift() : sizes?.[0])) : batch;
-      if (chosen !== undefined) return chosen;
-      throw usageError(`The input ${quote(name)} is ${shapeText(declared)}: give --size.`);
-    });
+  return inputShapesOf(model, flags).map((shape, at) => {
     const length = shape.reduce((product, size) => product * size, 1);
     if (length > 2 ** 29) throw usageError(`An input of ${shapeText(shape)} is too large.`);
-    return { shape, data: madeUpValues(dtype, length) };
+    return { shape, data: madeUpValues(model.inputs[at].dtype, length) };
   });
 }
 

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { loadModel } from '../index.js';
 import { COMMANDS } from './help.js';
-import { Progress, quote, usageError } from './terminal.js';
+import { Progress, quote, shapeText, usageError } from './terminal.js';
 
 /** @typedef {Record<string, any>} Flags */
 /** @typedef {import('../index.js').Model} Model */
@@ -58,23 +58,45 @@ export function batchSizeOf(model, flags, fallback) {
     : toCount('batch-size', asked);
 }
 
+/**
+ * The shape of each input, with its unknown sizes from --batch-size and --size.
+ * @param {Model} model
+ * @param {Flags} flags
+ * @returns {number[][]}
+ */
+export function inputShapesOf(model, flags) {
+  const batch = batchSizeOf(model, flags, 1);
+  const sizes = flags.size
+    ?.split(/[,x]/)
+    .map((/** @type {string} */ size) => toCount('size', size));
+  return model.inputs.map(({ name, shape }) =>
+    shape.map((size, axis) => {
+      const chosen = axis ? (size ?? (sizes?.length > 1 ? sizes.shift() : sizes?.[0])) : batch;
+      if (chosen !== undefined) return chosen;
+      throw usageError(`The input ${quote(name)} is ${shapeText(shape)}: give --size.`);
+    }),
+  );
+}
+
 /** @param {Flags} flags */
 export async function loadOptions({ weights, threads = '1', 'custom-objects': module }) {
   const customObjects = module && (await import(pathToFileURL(module).href)).default;
   if (module && !customObjects) throw usageError(`${quote(module)} has no default export.`);
   /** @type {number | 'auto'} */
   const count = threads === 'auto' ? threads : toCount('threads', threads);
-  return { weights, customObjects, threads: count };
+  return { weights, ...(customObjects && { customObjects }), threads: count };
 }
 
 /**
  * @param {string} source
  * @param {Flags} flags
+ * @param {import('../index.js').LoadOptions} [defaults]
  */
-export async function openModel(source, flags) {
+export async function openModel(source, flags, defaults) {
   const progress = new Progress();
   try {
     return await loadModel(source, {
+      ...defaults,
       ...(await loadOptions(flags)),
       onProgress: ({ loaded, total }) => progress.show('Loading the model', loaded / total),
     });

@@ -12,6 +12,12 @@ const COMMON = {
 /** @type {Options} */
 const RUNNING = { threads: ['N', 'A count, or "auto" (default 1)', 't'] };
 
+/** @type {Options} */
+const SHAPES = {
+  'batch-size': ['N', 'Rows to run at once (default 1)', 'b'],
+  size: ['LIST', 'Sizes for the other unknown axes, in order, as 224,224; one serves them all'],
+};
+
 /** @type {Record<string, {operands: string, purpose: string, options: Options}>} */
 export const COMMANDS = {
   summary: {
@@ -43,8 +49,7 @@ export const COMMANDS = {
     operands: 'MODEL',
     purpose: 'Time loading and predicting, on made-up inputs',
     options: {
-      'batch-size': ['N', 'Rows to run at once (default 1)', 'b'],
-      size: ['LIST', 'Sizes for the other unknown axes, in order, as 224,224; one serves them all'],
+      ...SHAPES,
       seconds: ['N', 'How long to keep predicting (default 2)'],
       profile: ['', 'Also show the time of each step'],
       json: ['', 'Write the figures as JSON'],
@@ -56,6 +61,11 @@ export const COMMANDS = {
     operands: 'MODEL',
     purpose: 'List everything in the file that cannot run',
     options: { json: ['', 'Write the list as JSON'], ...COMMON },
+  },
+  plan: {
+    operands: 'MODEL',
+    purpose: 'Show the fused steps that the model runs as',
+    options: { ...SHAPES, ...RUNNING, ...COMMON },
   },
 };
 

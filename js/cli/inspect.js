@@ -1,9 +1,11 @@
 // The commands that look at a model without running it.
 import { checkModel } from '../graph/check.js';
-import { loadOptions, openModel } from './flags.js';
+import { handles } from '../model/owner.js';
+import { inputShapesOf, loadOptions, openModel } from './flags.js';
 import { plural, print } from './terminal.js';
 
 /** @typedef {import('./flags.js').Flags} Flags */
+/** @typedef {import('../model/owner.js').Owner} Owner */
 
 /**
  * @param {string} source
@@ -27,4 +29,17 @@ export async function check(source, flags) {
   const lines = [...problems.map(({ message }) => `- ${message}`), `${source}: ${verdict}`];
   print(flags.json ? JSON.stringify(problems) : lines.join('\n'));
   process.exitCode = problems.length ? 1 : 0;
+}
+
+/**
+ * @param {string} source
+ * @param {Flags} flags
+ */
+export async function plan(source, flags) {
+  // Only the full module prints plans, and giving customObjects chooses that one.
+  const model = await openModel(source, flags, { customObjects: {} });
+  const { owner } = /** @type {{owner: Owner}} */ (handles.get(model));
+  const text = owner.call('km_model_print_plan', inputShapesOf(model, flags));
+  print(owner.engine.takeText(text).trimEnd());
+  model.dispose();
 }

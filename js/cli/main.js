@@ -3,12 +3,12 @@ import { readFileSync } from 'node:fs';
 import { bench } from './bench.js';
 import { parseFlags } from './flags.js';
 import { COMMANDS, commandHelp, overview } from './help.js';
-import { check, summary } from './inspect.js';
+import { check, plan, summary } from './inspect.js';
 import { predict } from './predict.js';
 import { print, printable, quote, usageError } from './terminal.js';
 
 /** @type {Record<string, (model: string, flags: import('./flags.js').Flags, inputs: string[]) => Promise<unknown>>} */
-const RUNNERS = { summary, predict, bench, check };
+const RUNNERS = { summary, predict, bench, check, plan };
 
 function version() {
   return JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
@@ -20,7 +20,8 @@ async function run([command, ...args]) {
   if (['--help', '-h', 'help'].includes(command)) {
     return print(Object.hasOwn(COMMANDS, args[0]) ? commandHelp(args[0]) : overview());
   }
-  if (command === undefined) throw usageError('Give a command: summary, predict, bench or check.');
+  if (command === undefined)
+    throw usageError('Give a command: summary, predict, bench, check or plan.');
   if (!Object.hasOwn(COMMANDS, command)) throw usageError(`There is no command ${quote(command)}.`);
 
   const { values, positionals } = parseFlags(command, args);

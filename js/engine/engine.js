@@ -1,4 +1,5 @@
 import { KerasmError, STATUS_CODES } from './errors.js';
+import { CALLBACKS } from './layout.js';
 
 /** Thrown through the wasm frames by `km_fail`, which leaves the details in C. */
 const UNWIND = Symbol('unwind');
@@ -9,9 +10,8 @@ const UNWIND = Symbol('unwind');
  */
 export class Engine {
   /**
-   * Serves the module's imports by name. A callback that calls into the core again must be
-   * bracketed by `km_barrier_enter`. One that fails puts its error in `hostError`, and returns a
-   * status on which C fails with `KM_HOST_FAILED`.
+   * Serves the module's imports by name. One that fails puts its error in `hostError`, and returns
+   * a status on which C fails with `KM_HOST_FAILED`.
    * @type {Record<string, (...args: any[]) => any>}
    */
   host = {
@@ -60,12 +60,14 @@ export class Engine {
 
   /** @param {WebAssembly.Module} module */
   async start(module) {
-    const imports = importsFor(this.memory, (name, args) => {
-      if (!this.host[name]) throw new KerasmError('wasm', `Nothing serves the import ${name}.`);
-      return this.host[name](...args);
-    });
+    // Loading and custom layers add their callbacks later, so each is looked up when it is called.
+    const host = Object.fromEntries(
+      CALLBACKS.map((name) => [name, (/** @type {any[]} */ ...args) => this.host[name](...args)]),
+    );
+    const imports = { host, env: { memory: this.memory } };
     this.exports = /** @type {any} */ ((await WebAssembly.instantiate(module, imports)).exports);
-    this.exports.km_seed_maps(Math.random() * 2 ** 32);
+    this.exports._initialize(); // C's constructors, which set up the heap
+    this.exports.km_start(Math.random() * 2 ** 32);
     return this;
   }
 
@@ -146,6 +148,16 @@ export class Engine {
     );
   }
 
+  /**
+   * Reads and frees text that an export returned.
+   * @param {number} address
+   */
+  takeText(address) {
+    const text = this.text(address);
+    this.exports.km_free(address);
+    return text;
+  }
+
   /** @param {string} text */
   encode(text) {
     return this.#encoder.encode(text);
@@ -172,22 +184,4 @@ export class Engine {
       this.exports.km_free(address);
     }
   }
-}
-
-/**
- * Imports that look their function up when called, so that callbacks can be added at any time.
- * @param {WebAssembly.Memory} memory
- * @param {(name: string, args: any[]) => any} serve
- * @returns {WebAssembly.Imports}
- */
-export function importsFor(memory, serve) {
-  /** @type {WebAssembly.ModuleImports} */
-  const imports = new Proxy(
-    {},
-    {
-      get: (_, name) =>
-        name === 'memory' ? memory : (/** @type {any[]} */ ...args) => serve(String(name), args),
-    },
-  );
-  return { host: imports, env: imports };
 }

@@ -1,29 +1,28 @@
-import { BOOL, FLOAT32, INT64, STRING } from './dtypes.js';
+import { BOOL, DTYPES, FLOAT32, INT64, STRING } from './dtypes.js';
 import { KerasmError } from './errors.js';
+import { MAX_RANK } from './layout.js';
 
 /**
- * An input in the form that crosses into wasm. See `km_feed` in src/runtime/session.h.
+ * An input in the form that crosses into wasm. See `km_feed` in include/kerasm.h.
  * @typedef {object} Feed
  * @property {number} dtype
  * @property {ArrayLike<number>} shape
  * @property {any} data A typed array, or strings.
- * @property {boolean} isBare
+ * @property {boolean} isFlat
  * @property {Int32Array} [coordinates] For a sparse one: a row and a column for each value.
  */
 
-const MAX_RANK = 8;
-
-/** @type {Record<string, number>} */
+/** @type {Record<string, import('./dtypes.js').Dtype>} */
 const DTYPE_OF_ARRAY = {
-  Float32Array: 0,
-  Int32Array: 1,
-  BigInt64Array: 2,
-  Uint8Array: 4,
-  Uint8ClampedArray: 4,
-  Int8Array: 5,
-  Int16Array: 6,
-  Uint16Array: 7,
-  Uint32Array: 8,
+  Float32Array: 'float32',
+  Int32Array: 'int32',
+  BigInt64Array: 'int64',
+  Uint8Array: 'uint8',
+  Uint8ClampedArray: 'uint8',
+  Int8Array: 'int8',
+  Int16Array: 'int16',
+  Uint16Array: 'uint16',
+  Uint32Array: 'uint32',
 };
 
 /** @param {string} message */
@@ -41,8 +40,8 @@ const isList = (value) => Array.isArray(value) || isTyped(value);
  * @returns {{dtype: number, data: any}}
  */
 function typed(values) {
-  const dtype = DTYPE_OF_ARRAY[values[Symbol.toStringTag]];
-  if (dtype !== undefined) return { dtype, data: values };
+  const dtype = DTYPES.indexOf(DTYPE_OF_ARRAY[values[Symbol.toStringTag]]);
+  if (dtype >= 0) return { dtype, data: values };
   const isText = typeof values[0] === 'string';
   let allWhole = true;
   let allBooleans = values.length > 0;
@@ -121,7 +120,7 @@ function sparseFeed({ indices, values, shape }) {
     coordinates[slot] = coordinates[slot] * shape[axis] + index;
   }
   const data = values instanceof Float32Array ? values : Float32Array.from(values, Number);
-  return { dtype: FLOAT32, shape, data, isBare: false, coordinates };
+  return { dtype: FLOAT32, shape, data, isFlat: false, coordinates };
 }
 
 /**
@@ -130,9 +129,9 @@ function sparseFeed({ indices, values, shape }) {
  * @returns {Feed}
  */
 export function toFeed(input) {
-  if (isTyped(input)) return { ...typed(input), shape: [input.length], isBare: true };
+  if (isTyped(input)) return { ...typed(input), shape: [input.length], isFlat: true };
   if (['number', 'bigint', 'boolean', 'string'].includes(typeof input)) {
-    return { ...typed([input]), shape: [1], isBare: true };
+    return { ...typed([input]), shape: [1], isFlat: true };
   }
   if (input?.indices) return sparseFeed(input);
   const { data, shape } = Array.isArray(input) ? flattened(input) : (input ?? {});
@@ -145,5 +144,5 @@ export function toFeed(input) {
   if (count !== data.length) {
     throw refusal(`has ${data.length} values, but its shape [${shape}] needs ${count}.`);
   }
-  return { ...typed(data), shape, isBare: false };
+  return { ...typed(data), shape, isFlat: false };
 }

@@ -1,3 +1,5 @@
+import { STRING_HEADER_BYTES } from './layout.js';
+
 /** @typedef {import('./engine.js').Engine} Engine */
 
 /**
@@ -10,7 +12,7 @@
 export function copyStrings(engine, strings, blocks) {
   const encoded = strings.map((text) => engine.encode(text));
   // A length, the bytes and a NUL, up to the next multiple of 4.
-  const room = (/** @type {Uint8Array} */ bytes) => (bytes.length + 8) & ~3;
+  const room = (/** @type {Uint8Array} */ bytes) => (STRING_HEADER_BYTES + bytes.length + 4) & ~3;
   const total = encoded.reduce((sum, bytes) => sum + room(bytes), 0);
   let next = engine.call('km_host_allocate', Math.min(total, 2 ** 31)) >>> 0;
   blocks.push(next);
@@ -19,7 +21,7 @@ export function copyStrings(engine, strings, blocks) {
   return encoded.map((bytes) => {
     const address = next;
     words.setUint32(address, bytes.length, true);
-    memory.set(bytes, address + 4);
+    memory.set(bytes, address + STRING_HEADER_BYTES);
     next += room(bytes);
     return address;
   });
@@ -31,5 +33,7 @@ export function copyStrings(engine, strings, blocks) {
  */
 export function readStrings(engine, addresses) {
   const words = new DataView(engine.bytes().buffer);
-  return Array.from(addresses, (at) => engine.text(at + 4, words.getUint32(at, true)));
+  return Array.from(addresses, (at) =>
+    engine.text(at + STRING_HEADER_BYTES, words.getUint32(at, true)),
+  );
 }

@@ -1,3 +1,5 @@
+// thread.js as text, which neither a bundler nor another origin can lose.
+import THREAD from '#thread-source';
 import { hasNodeModules, nodeModule } from './platform.js';
 
 /** @typedef {import('./engine.js').Engine} Engine */
@@ -23,18 +25,6 @@ export async function usableThreads(wanted) {
 }
 
 /**
- * A worker's whole program. It travels as text, so that bundlers and other origins cannot lose it,
- * and so may use nothing from outside itself.
- */
-const THREAD = `({ module, memory, stack, index }, ready) => {
-  const imports = new Proxy({}, { get: (_, name) => (name === 'memory' ? memory : () => {}) });
-  const { exports } = new WebAssembly.Instance(module, { host: imports, env: imports });
-  exports.km_set_stack(stack);
-  ready();
-  exports.km_serve(index);
-}`;
-
-/**
  * Starts one worker, and resolves to whether it came up.
  * @param {object} job
  * @returns {Promise<boolean>}
@@ -42,7 +32,9 @@ const THREAD = `({ module, memory, stack, index }, ready) => {
 async function startInNode(job) {
   const { Worker } = await nodeModule('worker_threads');
   const source = `const { workerData, parentPort } = require('node:worker_threads');
-    (${THREAD})(workerData, () => parentPort.postMessage(0));`;
+    const self = { postMessage: (message) => parentPort.postMessage(message), close() {} };
+    ${THREAD};
+    self.onmessage({ data: workerData });`;
   const worker = new Worker(source, { eval: true, workerData: job, execArgv: [] });
   const started = await new Promise((settle) => {
     worker.once('message', () => settle(true)).on('error', () => settle(false));
@@ -79,8 +71,7 @@ async function startWorker(job) {
   const fromFile = () =>
     new Worker(new URL('../dist/thread.js', import.meta.url), { type: 'module' });
   if (await startInPage(job, fromFile).catch(() => false)) return true;
-  const source = `onmessage = ({ data }) => { (${THREAD})(data, () => postMessage(0)); close(); };`;
-  const url = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
+  const url = URL.createObjectURL(new Blob([THREAD], { type: 'text/javascript' }));
   return startInPage(job, () => new Worker(url)).finally(() => URL.revokeObjectURL(url));
 }
 

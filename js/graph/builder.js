@@ -9,7 +9,7 @@ import { Model } from '../model/model.js';
 import { handles, Owner } from '../model/owner.js';
 import { badArgument, isTensor, mapNested, pack, quote } from '../model/structures.js';
 import { getWeights, nestedShape, setWeights } from '../model/weights.js';
-import { operationEntry, snakeCase, tensorConfig, toConfig, withSnakeKeys } from './entries.js';
+import { snakeCase, tensorConfig, toConfig, withSnakeKeys } from './entries.js';
 import { constantValue, toNode } from './topology.js';
 
 /** @typedef {import('../model/owner.js').SymbolicTensor} SymbolicTensor */
@@ -63,15 +63,24 @@ export class Builder {
     return name;
   }
 
-  /** @param {any} entry @returns {number} */
-  #newLayer(entry) {
-    const name = this.#name(snakeCase(entry.class_name).replace(/\W/g, '_'), entry.config.name);
+  /**
+   * Gives the config a name, and puts it in the form that Keras saves.
+   * @param {string} kind What the name is made from, unless the config has one.
+   * @param {Record<string, any>} config
+   */
+  #namedConfig(kind, config) {
+    const name = this.#name(snakeCase(kind).replace(/\W/g, '_'), config.name);
     const inline = (/** @type {object} */ part) =>
       this.#entries.get(part) ??
       badArgument(
         `The config of ${quote(name)} can hold new Keras layers, but no tensors or models.`,
       );
-    entry.config = toConfig({ ...entry.config, name }, inline);
+    return toConfig({ ...config, name }, inline);
+  }
+
+  /** @param {any} entry @returns {number} */
+  #newLayer(entry) {
+    entry.config = this.#namedConfig(entry.class_name, entry.config);
     return this.#owner.call('km_builder_layer', entry) >>> 0;
   }
 
@@ -199,9 +208,10 @@ export class Builder {
    */
   op(name, ...args) {
     const { after, ...options } = isOptions(args.at(-1)) ? args.pop() : {};
-    return this.#call(this.#newLayer(operationEntry(name, withSnakeKeys(options))), args, {
-      after,
-    });
+    if (typeof name !== 'string') badArgument("An op needs its name first, as in op('add', a, b).");
+    const config = this.#namedConfig(name, withSnakeKeys(options));
+    const layer = this.#owner.call('km_builder_operation', { name, config }) >>> 0;
+    return this.#call(layer, args, { after });
   }
 
   /**

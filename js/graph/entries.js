@@ -64,31 +64,3 @@ export function toConfig(value, convertPart) {
     return tensorConfig(nest(toConfig([...data], convertPart), shape), dtype);
   });
 }
-
-/** Where Keras 3 keeps the operations that are not in its numpy module. */
-const OPERATION_MODULES = {
-  nn: `relu relu6 sigmoid softplus softsign silu log_sigmoid leaky_relu hard_sigmoid hard_silu elu selu
-    gelu celu glu tanh_shrink hard_tanh hard_shrink soft_shrink squareplus softmax log_softmax one_hot
-    multi_hot moments normalize max_pool average_pool conv depthwise_conv`,
-  math: 'top_k in_top_k logsumexp rsqrt erf erfinv segment_sum segment_max',
-  core: 'cast slice slice_update stop_gradient unstack scatter scatter_update',
-  linalg: 'norm',
-};
-
-/**
- * @param {string} name As in `keras.ops`, in either case.
- * @param {Record<string, any>} config
- */
-export function operationEntry(name, config) {
-  if (typeof name !== 'string') badArgument("An op needs its name first, as in op('add', a, b).");
-  const snake = snakeCase(name);
-  const [module = 'numpy'] =
-    Object.entries(OPERATION_MODULES).find(([, names]) => names.split(/\s+/).includes(snake)) ?? [];
-  const className = snake.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
-  return {
-    module: `keras.src.ops.${module}`,
-    class_name: className,
-    registered_name: className,
-    config,
-  };
-}

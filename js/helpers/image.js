@@ -1,5 +1,6 @@
 import { KerasmError } from '../engine/errors.js';
 import { acquireEngine } from '../engine/instances.js';
+import { INTERPOLATIONS } from './interpolations.js';
 import { checkBytes, fitAspect, isSize, readPixels } from './pixels.js';
 
 /**
@@ -16,10 +17,6 @@ import { checkBytes, fitAspect, isSize, readPixels } from './pixels.js';
  * @property {'channels_last' | 'channels_first'} [dataFormat]
  * @property {import('../engine/modules.js').WasmLocator} [wasm] As for `loadModel`.
  */
-
-/** In the order of `km_interpolation` in src/ops/spans.h. */
-const INTERPOLATIONS =
-  'nearest bilinear bicubic area lanczos3 lanczos5 gaussian mitchellcubic'.split(' ');
 
 /** Each channel becomes (value - centre) / spread. One number serves every channel. */
 const MODES = {

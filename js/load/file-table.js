@@ -1,11 +1,8 @@
+import { FILE_MISSING, FILE_PENDING } from '../engine/layout.js';
 import { fileOfPieces, readPieces } from './files.js';
 
 /** @typedef {import('./files.js').SourceFile} SourceFile */
 /** @typedef {import('../engine/engine.js').Engine} Engine */
-
-/** As in src/formats/file.h. */
-const MISSING = 0;
-const PENDING = -1;
 
 const PARALLEL_REQUESTS = 8;
 /** Compressed bytes fed at a time. One piece can grow a thousandfold before it can be stopped. */
@@ -55,7 +52,7 @@ export class FileTable {
     const work = async () => {
       for (const [key, task] of queue) {
         const file = await task();
-        this.#answers.set(key, file ? this.add(file) : MISSING);
+        this.#answers.set(key, file ? this.add(file) : FILE_MISSING);
       }
     };
     await Promise.all(Array.from({ length: PARALLEL_REQUESTS }, work));
@@ -67,7 +64,7 @@ export class FileTable {
    */
   #ask(key, task) {
     if (!this.#answers.has(key)) this.#requests.set(key, task);
-    return this.#answers.get(key) ?? PENDING;
+    return this.#answers.get(key) ?? FILE_PENDING;
   }
 
   /**
@@ -96,7 +93,7 @@ export class FileTable {
       openFile: (handle, address) => {
         const { open } = this.#files[handle - 1];
         const path = engine.text(address);
-        return open ? this.#ask(`${handle}/${path}`, () => open(path)) : MISSING;
+        return open ? this.#ask(`${handle}/${path}`, () => open(path)) : FILE_MISSING;
       },
       inflateFile: (handle, offset, size, most, hasHeader) =>
         this.#ask(`${handle} ${offset} ${size} ${most} ${hasHeader}`, () =>

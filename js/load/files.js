@@ -1,4 +1,5 @@
 import { KerasmError } from '../engine/errors.js';
+import { MAX_FILE_BYTES } from '../engine/layout.js';
 
 /**
  * Bytes that the core can read ranges of. A folder's name ends in "/", and its bytes list it.
@@ -8,9 +9,6 @@ import { KerasmError } from '../engine/errors.js';
  * @property {(offset: number, to: Uint8Array) => void} read
  * @property {(path: string) => Promise<SourceFile | undefined>} [open] A file beside or inside it.
  */
-
-/** KM_MAX_FILE_BYTES in src/formats/file.h. */
-const MAX_FILE_BYTES = 16 * 2 ** 30;
 
 /**
  * A file in memory. The pieces of a download are read where they lie, and never joined.

@@ -1,5 +1,6 @@
 import { KerasmError } from '../engine/errors.js';
 import { acquireEngine, prefetchEngine } from '../engine/instances.js';
+import { WEIGHTS_SET_LATER, WEIGHTS_WITH_MODEL } from '../engine/layout.js';
 import {
   prepareCustomObjects,
   registerCustomObjects,
@@ -32,10 +33,6 @@ import { explain, Transfer } from './transfer.js';
  * @property {import('../engine/modules.js').WasmLocator} [wasm] From a module's file name to its
  *   URL, bytes or `WebAssembly.Module`.
  */
-
-/** As in src/api/load.h. */
-const WEIGHTS_WITH_MODEL = 0;
-const WEIGHTS_SET_LATER = -1;
 
 /** @param {any} weights */
 const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;

@@ -1,4 +1,4 @@
-// The host's half of src/graph/full/custom.c.
+// The host's half of src/keras/graph/custom.c and src/cpu/host/custom.c.
 import { arrayType, sizeOf, toTyped, viewOf } from './arrays.js';
 import { isTensor, mapNested } from './structures.js';
 

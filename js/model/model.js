@@ -1,5 +1,6 @@
+import { RUN_FOR_LOSSES, RUN_FOR_MASKS, RUN_TRAINING, RUN_WITH_MASKS } from '../engine/layout.js';
 import { Runner } from '../engine/runner.js';
-import { sizeOf } from './arrays.js';
+
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
 import { badArgument, flatten, isShape, isTensor, mapNested, pack } from './structures.js';
@@ -32,26 +33,7 @@ import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
 /** @typedef {{name?: string, shape?: Shape, dtype?: Dtype | null}} InputSpec */
 
-/** As in src/graph/model.h. */
-const [TRAINING, WITH_MASKS, FOR_MASKS, FOR_LOSSES] = [1, 2, 4, 8];
 const CACHED_SHAPES = 64;
-
-/** The runner can slice a batch larger than this, but only if it is told the shape. */
-const LARGEST_BARE_BATCH = 16;
-
-/** 0 when a size is unknown. @param {Shape} shape */
-const rowSize = (shape) => sizeOf(shape.slice(1).map(Number));
-
-/** @param {any} feed @param {Shape} [shape] */
-function batched(feed, shape = []) {
-  const rows =
-    ArrayBuffer.isView(feed) && shape[0] === null
-      ? /** @type {any} */ (feed).length / rowSize(shape)
-      : 0;
-  return Number.isInteger(rows) && rows > LARGEST_BARE_BATCH
-    ? { data: feed, shape: [rows, ...shape.slice(1)] }
-    : feed;
-}
 
 /** A Keras model. `loadModel`, `subModel` and the builder make them. */
 export class Model {
@@ -59,7 +41,7 @@ export class Model {
   #runner;
   /** Whether `predict` may go straight to the runner: one input, one output, no custom layer. */
   #isDirect = false;
-  #longestBare = 0;
+
   #isRunning = false;
   /** @type {any} */
   #described;
@@ -102,7 +84,7 @@ export class Model {
     });
     about.names = about.inputs.map((/** @type {any} */ input) => input.name);
     this.#isDirect = about.inputTree === 0 && about.outputTree === 0 && !owner.host;
-    this.#longestBare = LARGEST_BARE_BATCH * rowSize(about.specs[0].shape) || Infinity;
+
     this.#described = about;
     return about;
   }
@@ -144,11 +126,7 @@ export class Model {
    * @returns {Outputs}
    */
   predict(x, options) {
-    if (
-      this.#isDirect &&
-      !options &&
-      (ArrayBuffer.isView(x) ? /** @type {any} */ (x).length <= this.#longestBare : isTensor(x))
-    ) {
+    if (this.#isDirect && !options && (ArrayBuffer.isView(x) || isTensor(x))) {
       return /** @type {any} */ (this.#runner.run([x], 0)[0]);
     }
     return pack(this.#about.outputTree, this.#run('run', x, options, 0));
@@ -171,7 +149,7 @@ export class Model {
    * @returns {Outputs | null}
    */
   computeMask(x, mask) {
-    const masks = this.#run('run', x, { mask }, FOR_MASKS);
+    const masks = this.#run('run', x, { mask }, RUN_FOR_MASKS);
     return pack(
       this.#about.outputTree,
       masks.map((/** @type {Tensor} */ found) => (found.dtype === 'bool' ? found : null)),
@@ -188,7 +166,7 @@ export class Model {
     /** @type {(string | null)[]} */
     const names = this.#owner.ask('km_model_list_losses');
     /** @type {Tensor[]} */
-    const values = names.length ? this.#run('run', x, options, FOR_LOSSES) : [];
+    const values = names.length ? this.#run('run', x, options, RUN_FOR_LOSSES) : [];
     const metrics = names.flatMap((name, at) => (name === null ? [] : [[name, values[at]]]));
     return {
       losses: values.filter((_, at) => names[at] === null),
@@ -211,9 +189,9 @@ export class Model {
     }
     const given = flatten(x, inputTree, names, (at) => specs[at].optional);
     if (mask != null) given.push(...flatten(mask, inputTree, names, () => true));
-    const feeds = given.map((feed, at) => batched(feed ?? new Float32Array(0), specs[at]?.shape));
-    const variant = purpose | (training ? TRAINING : 0) | (mask == null ? 0 : WITH_MASKS);
-    return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, variant)));
+    const feeds = given.map((feed) => feed ?? new Float32Array(0));
+    const flags = purpose | (training ? RUN_TRAINING : 0) | (mask == null ? 0 : RUN_WITH_MASKS);
+    return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, flags)));
   }
 
   /**

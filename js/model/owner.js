@@ -110,10 +110,7 @@ export class Owner {
    * @param {...any} args
    */
   ask(name, ...args) {
-    const reply = this.call(name, ...args);
-    const text = this.engine.text(reply);
-    this.engine.exports.km_free(reply);
-    return JSON.parse(text);
+    return JSON.parse(this.engine.takeText(this.call(name, ...args)));
   }
 
   /**

@@ -3,6 +3,7 @@
  * lowered symbolically at once, and km_model_cut() makes models of it.
  */
 #include "api/reply.h"
+#include "keras/layers/operation-entries.h"
 
 /* The graph that calls go to: the builder's own, or a branch's that is being built inside it. */
 typedef struct scope {
@@ -20,7 +21,7 @@ typedef struct {
     uint64_t seed;
 } workshop;
 
-static workshop *workshop_of(const km_model *builder) { return builder->layer->cache; }
+static workshop *workshop_of(const km_keras_model *builder) { return builder->layer->cache; }
 
 static scope *new_scope(const workshop *shop, km_graph *graph)
 {
@@ -33,7 +34,7 @@ KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_i
 {
     km_family *family = km_family_new((uint64_t)max_memory, host_id);
     km_defer(km_family_release, family);
-    km_model *builder = km_model_begin(family, NULL);
+    km_keras_model *builder = km_model_begin(family, NULL);
     km_arena *arena = family->arena;
     km_layer like = {.family = family, .dialect = {3, -1}};
     workshop *shop = KM_NEW(arena, workshop);
@@ -44,13 +45,7 @@ KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_i
     shop->current = new_scope(shop, builder->layer->graph);
     km_keep();
     km_undo();
-    return builder;
-}
-
-static void begin(km_model *builder)
-{
-    km_begin_lowering(builder->family);
-    builder->family->is_tracing = true;
+    return &builder->base;
 }
 
 static km_list weights_of(km_arena *arena, const km_layer *layer)
@@ -60,37 +55,52 @@ static km_list weights_of(km_arena *arena, const km_layer *layer)
     return parameters;
 }
 
-KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *builder, const char *entry)
+static km_layer *new_layer(km_keras_model *builder, const cJSON *entry)
 {
-    begin(builder);
-    km_family *family = builder->family;
-    km_layer *layer = km_read_layer(family, builder->layer, km_request(family->arena, entry),
-                                    "layer", builder->layer->dialect);
+    km_layer *layer =
+        km_read_layer(builder->family, builder->layer, entry, "layer", builder->layer->dialect);
     if (!layer->graph || layer->graph->takes_any_input) return layer;
-    km_trace_graph(layer->graph);
+    km_trace_graph(&(km_lowering){.is_tracing = true}, layer->graph);
     layer->is_built = true;
     return layer;
 }
 
-KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *builder, km_layer *layer)
+KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *handle, const char *entry)
 {
-    km_list parameters = weights_of(km_reply_begin(builder).arena, layer);
+    km_keras_model *builder = km_keras(handle);
+    return new_layer(builder, km_request(builder->family->arena, entry));
+}
+
+KM_EXPORT(km_builder_operation)
+km_layer *km_builder_operation(km_model *handle, const char *request)
+{
+    km_keras_model *builder = km_keras(handle);
+    km_arena *arena = builder->family->arena;
+    cJSON *json = km_request(arena, request);
+    const char *name = km_json_string(json, "name");
+    cJSON *config = km_json_remove(json, "config");
+    if (!name || !config) km_fail(KM_BAD_ARGUMENT, "an op needs a name and a config");
+    return new_layer(builder, km_operation_entry(arena, name, config));
+}
+
+KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *handle, km_layer *layer)
+{
+    km_keras_model *builder = km_keras(handle);
+    km_list parameters = weights_of(km_reply_begin(handle).arena, layer);
     KM_EACH (km_parameter, parameter, parameters)
         km_note(builder->family->arena, &workshop_of(builder)->started, parameter);
     km_undo();
 }
 
-static void free_arena(void *arena) { km_arena_free(arena); }
-
-KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *builder, km_model *model)
+KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *handle, km_model *model)
 {
-    km_layer *layer = model->layer;
-    begin(builder);
-    for (km_model *kept = model; kept && !kept->is_a_layer; kept = kept->source) {
-        km_arena_on_free(builder->family->arena, free_arena, kept->arena);
+    km_keras_model *builder = km_keras(handle);
+    km_keras_model *adopted = km_keras(model);
+    for (km_keras_model *kept = adopted; kept && !kept->is_a_layer; kept = kept->source) {
+        km_arena_on_free(builder->family->arena, km_arena_free, kept->arena);
         kept->is_a_layer = true;
     }
-    return layer;
+    return adopted->layer;
 }
 
 /* Makes room for one more node's values, and returns where they go. */
@@ -158,7 +168,7 @@ static cJSON *swap_tensor(void *context, const cJSON *item)
 
 static void drop_last_node(void *graph) { ((km_graph *)graph)->nodes.count--; }
 
-static void start_layer(km_model *builder, km_layer *layer, km_arena *scratch)
+static void start_layer(km_keras_model *builder, km_layer *layer, km_arena *scratch)
 {
     workshop *shop = workshop_of(builder);
     km_arena *arena = builder->family->arena;
@@ -176,13 +186,14 @@ static void start_layer(km_model *builder, km_layer *layer, km_arena *scratch)
 /* A first call that failed may have declared weights for shapes that this one does not have. */
 static void forget_failed_call(km_layer *layer)
 {
-    if (layer->is_built || layer->graph || km_is_control(layer)) return;
+    if (layer->is_built || layer->graph || km_holds_branches(layer)) return;
     layer->parameters = layer->states = layer->children = (km_list){0};
     layer->child_index = (km_map){0};
     layer->cache = NULL;
 }
 
-static km_node *add_call(km_model *builder, km_layer *layer, const cJSON *call, km_arena *scratch)
+static km_node *add_call(km_keras_model *builder, km_layer *layer, const cJSON *call,
+                         km_arena *scratch)
 {
     workshop *shop = workshop_of(builder);
     scope *in = shop->current;
@@ -202,13 +213,14 @@ static km_node *add_call(km_model *builder, km_layer *layer, const cJSON *call, 
     node->inputs = g.tensors;
     node->control_count = g.tensors.count - data_count;
     node->pins_training = true;
-    *values = km_lower_node(shop->p, node, (km_arg **)in->values.items, false);
+    *values = km_lower_node(shop->p, &(km_lowering){.is_tracing = true}, node,
+                            (km_arg **)in->values.items, false);
     start_layer(builder, layer, scratch);
     km_keep();
     return node;
 }
 
-static km_node *add_input(km_model *builder, km_layer *layer)
+static km_node *add_input(km_keras_model *builder, km_layer *layer)
 {
     workshop *shop = workshop_of(builder);
     scope *in = shop->current;
@@ -222,10 +234,10 @@ static km_node *add_input(km_model *builder, km_layer *layer)
 }
 
 KM_EXPORT(km_builder_call)
-char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
+char *km_builder_call(km_model *handle, km_layer *layer, const char *call)
 {
-    km_text reply = km_reply_begin(builder);
-    begin(builder);
+    km_keras_model *builder = km_keras(handle);
+    km_text reply = km_reply_begin(handle);
     km_reply_node(&reply, layer->kind == &km_input_kind
                               ? add_input(builder, layer)
                               : add_call(builder, layer, km_request(layer->family->arena, call),
@@ -233,16 +245,18 @@ char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
     return km_reply_end(&reply);
 }
 
-KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
+KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *handle)
 {
+    km_keras_model *builder = km_keras(handle);
     workshop *shop = workshop_of(builder);
     if (shop->current->outer) shop->current = shop->current->outer;
 }
 
 KM_EXPORT(km_builder_enter)
-char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
+char *km_builder_enter(km_model *handle, km_layer *owner, const char *request)
 {
-    km_text reply = km_reply_begin(builder);
+    km_keras_model *builder = km_keras(handle);
+    km_text reply = km_reply_begin(handle);
     workshop *shop = workshop_of(builder);
     km_arena *arena = builder->family->arena;
     const cJSON *json = km_request(reply.arena, request), *ids = km_json_get(json, "values");
@@ -268,9 +282,10 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
     return inputs;
 }
 
-KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char *outputs)
+KM_EXPORT(km_builder_close) char *km_builder_close(km_model *handle, const char *outputs)
 {
-    km_text reply = km_reply_begin(builder);
+    km_keras_model *builder = km_keras(handle);
+    km_text reply = km_reply_begin(handle);
     scope *in = workshop_of(builder)->current;
     km_graph *graph = in->graph;
     km_layer *branch = graph->layer, *owner = branch->parent;
@@ -284,3 +299,5 @@ KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char
     km_reply_tensors(&reply, &in->captured);
     return km_reply_end(&reply);
 }
+
+const km_feature km_builder_api = {0};

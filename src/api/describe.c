@@ -11,22 +11,21 @@ static int64_t count_elements(const km_list *parameters)
 
 static void describe_specs(km_text *reply, const km_model *model)
 {
-    for (int i = 0; i < model->layer->graph->inputs.count; i++) {
-        const km_input_spec *spec = &model->specs[i];
-        const km_tensor *input = model->layer->graph->inputs.items[i];
+    for (int i = 0; i < model->input_count; i++) {
+        const km_input_spec *spec = &model->inputs[i];
         km_reply_separate(reply);
-        km_text_format(reply, "{\"shape\":%S,\"optional\":%s,\"dtype\":", &spec->shape,
-                       km_is_optional(input) ? "true" : "false");
-        km_text_format(reply, spec->needs_dtype ? "\"%T\"}" : "null}", spec->dtype);
+        km_text_format(reply, "{\"shape\":%S,\"optional\":%s,\"dtype\":", &spec->allowed,
+                       spec->is_optional ? "true" : "false");
+        km_text_format(reply, spec->needs_dtype ? "\"%T\"}" : "null}", spec->needed_dtype);
     }
 }
 
 KM_EXPORT(km_model_describe) char *km_model_describe(km_model *model)
 {
     km_text reply = km_reply_begin(model);
-    const km_graph *graph = model->layer->graph;
-    km_text_format(&reply, "{\"id\":%l,\"name\":", km_id(model->layer));
-    km_reply_string(&reply, model->layer->name);
+    const km_graph *graph = km_keras(model)->layer->graph;
+    km_text_format(&reply, "{\"id\":%l,\"name\":", km_id(graph->layer));
+    km_reply_string(&reply, graph->layer->name);
     km_text_format(&reply, ",\"inputs\":");
     km_reply_tensors(&reply, &graph->inputs);
     km_text_format(&reply, ",\"outputs\":");
@@ -50,7 +49,7 @@ KM_EXPORT(km_model_describe) char *km_model_describe(km_model *model)
 KM_EXPORT(km_model_list_layers) char *km_model_list_layers(km_model *model, km_layer *nested)
 {
     km_text reply = km_reply_begin(model);
-    const km_graph *graph = (nested ? nested : model->layer)->graph;
+    const km_graph *graph = (nested ? nested : km_keras(model)->layer)->graph;
     km_map calls = km_calls_by_layer(reply.arena, graph), listed = {0};
     km_list layers = {0};
     km_model_layers(reply.arena, graph->layer, &layers);
@@ -75,7 +74,8 @@ KM_EXPORT(km_model_list_layers) char *km_model_list_layers(km_model *model, km_l
 KM_EXPORT(km_model_to_json) char *km_model_to_json(km_model *model, km_layer *part, bool for_keras)
 {
     km_text reply = km_reply_begin(model);
-    km_json_write(&reply, km_write_model(reply.arena, part ? part : model->layer, for_keras));
+    km_json_write(&reply,
+                  km_write_model(reply.arena, part ? part : km_keras(model)->layer, for_keras));
     return km_reply_end(&reply);
 }
 
@@ -98,7 +98,7 @@ KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km
 {
     km_text reply = km_reply_begin(model);
     km_list parameters = {0};
-    km_layer_weights(reply.arena, part ? part : model->layer, &parameters);
+    km_layer_weights(reply.arena, part ? part : km_keras(model)->layer, &parameters);
     km_text_format(&reply, "[");
     KM_EACH (km_parameter, parameter, parameters) {
         const km_weight *weight = &parameter->weight;
@@ -116,12 +116,13 @@ KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km
 KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)
 {
     km_text reply = km_reply_begin(model);
-    km_graph *graph = model->layer->graph;
+    km_graph *graph = km_keras(model)->layer->graph;
     km_program *p = km_program_new(reply.arena, true);
-    km_list *losses = model->family->losses = KM_NEW(reply.arena, km_list);
-    km_lower_graph(p, graph, km_symbolic_inputs(p, graph), false);
+    km_list losses = {0};
+    km_lower_graph(p, &(km_lowering){.losses = &losses}, graph, km_symbolic_inputs(p, graph),
+                   false);
     km_text_format(&reply, "[");
-    KM_EACH (km_loss, loss, *losses) {
+    KM_EACH (km_loss, loss, losses) {
         const char *name = km_json_string(loss->layer->config, "metric_name");
         km_reply_separate(&reply);
         if (loss->layer->kind == &km_metric_kind)
@@ -136,21 +137,24 @@ KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)
 KM_EXPORT(km_model_output_shapes) char *km_model_output_shapes(km_model *model, const char *shapes)
 {
     km_text reply = km_reply_begin(model);
-    km_graph *graph = model->layer->graph;
+    km_graph *graph = km_keras(model)->layer->graph;
     km_program *p = km_program_new(reply.arena, true);
     km_arg *inputs = KM_ARRAY(reply.arena, km_arg, graph->inputs.count);
     const cJSON *shape = km_request(reply.arena, shapes)->child;
     for (int i = 0; i < graph->inputs.count; i++, shape = shape->next) {
         const km_tensor *input = graph->inputs.items[i];
         km_value *x = km_input(p, input->dtype, km_shape_from_json(shape));
-        x = km_conform(p, x, input, &model->specs[i].shape);
+        x = km_conform(p, x, input, &model->inputs[i].allowed);
         for (int axis = 1; axis < km_rank(x); axis++) /* what the model knows stays known */
             x->shape.dims[axis] = km_max(x->shape.dims[axis], input->shape.dims[axis]);
         inputs[i] = km_tensor_arg(x);
     }
-    km_arg *outputs = km_values_of(p, &graph->outputs, km_lower_graph(p, graph, inputs, false));
+    km_arg **values = km_lower_graph(p, &(km_lowering){0}, graph, inputs, false);
+    km_arg *outputs = km_values_of(p, &graph->outputs, values);
     for (int i = 0; i < graph->outputs.count; i++)
         km_text_format(&reply, i ? ",%S" : "[%S", &outputs[i].value->shape);
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
 }
+
+const km_feature km_describing_api = {0};

@@ -1,5 +1,4 @@
-#include "api/load.h"
-
+/* Loading a saved model from the host's files. */
 #include "formats/file.h"
 #include "keras/weights/bind.h"
 
@@ -26,7 +25,7 @@ static void attempt_load(void *context)
     family->store = saved.store;
     load->model = km_model_from_config(family, saved.architecture, saved.keras_version);
     km_defer(km_model_free, load->model);
-    if (needs_weights) km_bind_weights(saved.store, load->model->layer);
+    if (needs_weights) km_bind_weights(saved.store, km_keras(load->model)->layer);
     family->store = NULL;
 
     km_keep();
@@ -36,8 +35,15 @@ static void attempt_load(void *context)
 
 KM_EXPORT(km_load) km_model *km_load(int model, int weights, double max_memory, int host_id)
 {
-    load_attempt load = {model, weights, (uint64_t)max_memory, host_id};
+    load_attempt load = {
+        .model_handle = model,
+        .weights_handle = weights,
+        .max_memory = (uint64_t)max_memory,
+        .host_id = host_id,
+    };
     if (km_try(attempt_load, &load) == KM_OK) return load.model;
     if (!load.reader.gave_up) km_fail_again();
     return NULL;
 }
+
+const km_feature km_loading_api = {0};

@@ -1,5 +1,6 @@
 /* What js/helpers/image.js calls: RGBA bytes to a resized tensor, with no model. */
 #include "base/error.h"
+#include "base/features.h"
 #include "base/host.h"
 #include "cpu/spans.h"
 
@@ -21,3 +22,5 @@ void km_resize_pixels(const uint8_t *rgba, int from_height, int from_width, floa
     }
     km_undo();
 }
+
+const km_feature km_pixels_api = {0};

@@ -4,7 +4,7 @@
 
 km_text km_reply_begin(km_model *model)
 {
-    km_begin_lowering(model->family);
+    km_current_budget = model->budget;
     return (km_text){.arena = km_arena_deferred()};
 }
 

@@ -1,10 +1,8 @@
 /* The JSON that API functions take and give. */
 #pragma once
 
-#include "keras/graph/graph.h"
-#include "kerasm.h"
-
 #include "base/host.h"
+#include "keras/graph/graph.h"
 
 /* Opens a reply in a deferred arena, which also serves as scratch, under the model's budget. */
 km_text km_reply_begin(km_model *model);

@@ -57,7 +57,7 @@ static char *answer(km_text *reply, const km_list *nodes)
 KM_EXPORT(km_graph_nodes) char *km_graph_nodes(km_model *model, km_node *outer)
 {
     km_text reply = km_reply_begin(model);
-    km_layer *layer = outer ? outer->layer : model->layer;
+    km_layer *layer = outer ? outer->layer : km_keras(model)->layer;
     km_list holders = layer->graph ? (km_list){(void *[]){layer}, 1, 1} : layer->children;
     km_list found = {0};
     KM_EACH (km_layer, holder, holders) {
@@ -156,9 +156,8 @@ KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
 {
     km_text reply = km_reply_begin(model);
     km_text_format(&reply, "[");
-#ifdef KM_FULL
     for (const km_layer *part = node->graph->layer; part->parent; part = part->parent) {
-        if (!km_is_control(part->parent)) continue;
+        if (!km_holds_branches(part->parent)) continue;
         km_reply_separate(&reply);
         km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
                        km_equal(part->parent->class_name, "Cond") ? "branch" : "loop",
@@ -166,9 +165,8 @@ KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
         km_reply_string(&reply, part->parent->name);
         km_text_format(&reply, "}");
     }
-#else
-    (void)node;
-#endif
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
 }
+
+const km_feature km_topology_api = {0};

@@ -1,7 +1,6 @@
 #include "base/collections.h"
 
 #include "base/error.h"
-#include "base/host.h"
 
 #include <string.h>
 
@@ -65,7 +64,7 @@ struct km_map_slot {
 /* Seeded by the host, so that a file cannot be made of names that collide. */
 static uint64_t map_seed;
 
-KM_EXPORT(km_seed_maps) void km_seed_maps(uint32_t seed) { map_seed = seed; }
+void km_seed_maps(uint32_t seed) { map_seed = seed; }
 
 static struct km_map_slot *find_slot(const km_map *map, const void *key, size_t size, uint32_t hash)
 {
@@ -114,4 +113,21 @@ void *km_map_find(const km_map *map, const char *name)
 void km_map_put(km_arena *arena, km_map *map, const char *name, void *value)
 {
     km_map_set(arena, map, name, strlen(name), value);
+}
+
+void *km_lookup(const km_map *map, const void *key)
+{
+    return km_map_get(map, (const void *)&key, sizeof key);
+}
+
+void km_relate(km_arena *arena, km_map *map, const void *key, const void *value)
+{
+    km_map_set(arena, map, (const void *)&key, sizeof key, (void *)value);
+}
+
+bool km_note(km_arena *arena, km_map *set, const void *key)
+{
+    if (km_lookup(set, key)) return false;
+    km_relate(arena, set, key, key);
+    return true;
 }

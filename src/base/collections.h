@@ -30,4 +30,11 @@ void km_map_set(km_arena *arena, km_map *map, const void *key, size_t size, void
 void *km_map_find(const km_map *map, const char *name);
 void km_map_put(km_arena *arena, km_map *map, const char *name, void *value);
 
+void km_seed_maps(uint32_t seed); /* before any map is used */
+
+/* Maps and sets keyed by pointers. */
+void *km_lookup(const km_map *map, const void *key);
+void km_relate(km_arena *arena, km_map *map, const void *key, const void *value);
+bool km_note(km_arena *arena, km_map *set, const void *key); /* whether it was new */
+
 uint64_t km_hash(uint64_t seed, const void *data, size_t size);

@@ -5,36 +5,13 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-/* js/engine/errors.js names these, in the same order. */
-typedef enum {
-    KM_OK,
-    KM_BAD_FILE,      /* the bytes are damaged, or are not a model */
-    KM_BAD_CONFIG,    /* a layer's config, arguments or shapes make no sense */
-    KM_BAD_GRAPH,     /* the layers do not form a model */
-    KM_BAD_WEIGHTS,   /* weights are missing, or belong to another model */
-    KM_BAD_INPUT,     /* the tensors given to predict do not fit */
-    KM_BAD_ARGUMENT,  /* any other mistake of the caller's */
-    KM_UNSUPPORTED,   /* valid Keras that cannot run here */
-    KM_LIMIT,         /* past a limit in limits.h */
-    KM_OUT_OF_MEMORY, /* past maxMemory, or the host has no more */
-    KM_HOST_FAILED,   /* a host callback failed; the host holds the cause */
-    KM_NEEDS_FULL,    /* the core module lacks a part; the host retries with the full one */
-    KM_NEEDS_SIZE     /* lowering reached a size that depends on data; never leaves the core */
-} km_status;
+#include "kerasm.h"
 
 /* Takes the directives of km_text_format(). The message starts with the blamed layer, if any. */
 _Noreturn void km_fail(km_status status, const char *format, ...);
 
 /* Fails again with the last failure, after a km_try() that could not handle it. */
 _Noreturn void km_fail_again(void);
-
-/* Runs `body` and returns KM_OK, or the status that it failed with. */
-km_status km_try(void (*body)(void *context), void *context);
-
-km_status km_error_status(void);
-const char *km_error_message(void);
 
 /* Who a failure is reported against, as in `Layer "conv" (Conv2D): ...`. */
 typedef struct {

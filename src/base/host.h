@@ -1,4 +1,4 @@
-/* The boundary with whoever runs the core: JavaScript in wasm, the tests' own code natively. */
+/* The boundary with whoever runs the core: JavaScript in wasm, and src/native elsewhere. */
 #pragma once
 
 #ifdef __wasm__

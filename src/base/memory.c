@@ -18,9 +18,12 @@ typedef struct {
 
 km_budget *km_current_budget;
 static size_t live_bytes;
+static unsigned allocation_count;
 static int failure_countdown;
 
 #ifdef __wasm__
+#include <emscripten/emmalloc.h>
+
 extern char __heap_base; /* NOLINT(bugprone-reserved-identifier): the linker's name */
 
 /* Replaces the C library's, which grows by the page: each growth is slow and detaches JS views. */
@@ -42,6 +45,16 @@ void *sbrk(intptr_t change)
     heap_end = (uintptr_t)wanted;
     return (void *)previous;
 }
+
+/* emmalloc grows the heap by a whole block, even when most of it would fit in the heap's free end.
+ */
+static void *take_from_heap(size_t bytes)
+{
+    if (bytes >= 1 << 20) emmalloc_trim(0);
+    return malloc(bytes);
+}
+#else
+static void *take_from_heap(size_t bytes) { return malloc(bytes); }
 #endif
 
 static void *allocate(km_budget *budget, uint64_t bytes)
@@ -56,13 +69,14 @@ static void *allocate(km_budget *budget, uint64_t bytes)
     size_t alignment = bytes >= 1024 ? CACHE_LINE : ALIGNMENT;
     bool injected = failure_countdown && --failure_countdown == 0;
     size_t padded = (size_t)bytes + sizeof(block_header) + alignment + READABLE_PAST_END;
-    char *start = injected ? NULL : malloc(padded);
+    char *start = injected ? NULL : take_from_heap(padded);
     if (!start) km_fail(KM_OUT_OF_MEMORY, "out of memory for %l more bytes.", (int64_t)bytes);
 
     char *block = start + sizeof(block_header);
     block += -(uintptr_t)block & (alignment - 1);
     ((block_header *)block)[-1] = (block_header){start, budget, (size_t)bytes};
     live_bytes += (size_t)bytes;
+    allocation_count++;
     if (budget) {
         budget->used += bytes;
         if (budget->used > budget->peak) budget->peak = budget->used;
@@ -86,6 +100,8 @@ KM_EXPORT(km_free) void km_free(void *block)
 }
 
 KM_EXPORT(km_live_bytes) size_t km_live_bytes(void) { return live_bytes; }
+
+KM_EXPORT(km_allocation_count) unsigned km_allocation_count(void) { return allocation_count; }
 
 KM_EXPORT(km_fail_allocation) void km_fail_allocation(int countdown)
 {
@@ -125,8 +141,9 @@ km_arena *km_arena_new(void)
     return arena;
 }
 
-void km_arena_free(km_arena *arena)
+void km_arena_free(void *pointer)
 {
+    km_arena *arena = pointer;
     if (!arena) return;
     for (arena_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->run(cleanup->pointer);
@@ -180,11 +197,9 @@ void km_arena_on_free(km_arena *arena, void (*cleanup)(void *pointer), void *poi
     arena->cleanups = entry;
 }
 
-static void free_arena(void *arena) { km_arena_free(arena); }
-
 km_arena *km_arena_deferred(void)
 {
     km_arena *arena = km_arena_new();
-    km_defer(free_arena, arena);
+    km_defer(km_arena_free, arena);
     return arena;
 }

@@ -1,8 +1,7 @@
 /* Allocation. Nothing here returns NULL: running out is a failure (error.h). */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "kerasm.h"
 
 /* What one model and its sub-models may use. It must outlive the blocks charged to it. */
 typedef struct {
@@ -16,16 +15,16 @@ extern km_budget *km_current_budget;
 /* Blocks are aligned to 16 bytes, and 16 bytes past their end may be read. */
 void *km_allocate(uint64_t bytes); /* not zeroed */
 void *km_allocate_zeroed(uint64_t bytes);
-void km_free(void *block); /* takes NULL */
 
-/* For tests: bytes in all live blocks, and making the n-th allocation from now fail (0: none). */
+/* For tests. */
 size_t km_live_bytes(void);
-void km_fail_allocation(int countdown);
+unsigned km_allocation_count(void);     /* so far */
+void km_fail_allocation(int countdown); /* makes the n-th from now fail; 0 for none */
 
 /* Many small zeroed objects with one lifetime, charged to the budget current at their making. */
 typedef struct km_arena km_arena;
 km_arena *km_arena_new(void);
-void km_arena_free(km_arena *arena); /* takes NULL */
+void km_arena_free(void *arena); /* takes NULL, and suits km_defer() */
 void *km_arena_take(km_arena *arena, uint64_t count, size_t size);
 void *km_arena_copy(km_arena *arena, const void *data, size_t bytes); /* adds a closing NUL */
 char *km_arena_string(km_arena *arena, const char *text);

@@ -1,88 +1,14 @@
 #include "base/parallel.h"
 
-#include "base/host.h"
+enum { FLOPS_PER_THREAD = 100000 };
 
-#ifdef KM_THREADS
-#include <stdatomic.h>
-#include <stdbool.h>
-
-enum {
-    MAX_THREADS = 64,
-    SPINS_BEFORE_SLEEP = 1 << 19, /* a few tenths of a millisecond: enough to bridge two steps */
-    FLOPS_PER_THREAD = 100000
-};
-
-#define OWN_CACHE_LINE __attribute__((aligned(64)))
-
+static km_dispatcher pool;
 static int thread_count = 1;
 
-static struct {
-    km_task task;
-    void *context;
-    int threads;
-    atomic_int generation, is_open, is_ending;
-} job OWN_CACHE_LINE;
-
-static atomic_int workers_inside OWN_CACHE_LINE;
-static atomic_int workers_asleep OWN_CACHE_LINE;
-
-/* The next index in the low half and the end in the high half, so that one exchange claims. */
-static struct {
-    _Atomic unsigned long long range;
-} OWN_CACHE_LINE shares[MAX_THREADS];
-
-/* Owners take from the front and thieves from the back, so each keeps the rows in its cache. */
-static int claim(int share, bool is_owner)
+void km_use_threads(km_dispatcher share_out, int count)
 {
-    unsigned long long range = shares[share].range;
-    while ((int)range < (int)(range >> 32)) {
-        unsigned long long rest = is_owner ? range + 1 : range - (1ULL << 32);
-        if (atomic_compare_exchange_weak(&shares[share].range, &range, rest))
-            return (int)(is_owner ? range : rest >> 32);
-    }
-    return -1;
-}
-
-static void work(int thread)
-{
-    for (int turn = 0; turn < job.threads; turn++)
-        for (int index; (index = claim((thread + turn) % job.threads, turn == 0)) >= 0;)
-            job.task(job.context, index, thread);
-}
-
-static void wake_workers(void)
-{
-    job.generation++;
-    if (workers_asleep) __builtin_wasm_memory_atomic_notify((int *)&job.generation, MAX_THREADS);
-}
-
-/* A worker's whole life. A late or absent one does no harm: the others take its share. */
-KM_EXPORT(km_serve) void km_serve(int thread)
-{
-    while (!job.is_ending) {
-        int seen = job.generation;
-        workers_inside++;
-        if (job.is_open && thread < job.threads) work(thread);
-        workers_inside--;
-        for (int spin = 0; job.generation == seen && !job.is_ending; spin++) {
-            if (spin < SPINS_BEFORE_SLEEP) continue;
-            workers_asleep++;
-            __builtin_wasm_memory_atomic_wait32((int *)&job.generation, seen, -1);
-            workers_asleep--;
-        }
-    }
-}
-
-/* Called before the first plan is made, since plans hold scratch for each thread. */
-KM_EXPORT(km_set_threads) void km_set_threads(int count)
-{
-    thread_count = count < MAX_THREADS ? count : MAX_THREADS;
-}
-
-KM_EXPORT(km_end_threads) void km_end_threads(void)
-{
-    job.is_ending = 1;
-    wake_workers();
+    pool = share_out;
+    thread_count = count;
 }
 
 int km_thread_count(void) { return thread_count; }
@@ -92,36 +18,11 @@ int km_threads_for(double flops)
     double worth = flops / FLOPS_PER_THREAD;
     return worth >= thread_count ? thread_count : worth < 1 ? 1 : (int)worth;
 }
-#else
-int km_thread_count(void) { return 1; }
-
-int km_threads_for(double flops)
-{
-    (void)flops;
-    return 1;
-}
-#endif
 
 void km_parallel(km_task task, void *context, int count, int threads)
 {
-#ifdef KM_THREADS
-    if (threads > 1 && count > 1) {
-        job.task = task;
-        job.context = context;
-        job.threads = threads;
-        for (int thread = 0; thread < threads; thread++)
-            shares[thread].range = (unsigned long long)km_part_start(count, threads, thread + 1)
-                                       << 32 |
-                                   km_part_start(count, threads, thread);
-        job.is_open = 1;
-        wake_workers();
-        work(0);
-        job.is_open = 0;
-        while (workers_inside) {
-        } /* a page's main thread may not sleep */
-        return;
-    }
-#endif
-    (void)threads;
-    for (int index = 0; index < count; index++) task(context, index, 0);
+    if (threads > 1 && count > 1)
+        pool(task, context, count, threads);
+    else
+        for (int index = 0; index < count; index++) task(context, index, 0);
 }

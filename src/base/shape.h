@@ -2,34 +2,17 @@
 #pragma once
 
 #include "base/limits.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* Every float type is held as KM_FLOAT32. js/engine/dtypes.js lists these in the same order. */
-typedef enum {
-    KM_FLOAT32,
-    KM_INT32,
-    KM_INT64,
-    KM_BOOL, /* one byte, 0 or 1 */
-    KM_UINT8,
-    KM_INT8,
-    KM_INT16,
-    KM_UINT16,
-    KM_UINT32,
-    KM_STRING,   /* each element is a const km_string *, never NULL */
-    KM_COMPLEX64 /* two floats; only moved about, between Fourier ops */
-} km_dtype;
-
-typedef struct {
-    uint32_t length;
-    char bytes[];
-} km_string;
+#include "kerasm.h"
 
 int km_dtype_size(km_dtype dtype);
 const char *km_dtype_name(km_dtype dtype);
 km_dtype km_dtype_named(const char *name); /* fails on a type that cannot be held */
+
+static inline bool km_is_real(km_dtype dtype) { return dtype < KM_STRING; } /* bools too */
+static inline bool km_is_unsigned(km_dtype dtype)
+{
+    return dtype == KM_UINT8 || dtype == KM_UINT16 || dtype == KM_UINT32;
+}
 
 /* Element `index` of any numeric type. Stores wrap, as a cast does. */
 int64_t km_load_integer(km_dtype dtype, const void *data, size_t index);
@@ -38,12 +21,6 @@ void km_store_integer(km_dtype dtype, void *data, size_t index, int64_t value);
 /* A size that is not known yet. Only symbolic programs hold these. */
 enum { KM_UNKNOWN = -1 };
 
-typedef struct {
-    int rank;
-    int dims[KM_MAX_RANK];
-} km_shape;
-
-#define KM_SHAPE(...) ((km_shape){(int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}})
 #define KM_SCALAR ((km_shape){0, {0}})
 
 /* Arithmetic on sizes: unknown in, unknown out; overflow fails. */

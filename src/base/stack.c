@@ -1,4 +1,5 @@
 /* The host restores C's stack pointer after unwinding, and gives each thread its own. */
+#include "base/features.h"
 #include "base/host.h"
 
 #ifdef __wasm__
@@ -16,3 +17,5 @@ KM_EXPORT(km_set_stack) void km_set_stack(void *top)
     __asm__ volatile("local.get %0\n global.set __stack_pointer" : : "r"(top));
 }
 #endif
+
+const km_feature km_stack_access = {0};

@@ -207,3 +207,9 @@ double km_parse_number(const char *text, char **end)
     if (!is_simple) return host_parse_number(text, at - text);
     return (*text == '-' ? -whole : whole) / scale;
 }
+
+const char *km_translate(km_word_pairs pairs, const char *word)
+{
+    while ((*pairs)[0] && !km_equal((*pairs)[0], word)) pairs++;
+    return (*pairs)[1];
+}

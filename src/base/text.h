@@ -32,5 +32,9 @@ bool km_ends_with(const char *text, const char *suffix);
 /* The position of `word` among the space-separated `words`, or -1. */
 int km_word_index(const char *words, const char *word);
 
+/* The second of the pair that starts with `word`, or NULL. The pairs end with an empty one. */
+typedef const char *const km_word_pairs[][2];
+const char *km_translate(km_word_pairs pairs, const char *word);
+
 /* strtod, with the hard cases left to the host. The build points cJSON at it. */
 double km_parse_number(const char *text, char **end);

@@ -2,22 +2,22 @@
 #pragma once
 
 #include "cpu/blocking.h"
+#include "cpu/epilogue.h"
 #include "cpu/window.h"
 
 typedef struct km_winograd km_winograd;
 
 typedef struct {
-    km_sliding sliding;
-    int groups;
-    int copies_patches; /* with few channels, pointing at each tap costs more than copying it */
+    const km_sliding *sliding;
+    bool copies_patches; /* with few channels, pointing at each tap costs more than copying it */
     const float *zeros;
     km_winograd *winograd; /* NULL when it does not pay */
     km_blocking blocking;
-    km_product product;
+    km_product product; /* its weights are packed only once it runs, if there is a `winograd` */
 } km_convolution;
 
 /* Sets `winograd` if it pays, and returns the floats of scratch that each thread needs for it. */
-uint64_t km_prepare_winograd(km_program *p, km_step *step);
+uint64_t km_prepare_winograd(km_program *p, km_job *job);
 
 /* Returns false when a result is not finite, and only direct convolution can tell which. */
-bool km_run_winograd(km_step *step);
+bool km_run_winograd(km_job *job);

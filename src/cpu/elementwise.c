@@ -1,109 +1,166 @@
-/* Casts, selection and scalar functions. */
-#include "cpu/internal.h"
-#include "cpu/walk.h"
+/*
+ * Element-wise expressions, a tile at a time, so that no term's result leaves the first-level
+ * cache. An operand that is broadcast is first spread out, which lets every term work on plain
+ * runs.
+ */
+#include "cpu/kernels/activation.h"
+#include "cpu/loops.h"
 
 #include <string.h>
 
-km_dtype km_wider(km_dtype first, km_dtype second)
+enum { TILE = 1024 };
+_Static_assert(KM_MAX_OPERANDS < KM_BLOCK_OPERANDS, "a block holds the operands and the output");
+
+/* Slots are numbered as operands are: the step's inputs, and then its terms. */
+enum { SLOTS = KM_MAX_OPERANDS + KM_MAX_TERMS };
+
+typedef struct {
+    km_loop_nest nest;
+    int threads;
+    km_dtype dtypes[SLOTS];
+    int offsets[SLOTS]; /* of each slot's room in a thread's scratch */
+} evaluation;
+
+static void prepare_expression(km_program *p, km_job *job)
 {
-    if (first == second || second == KM_BOOL || first >= KM_STRING) return first;
-    if (first == KM_BOOL || second >= KM_STRING) return second;
-    if (first == KM_FLOAT32 || second == KM_FLOAT32) return KM_FLOAT32;
-    bool needs_64 =
-        first == KM_INT64 || second == KM_INT64 || first == KM_UINT32 || second == KM_UINT32;
-    return needs_64 ? KM_INT64 : KM_INT32;
+    (void)p;
+    const km_expression *expression = job->attributes;
+    evaluation *e = job->prepared;
+    int count = km_count(job->outputs[0]), bytes = 0;
+    km_broadcast_nest(&e->nest, job);
+    job->flops = (double)count * expression->count;
+    e->threads = km_threads_for(12 * job->flops);
+    for (int slot = 0; slot < KM_MAX_OPERANDS + expression->count; slot++) {
+        if (slot >= job->step->input_count && slot < KM_MAX_OPERANDS) continue;
+        const km_term *term =
+            slot < KM_MAX_OPERANDS ? NULL : &expression->terms[slot - KM_MAX_OPERANDS];
+        e->dtypes[slot] = term ? term->dtype : job->inputs[slot]->dtype;
+        e->offsets[slot] = bytes;
+        bytes += km_round_up(km_min(count, TILE) * km_dtype_size(e->dtypes[slot]), 64);
+        if (term && km_can_fail(term->op, term->dtype)) e->threads = 1;
+    }
+    km_reserve_scratch(job, bytes / sizeof(float));
 }
 
-static void run_cast(km_step *step)
+static void cast(km_dtype from, const void *in, km_dtype to, void *out, int count)
 {
-    const km_value *in = step->inputs[0];
-    km_value *out = step->outputs[0];
-    int count = km_count(out);
-    if (in->dtype == KM_UINT8 && out->dtype == KM_FLOAT32) {
-        km_floats_from_bytes(in->data, out->data, count);
+    if (to == KM_FLOAT32 && (from == KM_UINT8 || from == KM_BOOL)) {
+        km_floats_from_bytes(in, out, count);
         return;
     }
-    bool tests_floats = in->dtype == KM_FLOAT32 && out->dtype == KM_BOOL;
+    bool tests_floats = from == KM_FLOAT32 && to == KM_BOOL;
     for (int i = 0; i < count; i++)
-        km_store_integer(out->dtype, out->data, i,
-                         tests_floats ? ((float *)in->data)[i] != 0
-                                      : km_load_integer(in->dtype, in->data, i));
+        km_store_integer(to, out, i,
+                         tests_floats ? ((const float *)in)[i] != 0 : km_load_integer(from, in, i));
 }
 
-km_value *km_cast(km_program *p, km_value *x, km_dtype dtype)
+static int order_of_strings(const km_string *a, const km_string *b)
 {
-    static const km_op op = {"cast", run_cast};
-    if (x->dtype == dtype) return x;
-    if (x->dtype >= KM_STRING || dtype >= KM_STRING)
-        km_fail(KM_BAD_CONFIG, "expected %T, but found %T.", dtype, x->dtype);
-    km_value *result = km_emit(p, &op, &x, 1, NULL, 0, dtype, x->shape);
-    for (int i = 0; result->is_partial && i < km_count(result); i++)
-        km_store_integer(dtype, result->data, i, km_known_integer(x, i));
-    return km_keeping_rows(result, true);
+    return a->length != b->length || memcmp(a->bytes, b->bytes, a->length) != 0;
 }
 
-static void select_block(const km_block *block, const km_step *step)
+static void apply_to_floats(const km_term *term, const float *x, const float *y, void *out,
+                            int count)
 {
-    int size = km_dtype_size(step->outputs[0]->dtype);
-    for (int row = 0; row < block->rows; row++) {
-        for (int column = 0; column < block->columns; column++) {
-            int chosen = *(uint8_t *)km_block_at(block, 1, row, column) ? 2 : 3;
-            void *to = km_block_at(block, 0, row, column);
-            const void *from = km_block_at(block, chosen, row, column);
-            if (size == 4)
-                *(uint32_t *)to = *(const uint32_t *)from;
-            else
-                memcpy(to, from, size);
+    if (km_is_activation(term->op)) {
+        km_activate_floats(&(km_activation){term->op, term->a, term->b}, x, out, count);
+    } else if (km_gives_bools(term->op)) {
+        km_compare_floats(term->op, x, y, out, count);
+    } else if (km_needs_math_library(term)) {
+        const km_math_library *library = km_find_part(km_math_library_role);
+        library->apply(term, x, y, out, count);
+    } else {
+        km_combine_floats(term->op, x, y, out, count);
+    }
+}
+
+/* `dtype` is that of its first operand. */
+static void apply_term(const km_term *term, km_dtype dtype, void *const *slots, void *out,
+                       int count)
+{
+    const void *x = slots[term->operands[0]];
+    const void *y = term->operand_count > 1 ? slots[term->operands[1]] : NULL;
+    if (term->op == KM_CAST)
+        cast(dtype, x, term->dtype, out, count);
+    else if (term->op == KM_SELECT)
+        km_select_elements(x, y, slots[term->operands[2]], out, count, km_dtype_size(term->dtype));
+    else if (dtype == KM_FLOAT32)
+        apply_to_floats(term, x, y, out, count);
+    else
+        for (int i = 0; i < count; i++)
+            km_store_integer(
+                term->dtype, out, i,
+                dtype == KM_STRING
+                    ? km_compare(term->op, order_of_strings(((const km_string *const *)x)[i],
+                                                            ((const km_string *const *)y)[i]))
+                    : km_combine_integers(term->op, dtype, km_load_integer(dtype, x, i),
+                                          km_load_integer(dtype, y, i)));
+}
+
+/*
+ * The tile's elements of one operand as a run: where they lie, or else spread out in `room`.
+ * `held` is where those in the room came from, so a row that repeats is spread only once.
+ */
+static void *as_run(const km_block *tile, int operand, int size, void *room, const void **held)
+{
+    ptrdiff_t row_bytes = (ptrdiff_t)tile->columns * size;
+    if (tile->column_stride[operand] == size &&
+        (tile->rows == 1 || tile->row_stride[operand] == row_bytes))
+        return tile->data[operand];
+    if (*held == tile->data[operand]) return room;
+    *held = tile->data[operand];
+    km_block copy = {
+        .data = {room, tile->data[operand]},
+        .row_stride = {row_bytes, tile->row_stride[operand]},
+        .column_stride = {size, tile->column_stride[operand]},
+        .rows = tile->rows,
+        .columns = tile->columns,
+    };
+    km_copy_block(&copy, size);
+    return room;
+}
+
+static void evaluate_tile(const km_block *tile, const km_job *job, char *scratch, const void **held)
+{
+    const km_expression *expression = job->attributes;
+    const evaluation *e = job->prepared;
+    void *slots[SLOTS];
+    for (int i = 0; i < job->step->input_count; i++)
+        slots[i] =
+            as_run(tile, i + 1, km_dtype_size(e->dtypes[i]), scratch + e->offsets[i], &held[i]);
+    for (int i = 0, slot = KM_MAX_OPERANDS; i < expression->count; i++, slot++) {
+        const km_term *term = &expression->terms[i];
+        slots[slot] = i == expression->count - 1 ? tile->data[0] : scratch + e->offsets[slot];
+        apply_term(term, e->dtypes[term->operands[0]], slots, slots[slot],
+                   tile->rows * tile->columns);
+    }
+}
+
+/* A tile is some whole rows, or part of one. The first is the largest. */
+static void evaluate_block(const km_block *block, const km_job *job, int thread)
+{
+    char *scratch = (char *)km_thread_scratch(job, thread);
+    const void *held[KM_MAX_OPERANDS] = {0};
+    km_block tile = *block;
+    for (int row = 0; row < block->rows; row += tile.rows) {
+        tile.rows = km_min(km_max(TILE / block->columns, 1), block->rows - row);
+        for (int column = 0; column < block->columns; column += TILE) {
+            tile.columns = km_min(TILE, block->columns - column);
+            for (int i = 0; i <= job->step->input_count; i++)
+                tile.data[i] = km_block_at(block, i, row, column);
+            evaluate_tile(&tile, job, scratch, held);
         }
     }
 }
 
-static void run_select(km_step *step) { km_run_broadcast(step, select_block); }
-
-km_value *km_select(km_program *p, km_value *condition, km_value *yes, km_value *no)
+static void run_expression(km_job *job)
 {
-    static const km_op op = {"select", run_select, km_prepare_broadcast};
-    km_dtype dtype = km_wider(yes->dtype, no->dtype);
-    km_shape shape = km_broadcast_shapes(&yes->shape, &no->shape);
-    shape = km_broadcast_shapes(&condition->shape, &shape);
-    km_value *inputs[] = {km_cast(p, condition, KM_BOOL), km_cast(p, yes, dtype),
-                          km_cast(p, no, dtype)};
-    return km_keeping_rows(km_emit(p, &op, inputs, 3, NULL, 0, dtype, shape), true);
+    const evaluation *e = job->prepared;
+    km_run_nest(&e->nest, job, job->inputs, job->step->input_count, evaluate_block, e->threads);
 }
 
-static void run_apply(km_step *step)
-{
-    float (*function)(float) = *(float (**)(float))step->options;
-    const float *in = step->inputs[0]->data;
-    float *out = step->outputs[0]->data;
-    for (int i = km_count(step->outputs[0]); i--;) out[i] = function(in[i]);
-}
-
-km_value *km_apply(km_program *p, float (*function)(float), km_value *x)
-{
-    static const km_op op = {"function", run_apply, NULL, KM_OP_IN_PLACE};
-    x = km_cast(p, x, KM_FLOAT32);
-    return km_keeping_rows(km_emit(p, &op, &x, 1, KM_OPTIONS(function), KM_FLOAT32, x->shape),
-                           true);
-}
-
-static void apply_to_block(const km_block *block, const km_step *step)
-{
-    float (*function)(float, float) = *(float (**)(float, float))step->options;
-    for (int row = 0; row < block->rows; row++)
-        for (int column = 0; column < block->columns; column++)
-            *(float *)km_block_at(block, 0, row, column) =
-                function(*(float *)km_block_at(block, 1, row, column),
-                         *(float *)km_block_at(block, 2, row, column));
-}
-
-static void run_apply_pair(km_step *step) { km_run_broadcast(step, apply_to_block); }
-
-km_value *km_apply_pair(km_program *p, float (*function)(float, float), km_value *a, km_value *b)
-{
-    static const km_op op = {"function", run_apply_pair, km_prepare_broadcast, KM_OP_IN_PLACE};
-    km_shape shape = km_broadcast_shapes(&a->shape, &b->shape);
-    km_value *inputs[] = {km_cast(p, a, KM_FLOAT32), km_cast(p, b, KM_FLOAT32)};
-    return km_keeping_rows(km_emit(p, &op, inputs, 2, KM_OPTIONS(function), KM_FLOAT32, shape),
-                           true);
-}
+static const km_cpu_primitive PRIMITIVES[] = {
+    {KM_ELEMENTWISE, run_expression, prepare_expression, sizeof(evaluation)},
+    {0},
+};
+const km_feature km_cpu_elementwise = {km_cpu_role, PRIMITIVES};

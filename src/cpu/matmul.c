@@ -1,4 +1,3 @@
-#include "base/parallel.h"
 #include "cpu/blocking.h"
 #include "cpu/epilogue.h"
 #include "cpu/statics.h"
@@ -6,84 +5,85 @@
 #include <string.h>
 
 typedef struct {
-    km_ending ending;
-    int batches, rows, depth; /* with one batch, all rows share the right side */
+    km_matrices sizes; /* with one batch, all rows share the right side */
+    bool is_packed;    /* the right side, once and for all */
     km_blocking blocking;
     km_product product;
 } matmul;
 
-static void prepare_product(km_program *p, km_step *step)
+static void prepare_product(km_program *p, km_job *job)
 {
-    matmul *m = step->options;
-    int columns = m->ending.columns;
-    km_prepare_ending(p, step, false);
-    m->product = (km_product){1, m->depth, NULL, columns, NULL, columns};
-    km_value *right = step->inputs[KM_KERNEL];
-    if (right->is_static && m->batches == 1) {
-        m->product.packed = km_packed(p, right, m->depth, columns);
-        step->inputs[KM_KERNEL] = NULL;
-    } else {
-        km_reserve_scratch(step, km_packed_floats(m->depth, columns));
-    }
+    matmul *m = job->prepared;
+    int columns = job->step->columns;
+    m->sizes = *(const km_matrices *)job->attributes;
+    m->product = km_plain_product(m->sizes.depth, NULL, columns, NULL, columns);
+    m->product.epilogue = km_prepare_epilogue(p, job, false);
+    m->is_packed = job->inputs[KM_KERNEL]->is_static && m->sizes.batches == 1;
+    if (m->is_packed)
+        m->product.packed = km_packed_input(job, KM_KERNEL, m->sizes.depth, columns);
+    else
+        km_reserve_scratch(job, km_packed_floats(m->sizes.depth, columns));
 }
 
-static void prepare_matmul(km_program *p, km_step *step)
+static void prepare_matmul(km_program *p, km_job *job)
 {
-    matmul *m = step->options;
-    prepare_product(p, step);
-    m->blocking = km_plan_blocks(m->rows, m->depth, m->ending.columns, m->ending.columns);
-    step->flops = 2.0 * m->batches * m->rows * m->depth * m->ending.columns;
+    matmul *m = job->prepared;
+    prepare_product(p, job);
+    m->blocking =
+        km_plan_blocks(m->sizes.rows, m->sizes.depth, job->step->columns, job->step->columns);
+    job->flops = 2.0 * m->sizes.batches * m->sizes.rows * m->sizes.depth * job->step->columns;
 }
 
 /* Packs a right side that is not static, into the thread's scratch. */
-static const float *packed_right(const km_step *step, int batch, int thread)
+static const float *packed_right(const km_job *job, int batch, int thread)
 {
-    const matmul *m = step->options;
-    if (!step->inputs[KM_KERNEL]) return m->product.packed;
-    int columns = m->ending.columns;
-    float *packed = km_thread_scratch(step, thread);
-    km_pack((float *)step->inputs[KM_KERNEL]->data + (size_t)batch * m->depth * columns, columns, 1,
-            m->depth, columns, packed);
+    const matmul *m = job->prepared;
+    if (m->is_packed) return m->product.packed;
+    int columns = job->step->columns;
+    float *packed = km_thread_scratch(job, thread);
+    km_pack((float *)job->inputs[KM_KERNEL]->data + (size_t)batch * m->sizes.depth * columns,
+            columns, 1, m->sizes.depth, columns, packed);
     return packed;
 }
 
 static void multiply_block(void *context, int task, int thread)
 {
     (void)thread;
-    const km_step *step = context;
-    const matmul *m = step->options;
+    const km_job *job = context;
+    const matmul *m = job->prepared;
     km_product_block block = km_block_of(&m->blocking, &m->product, task);
-    const float *left = step->inputs[KM_SOURCE]->data;
-    km_multiply_rows(&block.product, left + (size_t)block.row * m->depth, m->depth, block.rows);
+    const float *left = job->inputs[KM_SOURCE]->data;
+    km_multiply_rows(&block.product, left + (size_t)block.row * m->sizes.depth, m->sizes.depth,
+                     block.rows);
 }
 
 static void multiply_batch(void *context, int batch, int thread)
 {
-    const km_step *step = context;
-    const matmul *m = step->options;
-    size_t row = (size_t)batch * m->rows;
+    const km_job *job = context;
+    const matmul *m = job->prepared;
+    size_t row = (size_t)batch * m->sizes.rows;
     km_product product = m->product;
-    product.packed = packed_right(step, batch, thread);
+    product.packed = packed_right(job, batch, thread);
     product.out += row * product.out_stride;
     product.epilogue = km_epilogue_at(&product.epilogue, 0, row * product.out_stride);
-    km_multiply_rows(&product, (float *)step->inputs[KM_SOURCE]->data + row * m->depth, m->depth,
-                     m->rows);
+    km_multiply_rows(&product, (float *)job->inputs[KM_SOURCE]->data + row * m->sizes.depth,
+                     m->sizes.depth, m->sizes.rows);
 }
 
-static void run_matmul(km_step *step)
+static void run_matmul(km_job *job)
 {
-    matmul *m = step->options;
-    m->product.out = step->outputs[0]->data;
-    m->product.epilogue = km_epilogue_of(step);
-    if (m->batches > 1) {
-        km_parallel(multiply_batch, step, m->batches, km_threads_for(step->flops));
+    matmul *m = job->prepared;
+    m->product.out = job->outputs[0]->data;
+    km_bind_residual(&m->product.epilogue, job);
+    if (m->sizes.batches > 1) {
+        km_parallel(multiply_batch, job, m->sizes.batches, km_threads_for(job->flops));
         return;
     }
-    m->product.packed = packed_right(step, 0, 0);
+    m->product.packed = packed_right(job, 0, 0);
     if (m->blocking.tasks == 1)
-        km_multiply_rows(&m->product, step->inputs[KM_SOURCE]->data, m->depth, m->rows);
+        km_multiply_rows(&m->product, job->inputs[KM_SOURCE]->data, m->sizes.depth, m->sizes.rows);
     else
-        km_parallel(multiply_block, step, m->blocking.tasks, m->blocking.threads);
+        km_parallel(multiply_block, job, m->blocking.tasks, m->blocking.threads);
 }
 
 /* The last inputs of a sparse step: coordinates, values and count. */
@@ -93,9 +93,9 @@ typedef struct {
     int count;
 } entries;
 
-static entries checked_entries(const km_step *step, int rows, int width)
+static entries checked_entries(const km_job *job, int rows, int width)
 {
-    km_value *const *inputs = step->inputs + step->input_count - 3;
+    km_value *const *inputs = job->inputs + job->step->input_count - 3;
     entries given = {inputs[0]->data, inputs[1]->data,
                      km_min(*(int *)inputs[2]->data, km_count(inputs[1]))};
     for (const int *at = given.coordinates; at < given.coordinates + 2 * (ptrdiff_t)given.count;
@@ -103,93 +103,40 @@ static entries checked_entries(const km_step *step, int rows, int width)
         if (at[0] < 0 || at[0] >= rows || at[1] < 0 || at[1] >= width)
             km_fail(KM_BAD_INPUT, "the sparse index [%d, %d] is outside the shape [%d, %d].", at[0],
                     at[1], rows, width);
-    km_value *output = step->outputs[0];
-    memset(output->data, 0, km_tensor_bytes(KM_FLOAT32, &output->shape));
+    km_value *output = job->outputs[0];
+    memset(output->data, 0, km_bytes(output));
     return given;
 }
 
-static void run_from_sparse(km_step *step)
+static void run_from_sparse(km_job *job)
 {
-    km_value *dense = step->outputs[0];
+    km_value *dense = job->outputs[0];
     int width = km_dim(dense, -1);
-    entries given = checked_entries(step, km_count(dense) / width, width);
+    entries given = checked_entries(job, km_count(dense) / width, width);
     for (const int *at = given.coordinates; given.count-- > 0; at += 2)
         ((float *)dense->data)[(size_t)at[0] * width + at[1]] += *given.values++;
 }
 
-const km_op km_sparse_op = {"from sparse", run_from_sparse};
-
-km_value *km_from_sparse(km_program *p, km_value *coordinates, km_value *values, km_value *count,
-                         km_shape shape)
+static void run_sparse_matmul(km_job *job)
 {
-    km_value *inputs[] = {coordinates, values, count};
-    return km_emit(p, &km_sparse_op, inputs, 3, NULL, 0, KM_FLOAT32, shape);
-}
-
-static void run_sparse_matmul(km_step *step)
-{
-    const matmul *m = step->options;
-    int columns = m->ending.columns;
-    entries given = checked_entries(step, m->rows, m->depth);
-    const float *packed = packed_right(step, 0, 0);
-    float *out = step->outputs[0]->data;
-    step->flops = 2.0 * given.count * columns;
+    const matmul *m = job->prepared;
+    int columns = job->step->columns;
+    entries given = checked_entries(job, m->sizes.rows, m->sizes.depth);
+    const float *packed = packed_right(job, 0, 0);
+    float *out = job->outputs[0]->data;
+    job->flops = 2.0 * given.count * columns;
     for (const int *at = given.coordinates; given.count-- > 0; at += 2)
-        km_add_packed_row(packed, m->depth, columns, at[1], *given.values++,
+        km_add_packed_row(packed, m->sizes.depth, columns, at[1], *given.values++,
                           out + (size_t)at[0] * columns);
-    km_epilogue epilogue = km_epilogue_of(step);
-    km_finish(&epilogue, out, out, (size_t)m->rows * columns, columns);
+    km_epilogue epilogue = m->product.epilogue;
+    km_bind_residual(&epilogue, job);
+    km_finish(&epilogue, out, out, (size_t)m->sizes.rows * columns, columns);
 }
 
-static km_value *sparse_matmul(km_program *p, const km_step *sparse, km_value *b, const matmul *m,
-                               const km_shape *shape)
-{
-    static const km_op op = {"sparse matmul", run_sparse_matmul, prepare_product, KM_OP_EPILOGUE};
-    km_value *inputs[KM_EPILOGUE_INPUTS + 3] = {NULL, b};
-    memcpy(inputs + KM_EPILOGUE_INPUTS, sparse->inputs, 3 * sizeof(void *));
-    return km_emit(p, &op, inputs, KM_LENGTH(inputs), KM_OPTIONS(*m), KM_FLOAT32, *shape);
-}
-
-static km_shape with_matrix(km_shape leading, int rows, int columns)
-{
-    km_shape_append(&leading, rows);
-    km_shape_append(&leading, columns);
-    return leading;
-}
-
-km_value *km_matmul(km_program *p, km_value *a, km_value *b)
-{
-    static const km_op op = {"matmul", run_matmul, prepare_matmul,
-                             KM_OP_EPILOGUE | KM_OP_OVER_RESIDUAL};
-    if (km_rank(b) < 2 || km_rank(a) < (km_rank(b) > 2 ? 2 : 1) ||
-        !km_sizes_agree(km_dim(a, -1), km_dim(b, -2)))
-        km_fail(KM_BAD_CONFIG, "cannot multiply matrices of shapes %S and %S.", &a->shape,
-                &b->shape);
-    a = km_cast(p, a, KM_FLOAT32);
-    b = km_cast(p, b, KM_FLOAT32);
-    matmul m;
-    memset(&m, 0, sizeof m);
-    m.ending.columns = km_dim(b, -1);
-    m.depth = km_dim(b, -2);
-    m.batches = 1;
-    km_shape shape = a->shape;
-    shape.dims[shape.rank - 1] = m.ending.columns;
-    m.rows = km_shape_product(&shape, 0, shape.rank - 1);
-    if (km_rank(b) > 2) {
-        km_shape leading[] = {a->shape, b->shape};
-        leading[0].rank -= 2;
-        leading[1].rank -= 2;
-        km_shape batch = km_broadcast_shapes(&leading[0], &leading[1]);
-        shape = with_matrix(batch, km_dim(a, -2), m.ending.columns);
-        if (km_shape_count(&leading[1]) != 1) {
-            m.batches = km_shape_count(&batch);
-            m.rows = km_dim(a, -2);
-            a = km_broadcast(p, a, with_matrix(batch, m.rows, km_dim(a, -1)));
-            b = km_broadcast(p, b, with_matrix(batch, m.depth, m.ending.columns));
-        }
-    }
-    if (a->producer && a->producer->op == &km_sparse_op && m.batches == 1)
-        return sparse_matmul(p, a->producer, b, &m, &shape);
-    return km_keeping_rows(km_emit_ending(p, &op, a, b, KM_OPTIONS(m), &shape),
-                           km_rank(a) > 1 && (km_rank(b) > 2 || b->is_static));
-}
+static const km_cpu_primitive PRIMITIVES[] = {
+    {KM_MATMUL, run_matmul, prepare_matmul, sizeof(matmul)},
+    {KM_SPARSE_MATMUL, run_sparse_matmul, prepare_product, sizeof(matmul)},
+    {KM_FROM_SPARSE, run_from_sparse},
+    {0},
+};
+const km_feature km_cpu_products = {km_cpu_role, PRIMITIVES};

@@ -1,11 +1,11 @@
 /* Reductions, softmax and standardizing. */
-#include "base/parallel.h"
+#include "cpu/kernels/reduce.h"
 #include "cpu/epilogue.h"
 
-/* Reduces axes [from, to), seen as the middle of [outer, size, inner]. */
+/* The reduced axes, seen as the middle of [outer, size, inner]. */
 typedef struct {
     km_reduction kind;
-    int from, to;
+
     int outer, size, inner, parts;
 } reduction;
 
@@ -30,10 +30,10 @@ static int64_t reduce_integers(const reduction *r, const km_value *x, size_t sta
 static void reduce_part(void *context, int part, int thread)
 {
     (void)thread;
-    const km_step *step = context;
-    const reduction *r = step->options;
-    const km_value *x = step->inputs[0];
-    float *out = step->outputs[0]->data;
+    const km_job *job = context;
+    const reduction *r = job->prepared;
+    const km_value *x = job->inputs[0];
+    float *out = job->outputs[0]->data;
     int end = km_part_start(r->outer * r->inner, r->parts, part + 1);
     for (int at = km_part_start(r->outer * r->inner, r->parts, part), count; at < end;
          at += count) {
@@ -51,114 +51,75 @@ static void reduce_part(void *context, int part, int thread)
     }
 }
 
-static void prepare_reduce(km_program *p, km_step *step)
+static void prepare_reduce(km_program *p, km_job *job)
 {
     (void)p;
-    reduction *r = step->options;
-    const km_shape *shape = &step->inputs[0]->shape;
-    r->outer = km_shape_product(shape, 0, r->from);
-    r->size = km_shape_product(shape, r->from, r->to);
-    r->inner = km_shape_product(shape, r->to, shape->rank);
-    step->flops = km_shape_count(shape);
-    r->parts = km_threads_for(4 * step->flops);
+    const km_reducing *how = job->attributes;
+    reduction *r = job->prepared;
+    r->kind = how->kind;
+    const km_shape *shape = &job->inputs[0]->shape;
+    r->outer = km_shape_product(shape, 0, how->from);
+    r->size = km_shape_product(shape, how->from, how->to);
+    r->inner = km_shape_product(shape, how->to, shape->rank);
+    job->flops = km_shape_count(shape);
+    r->parts = km_threads_for(4 * job->flops);
 }
 
-static void run_reduce(km_step *step)
+static void run_reduce(km_job *job)
 {
-    int parts = ((reduction *)step->options)->parts;
-    km_parallel(reduce_part, step, parts, parts);
+    int parts = ((reduction *)job->prepared)->parts;
+    km_parallel(reduce_part, job, parts, parts);
 }
 
-km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes, bool keep_dims)
-{
-    static const km_op op = {"reduce", run_reduce, prepare_reduce};
-    if (kind == KM_MEAN || x->dtype >= KM_STRING) x = km_cast(p, x, KM_FLOAT32);
-    if (x->dtype == KM_BOOL && kind != KM_MAX && kind != KM_MIN) x = km_cast(p, x, KM_INT32);
-    km_shape result = x->shape;
-    for (int to = km_rank(x); to > 0; to--) {
-        int from = to;
-        km_shape shape = x->shape;
-        while (from > 0 && axes >> (from - 1) & 1) {
-            from--;
-            shape.dims[from] = result.dims[from] = 1;
-            if (!keep_dims) km_shape_remove(&result, from);
-        }
-        if (from == to) continue;
-        reduction options = {kind, from, to};
-        x = km_keeping_rows(km_emit(p, &op, &x, 1, KM_OPTIONS(options), x->dtype, shape), from);
-        to = from + 1;
-    }
-    return km_reshape(p, x, result);
-}
-
-/* Both work on rows of `ending.columns` floats. */
+/* Softmax and standardizing. */
 typedef struct {
-    km_ending ending;
-    float epsilon;
-    int is_softmax, rows, parts;
-} row_options;
+    km_epilogue epilogue;
+    int rows, parts;
+} row_work;
 
 static void normalize_part(void *context, int part, int thread)
 {
     (void)thread;
-    const km_step *step = context;
-    const row_options *options = step->options;
-    int columns = options->ending.columns;
-    km_epilogue whole = km_epilogue_of(step);
-    bool has_ending = whole.scale || whole.residual || options->ending.activation.kind;
-    int end = km_part_start(options->rows, options->parts, part + 1);
-    for (int row = km_part_start(options->rows, options->parts, part); row < end; row++) {
+    const km_job *job = context;
+    const row_work *work = job->prepared;
+    int columns = job->step->columns;
+    km_epilogue whole = work->epilogue;
+    km_bind_residual(&whole, job);
+    bool has_epilogue = whole.scale || whole.residual || job->step->activation.kind;
+    int end = km_part_start(work->rows, work->parts, part + 1);
+    for (int row = km_part_start(work->rows, work->parts, part); row < end; row++) {
         size_t start = (size_t)row * columns;
-        const float *in = (float *)step->inputs[KM_SOURCE]->data + start;
-        float *out = (float *)step->outputs[0]->data + start;
-        if (options->is_softmax)
+        const float *in = (float *)job->inputs[KM_SOURCE]->data + start;
+        float *out = (float *)job->outputs[0]->data + start;
+        if (job->step->primitive == KM_SOFTMAX)
             km_softmax_row(in, out, columns);
         else
-            km_standardize_row(in, out, columns, options->epsilon);
+            km_standardize_row(in, out, columns, *(const float *)job->attributes);
         km_epilogue epilogue = km_epilogue_at(&whole, 0, start);
-        if (has_ending) km_finish(&epilogue, out, out, columns, columns);
+        if (has_epilogue) km_finish(&epilogue, out, out, columns, columns);
     }
 }
 
-static void prepare_rows(km_program *p, km_step *step)
+static void prepare_rows(km_program *p, km_job *job)
 {
-    row_options *options = step->options;
-    int count = km_count(step->outputs[0]);
-    options->rows = count / options->ending.columns;
-    step->flops = 8.0 * count;
-    options->parts = km_threads_for(4 * step->flops);
-    km_prepare_ending(p, step, false);
+    row_work *work = job->prepared;
+    int count = km_count(job->outputs[0]);
+    work->rows = count / job->step->columns;
+    job->flops = 8.0 * count;
+    work->parts = km_threads_for(4 * job->flops);
+    work->epilogue = km_prepare_epilogue(p, job, false);
 }
 
-static void run_rows(km_step *step)
+static void run_rows(km_job *job)
 {
-    int parts = ((row_options *)step->options)->parts;
-    km_parallel(normalize_part, step, parts, parts);
+    int parts = ((row_work *)job->prepared)->parts;
+    km_parallel(normalize_part, job, parts, parts);
 }
 
-km_value *km_softmax(km_program *p, km_value *x, int axis)
-{
-    static const km_op op = {"softmax", run_rows, prepare_rows, KM_OP_EPILOGUE | KM_OP_IN_PLACE};
-    x = km_move_axis(p, km_cast(p, x, KM_FLOAT32), axis, -1);
-    row_options options = {.ending.columns = km_dim(x, -1), .is_softmax = 1};
-    x = km_emit_ending(p, &op, x, NULL, KM_OPTIONS(options), &x->shape);
-    return km_move_axis(p, km_keeping_rows(x, km_rank(x) > 1), -1, axis);
-}
-
-km_value *km_standardize(km_program *p, km_value *x, unsigned axes, float epsilon)
-{
-    static const km_op op = {"standardize", run_rows, prepare_rows,
-                             KM_OP_EPILOGUE | KM_OP_IN_PLACE};
-    x = km_cast(p, x, KM_FLOAT32);
-    int rank = km_rank(x);
-    int first = axes ? __builtin_ctz(axes) : rank;
-    if (axes == (1U << rank) - (1U << first)) {
-        row_options options = {.ending.columns = km_shape_product(&x->shape, first, rank),
-                               .epsilon = epsilon};
-        return km_keeping_rows(km_emit_ending(p, &op, x, NULL, KM_OPTIONS(options), &x->shape),
-                               first);
-    }
-    x = km_subtract(p, x, km_reduce(p, KM_MEAN, x, axes, true));
-    km_value *variance = km_reduce(p, KM_MEAN, km_multiply(p, x, x), axes, true);
-    return km_multiply(p, x, km_unary(p, KM_RSQRT, km_affine(p, variance, 1, epsilon)));
-}
+static const km_cpu_primitive PRIMITIVES[] = {
+    {KM_REDUCE, run_reduce, prepare_reduce, sizeof(reduction)},
+    {KM_SOFTMAX, run_rows, prepare_rows, sizeof(row_work)},
+    {KM_STANDARDIZE, run_rows, prepare_rows, sizeof(row_work)},
+    {0},
+};
+const km_feature km_cpu_reductions = {km_cpu_role, PRIMITIVES};

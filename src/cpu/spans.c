@@ -1,33 +1,16 @@
 /* Positions are found in float, as TensorFlow finds them: its rounding decides between pixels. */
 #include "cpu/spans.h"
 
-#include "base/error.h"
-#include "base/shape.h"
-#include "base/text.h"
+#include "base/series.h"
 
-static const double PI = 3.141592653589793;
-static const char NAMES[] =
-    "nearest bilinear bicubic area lanczos3 lanczos5 gaussian mitchellcubic";
-static const float RADII[] = {0, 1, 2, 0, 3, 5, 1.5F, 2};
+static const float RADII[] = {
+    [KM_BILINEAR] = 1, [KM_BICUBIC] = 2,     [KM_LANCZOS3] = 3,
+    [KM_LANCZOS5] = 5, [KM_GAUSSIAN] = 1.5F, [KM_MITCHELL] = 2,
+};
 
-km_interpolation km_interpolation_named(const char *name)
-{
-    int index = km_word_index(NAMES, name);
-    if (index < 0) km_fail(KM_UNSUPPORTED, "interpolation %q is not one of: %s", name, NAMES);
-    return (km_interpolation)index;
-}
+static double sinc(double x) { return x == 0 ? 1 : km_sin_pi(x) / (KM_PI * x); }
 
-/* sin(pi x) / (pi x) and exp are series, since the core module links no libm. */
-static double sinc(double x)
-{
-    if (x == 0) return 1;
-    int whole = (int)(x + 0.5);
-    double angle = PI * (x - whole);
-    double series = 1;
-    for (int n = 14; n > 0; n -= 2) series = 1 - series * angle * angle / (n * (n + 1));
-    return (whole % 2 ? -angle : angle) * series / (PI * x);
-}
-
+/* A series, which is smaller than the C library's. */
 static double exponential(double x)
 {
     double series = 1;

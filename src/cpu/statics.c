@@ -1,6 +1,6 @@
 #include "cpu/statics.h"
 
-#include "cpu/internal.h"
+#include "cpu/jobs.h"
 #include "cpu/kernels/gemm.h"
 
 #include <string.h>
@@ -22,25 +22,18 @@ void km_run_once(km_step *step, km_arena *arena)
 {
     const km_origin *outer = km_blame;
     if (step->origin) km_blame = step->origin;
-    bool is_empty = true;
     for (int i = 0; i < step->output_count; i++) {
         km_value *output = step->outputs[i];
-        size_t bytes = km_tensor_bytes(output->dtype, &output->shape);
-        bool is_view = step->op->flags & KM_OP_VIEW;
-        output->data = is_view ? step->inputs[0]->data : km_arena_take(arena, bytes + 16, 1);
-        is_empty &= !bytes;
+        output->data = step->primitive == KM_VIEW ? step->inputs[0]->data
+                                                  : km_arena_take(arena, km_bytes(output) + 16, 1);
     }
-    if (!is_empty && step->op->run) {
-        /* Preparing may drop inputs, and the step may be run again. */
-        km_step copy = *step;
-        km_arena *scratch = km_arena_deferred();
-        copy.inputs = km_arena_copy(scratch, step->inputs, step->input_count * sizeof(void *));
-        copy.options = km_arena_copy(scratch, step->options, step->options_size);
-        if (step->op->prepare) step->op->prepare(step->program, &copy);
-        copy.scratch = km_arena_take(scratch, (uint64_t)copy.scratch_bytes + 16, 1);
-        step->op->run(&copy);
-        km_undo();
+    km_job job;
+    km_arena *scratch = km_arena_deferred();
+    if (km_prepare_job(&job, step, NULL, scratch)) {
+        job.scratch = km_arena_take(scratch, (uint64_t)job.scratch_bytes + 16, 1);
+        job.run(&job);
     }
+    km_undo();
     km_blame = outer;
 }
 
@@ -49,11 +42,18 @@ static void forget_data(void *values)
     KM_EACH (km_value, value, *(km_list *)values) value->data = NULL;
 }
 
-static km_value *missing_input(const km_step *step, int *from)
+static km_value *missing_input(km_step *step)
 {
-    for (; *from < step->input_count; ++*from)
-        if (step->inputs[*from] && !step->inputs[*from]->data) return step->inputs[*from];
+    for (int *at = &step->position; *at < step->input_count; ++*at)
+        if (step->inputs[*at] && !step->inputs[*at]->data) return step->inputs[*at];
     return NULL;
+}
+
+/* A static step has no place in a plan, so its `position` is free to count its ready inputs. */
+static void await(km_arena *arena, km_list *pending, km_value *value)
+{
+    if (value->producer) value->producer->position = 0;
+    km_list_add(arena, pending, value);
 }
 
 /* Gives `target` and what it needs their data until the caller's km_undo(). */
@@ -63,15 +63,13 @@ static void lend_data(km_value *target)
     km_list *lent = KM_NEW(arena, km_list);
     km_arena_on_free(arena, forget_data, lent);
     km_list pending = {0};
-    km_list_add(arena, &pending, target);
-    target->first_use = 0; /* static values have no lifetime, so this counts their ready inputs */
+    await(arena, &pending, target);
     while (pending.count) {
         km_value *value = pending.items[pending.count - 1];
         km_step *step = value->producer;
-        km_value *needed = value->data || !step ? NULL : missing_input(step, &value->first_use);
+        km_value *needed = value->data || !step ? NULL : missing_input(step);
         if (needed) {
-            needed->first_use = 0;
-            km_list_add(arena, &pending, needed);
+            await(arena, &pending, needed);
             continue;
         }
         pending.count--;
@@ -82,10 +80,10 @@ static void lend_data(km_value *target)
             continue;
         }
         km_list_add(arena, lent, value);
-        if (value->weight->data && !value->weight->packed_columns) {
+        if (value->weight->data && !value->weight->packing.unpack) {
             value->data = value->weight->data;
         } else {
-            value->data = km_arena_take(arena, km_tensor_bytes(value->dtype, &value->shape), 1);
+            value->data = km_arena_take(arena, km_bytes(value), 1);
             km_weight_read(value->weight, value->data);
         }
     }
@@ -94,7 +92,7 @@ static void lend_data(km_value *target)
 void km_evaluate(km_value *value, void *out)
 {
     lend_data(value);
-    memcpy(out, value->data, km_tensor_bytes(value->dtype, &value->shape));
+    memcpy(out, value->data, km_bytes(value));
     km_undo();
 }
 
@@ -157,7 +155,7 @@ const float *km_derived(km_program *p, km_value *value, const km_form *form, uin
 
 static km_weight *weight_behind(const km_value *value)
 {
-    while (value->producer && value->producer->op->flags & KM_OP_VIEW)
+    while (value->producer && value->producer->primitive == KM_VIEW)
         value = value->producer->inputs[0];
     return value->weight;
 }
@@ -166,11 +164,11 @@ void km_resolve(km_program *p, km_value *value)
 {
     if (value->data) return;
     km_weight *weight = weight_behind(value);
-    if (weight && !weight->packed_columns) {
+    if (weight && !weight->packing.unpack) {
         value->data = km_weight_storage(weight);
         weight->in_use = true;
     } else {
-        value->data = copy_of(p, value, NULL, km_tensor_bytes(value->dtype, &value->shape));
+        value->data = copy_of(p, value, NULL, km_bytes(value));
     }
 }
 
@@ -191,19 +189,20 @@ static void pack_weight(km_weight *weight, const km_form *form, uint64_t bytes)
     km_free(fits ? other : plain);
 }
 
-const float *km_packed(km_program *p, km_value *value, int rows, int columns)
+const float *km_packed_input(km_job *job, int input, int rows, int columns)
 {
+    km_value *value = job->inputs[input];
+    job->packed |= 1U << input;
     km_form form = {pack, {rows, columns}};
     uint64_t floats = km_packed_floats(rows, columns);
     /* A value that has data is being read as it lies. */
     km_weight *weight = value->data ? NULL : weight_behind(value);
     if (weight && !weight->in_use && floats) {
         pack_weight(weight, &form, floats * sizeof(float));
-        weight->packed_rows = rows;
-        weight->packed_columns = columns;
+        weight->packing = (km_packing){km_unpack, rows, columns};
         weight->in_use = true;
     }
-    if (weight && floats && weight->packed_columns == columns && weight->packed_rows == rows)
+    if (weight && floats && weight->packing.columns == columns && weight->packing.rows == rows)
         return weight->data;
-    return km_derived(p, value, &form, floats);
+    return km_derived(job->step->program, value, &form, floats);
 }

@@ -4,13 +4,7 @@
  */
 #pragma once
 
-#include "ir/program.h"
-
-/* Changes whenever any weight is written. */
-extern uint64_t km_weights_epoch;
-
-/* The weight's bytes as they lie, made on first use. */
-void *km_weight_storage(km_weight *weight);
+#include "cpu/cpu.h"
 
 /* Sets `value->data` to its row-major bytes, for as long as the program lives. */
 void km_resolve(km_program *p, km_value *value);
@@ -18,8 +12,8 @@ void km_resolve(km_program *p, km_value *value);
 /* Copies its row-major bytes to `out`, and keeps nothing. */
 void km_evaluate(km_value *value, void *out);
 
-/* The value as a packed [rows, columns] matrix. A weight is packed in place where it can be. */
-const float *km_packed(km_program *p, km_value *value, int rows, int columns);
+/* That input of the job as a packed matrix. A weight is packed in place where it can be. */
+const float *km_packed_input(km_job *job, int input, int rows, int columns);
 
 /* Another form of a value: `make` fills `floats` floats from the row-major ones. */
 typedef struct {

@@ -1,6 +1,5 @@
 /* When Winograd's convolution pays, and its split into tasks of a few blocks each. */
 #include "cpu/kernels/winograd.h"
-#include "base/parallel.h"
 #include "cpu/conv.h"
 #include "cpu/kernels/window.h"
 #include "cpu/statics.h"
@@ -30,26 +29,27 @@ static void transform_weights(const float *plain, const int *sizes, float *out)
     km_winograd_weights(sizes[0], plain, sizes[1], sizes[2], out);
 }
 
-static bool is_plain_3x3(const km_convolution *c)
+static bool is_plain_3(const km_window_axis *axis)
 {
-    const km_span *spans = c->sliding.spans;
-    for (int at = 1; at < 3; at++)
-        if (spans[at].size != 3 || spans[at].stride != 1 || spans[at].dilation != 1) return false;
-    return spans[0].size == 1 && c->groups == 1;
+    return axis->size == 3 && axis->stride == 1 && axis->dilation == 1;
+}
+
+static bool is_plain_3x3(const km_sliding *s)
+{
+    return s->depth.size == 1 && is_plain_3(&s->height) && is_plain_3(&s->width) && s->groups == 1;
 }
 
 /* The side of an output block: 4, 2, or 0 for direct convolution. */
-static int choose_block(const km_sliding *s)
+static int choose_block(const km_sliding *s, double filters)
 {
-    const km_span *spans = s->spans;
     double channels = s->channels;
-    double filters = s->ending.columns;
+
     if (channels < FEWEST_CHANNELS || filters < FEWEST_CHANNELS) return 0;
-    double least = 9 * channels * filters * spans[1].out * spans[2].out;
+    double least = 9 * channels * filters * s->height.out * s->width.out;
     int best = 0;
     for (int n = 2; n <= 4; n += 2) {
         double positions = (n + 2) * (n + 2);
-        int blocks = km_divide_up(spans[1].out, n) * km_divide_up(spans[2].out, n);
+        int blocks = km_divide_up(s->height.out, n) * km_divide_up(s->width.out, n);
         if (positions * channels * filters > SMALL_WEIGHT_FLOATS &&
             blocks < FEWEST_BLOCKS_FOR_LARGE_WEIGHTS)
             continue;
@@ -66,22 +66,23 @@ static int choose_block(const km_sliding *s)
 /* Positions an odd number of cache lines apart do not compete for the same sets. */
 static size_t position_stride(size_t floats) { return ((floats + 15) / 16 | 1) * 16; }
 
-uint64_t km_prepare_winograd(km_program *p, km_step *step)
+uint64_t km_prepare_winograd(km_program *p, km_job *job)
 {
-    km_convolution *c = step->options;
-    const km_sliding *s = &c->sliding;
-    int n = is_plain_3x3(c) && !(p->root->disabled_passes & KM_PASS_WINOGRAD) ? choose_block(s) : 0;
+    km_convolution *c = job->prepared;
+    const km_sliding *s = c->sliding;
+    int filters = job->step->columns;
+    bool is_allowed = is_plain_3x3(s) && !(p->root->disabled_passes & KM_PASS_WINOGRAD);
+    int n = is_allowed ? choose_block(s, filters) : 0;
     if (!n) return 0;
-    int filters = s->ending.columns;
     km_winograd *w = c->winograd = KM_NEW(p->arena, km_winograd);
     w->n = n;
     w->positions = (n + 2) * (n + 2);
-    w->blocks_down = km_divide_up(s->spans[1].out, n);
-    w->blocks_across = km_divide_up(s->spans[2].out, n);
-    w->blocks = s->batch * s->spans[0].out * w->blocks_down * w->blocks_across;
+    w->blocks_down = km_divide_up(s->height.out, n);
+    w->blocks_across = km_divide_up(s->width.out, n);
+    w->blocks = s->batch * s->depth.out * w->blocks_down * w->blocks_across;
     w->input_row = km_round_up(s->channels, 4);
     w->product_row = km_round_up(filters, KM_PANEL);
-    w->threads = km_threads_for(step->flops / 2);
+    w->threads = km_threads_for(job->flops / 2);
 
     /* Each task reads all the weights, so the larger they are the more blocks should share them. */
     uint64_t weight_floats = w->positions * km_packed_floats(s->channels, filters);
@@ -95,7 +96,8 @@ uint64_t km_prepare_winograd(km_program *p, km_step *step)
     w->product_position = position_stride(w->product_row * w->task_blocks);
 
     km_form form = {transform_weights, {n, s->channels, filters}};
-    w->weights = km_derived(p, step->inputs[KM_KERNEL], &form, weight_floats);
+    w->weights = km_derived(p, job->inputs[KM_KERNEL], &form, weight_floats);
+    job->packed |= 1U << KM_KERNEL;
     return (uint64_t)w->positions * (w->input_position + w->product_position);
 }
 
@@ -109,25 +111,25 @@ static corner corner_of(const km_convolution *c, int block)
     const km_winograd *w = c->winograd;
     int band = block / w->blocks_across;
     int y = band % w->blocks_down * w->n;
-    return (corner){band / w->blocks_down * c->sliding.spans[1].out + y, y,
+    return (corner){band / w->blocks_down * c->sliding->height.out + y, y,
                     block % w->blocks_across * w->n};
 }
 
-static void transform_inputs(const km_step *step, int first, int count, float *inputs)
+static void transform_inputs(const km_job *job, int first, int count, float *inputs)
 {
-    const km_convolution *c = step->options;
+    const km_convolution *c = job->prepared;
     const km_winograd *w = c->winograd;
-    const km_sliding *s = &c->sliding;
-    const km_span *across = &s->spans[2];
+    const km_sliding *s = c->sliding;
+    const km_window_axis *across = &s->width;
     int size = w->n + 2;
     km_pixel_run runs[6];
     for (int i = 0; i < count; i++) {
         corner at = corner_of(c, first + i);
         for (int line = 0; line < size && (!i || !at.x); line++) {
             /* A line of the block is the first that its own output row reads, or a later one. */
-            int lowest = km_min(line, s->spans[1].out - 1 - at.y);
+            int lowest = km_min(line, s->height.out - 1 - at.y);
             int row = line - lowest < 3 ? km_input_row(s, at.row + lowest, line - lowest) : -1;
-            const float *pixels = step->inputs[KM_SOURCE]->data;
+            const float *pixels = job->inputs[KM_SOURCE]->data;
             if (row > 0) pixels += (size_t)row * across->in * s->channels;
             runs[line] = (km_pixel_run){pixels, c->zeros, row < 0 ? 0 : across->in, s->channels};
         }
@@ -138,21 +140,23 @@ static void transform_inputs(const km_step *step, int first, int count, float *i
     }
 }
 
-static void transform_outputs(const km_step *step, int first, int count, const float *products)
+static void transform_outputs(const km_job *job, int first, int count, const float *products)
 {
-    const km_convolution *c = step->options;
+    const km_convolution *c = job->prepared;
     km_winograd *w = c->winograd;
-    const km_span *spans = c->sliding.spans;
+    const km_sliding *s = c->sliding;
     int filters = c->product.columns;
     for (int i = 0; i < count; i++) {
         corner at = corner_of(c, first + i);
-        size_t offset = ((size_t)at.row * spans[2].out + at.x) * filters;
-        km_winograd_block block = {c->product.out + offset,
-                                   (size_t)spans[2].out * filters,
-                                   km_min(w->n, spans[1].out - at.y),
-                                   km_min(w->n, spans[2].out - at.x),
-                                   filters,
-                                   km_epilogue_at(&c->product.epilogue, 0, offset)};
+        size_t offset = ((size_t)at.row * s->width.out + at.x) * filters;
+        km_winograd_block block = {
+            .out = c->product.out + offset,
+            .row_stride = (size_t)s->width.out * filters,
+            .rows = km_min(w->n, s->height.out - at.y),
+            .columns = km_min(w->n, s->width.out - at.x),
+            .filters = filters,
+            .epilogue = km_epilogue_at(&c->product.epilogue, 0, offset),
+        };
         if (!km_winograd_output(w->n, products + i * w->product_row, w->product_position, &block))
             w->met_non_finite = true;
     }
@@ -160,30 +164,30 @@ static void transform_outputs(const km_step *step, int first, int count, const f
 
 static void run_task(void *context, int task, int thread)
 {
-    const km_step *step = context;
-    const km_convolution *c = step->options;
+    const km_job *job = context;
+    const km_convolution *c = job->prepared;
     const km_winograd *w = c->winograd;
     int first = task * w->task_blocks;
     int count = km_min(w->task_blocks, w->blocks - first);
-    float *inputs = km_thread_scratch(step, thread);
+    float *inputs = km_thread_scratch(job, thread);
     float *products = inputs + w->positions * w->input_position;
 
-    transform_inputs(step, first, count, inputs);
-    int channels = c->sliding.channels;
-    km_product product = {1,        channels,       w->weights,         (int)w->product_row,
-                          products, w->product_row, km_plain_epilogue()};
+    transform_inputs(job, first, count, inputs);
+    int channels = c->sliding->channels;
+    km_product product =
+        km_plain_product(channels, w->weights, (int)w->product_row, products, w->product_row);
     for (int position = 0; position < w->positions; position++) {
         km_multiply_rows(&product, inputs + position * w->input_position, w->input_row, count);
         product.packed += channels * w->product_row;
         product.out += w->product_position;
     }
-    transform_outputs(step, first, count, products);
+    transform_outputs(job, first, count, products);
 }
 
-bool km_run_winograd(km_step *step)
+bool km_run_winograd(km_job *job)
 {
-    km_winograd *w = ((km_convolution *)step->options)->winograd;
+    km_winograd *w = ((km_convolution *)job->prepared)->winograd;
     w->met_non_finite = false;
-    km_parallel(run_task, step, w->tasks, w->threads);
+    km_parallel(run_task, job, w->tasks, w->threads);
     return !w->met_non_finite;
 }

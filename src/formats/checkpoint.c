@@ -5,6 +5,7 @@
 #include "formats/checkpoint.h"
 
 #include "formats/checksums.h"
+#include "formats/format.h"
 #include "formats/protobuf.h"
 
 #include <string.h>
@@ -224,3 +225,20 @@ km_store *km_store_from_checkpoint(km_file *index)
     }
     return store;
 }
+
+static bool is_checkpoint_index(km_source *source, km_cursor head)
+{
+    (void)head;
+    km_file *file = source->file;
+    if (file->size < 8) return false;
+    km_cursor tail = km_file_view(file, file->size - 8, 8);
+    return km_take(&tail, 8) == 0xdb4775248b80fb57;
+}
+
+static km_store *open_store(const km_source *from) { return km_store_from_checkpoint(from->file); }
+
+const km_feature km_checkpoint_format = {
+    km_formats_role, &(const km_file_format){is_checkpoint_index, .open_store = open_store},
+    "TensorFlow checkpoint"};
+const km_feature km_checkpoint_signature = {
+    km_formats_role, &(const km_file_format){is_checkpoint_index}, "TensorFlow checkpoint"};

@@ -5,10 +5,6 @@
 
 km_store *km_store_from_checkpoint(km_file *index);
 
-/* `file` is any at the top of a SavedModel's folder. This gives {class_name, config, ...}. */
-cJSON *km_saved_model_config(km_arena *arena, km_file *file);
-km_store *km_store_from_saved_model(km_file *file);
-
 /* Adds the km_string that a lookup table starts with: its keys, or its values when inverted. */
 void km_saved_model_tokens(km_store *store, const km_saved_object *table, bool is_inverted,
                            km_arena *arena, km_list *tokens);

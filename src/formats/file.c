@@ -26,8 +26,6 @@ void km_expect_checksum(const km_file *file, uint32_t found, uint32_t stated)
     if (!matches) km_file_damaged(file, "it fails its checksum (CRC)");
 }
 
-void km_needs_full(void) { km_fail(KM_NEEDS_FULL, "This file needs the full module."); }
-
 const char *km_base_name(const char *path)
 {
     const char *base = path;

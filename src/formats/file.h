@@ -72,9 +72,6 @@ void km_file_read(const km_file *file, uint64_t offset, void *to, uint64_t size)
 _Noreturn void km_file_damaged(const km_file *file, const char *what);
 _Noreturn void km_file_truncated(const km_file *file);
 
-/* Stops the core module at a part that only the full one has. */
-_Noreturn void km_needs_full(void);
-
 /* Bytes being parsed. Running past their end is a failure. */
 typedef struct {
     const uint8_t *at;

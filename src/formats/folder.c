@@ -1,5 +1,6 @@
 #include "formats/folder.h"
 
+#include "formats/format.h"
 #include "formats/zip.h"
 
 #include <string.h>
@@ -10,23 +11,48 @@ struct km_folder {
     km_list names;
 };
 
-km_folder *km_folder_open(km_file *file, bool is_zip)
+static km_folder *new_folder(km_file *file)
 {
-    km_arena *arena = file->reader->arena;
-    km_folder *folder = KM_NEW(arena, km_folder);
+    km_folder *folder = KM_NEW(file->reader->arena, km_folder);
     folder->file = file;
-    if (is_zip) {
-        folder->zip = km_zip_open(file);
-        folder->names = folder->zip->names;
-        return folder;
-    }
+    return folder;
+}
+
+static km_folder *open_listing(km_file *file)
+{
+    km_folder *folder = new_folder(file);
     km_cursor listing = km_file_view(file, 0, file->size);
     while (listing.left) {
         const uint8_t *name = km_skip(&listing, strlen((const char *)listing.at) + 1);
-        km_list_add(arena, &folder->names, (void *)name);
+        km_list_add(file->reader->arena, &folder->names, (void *)name);
     }
     return folder;
 }
+
+km_folder *km_folder_of_zip(km_file *file)
+{
+    km_folder *folder = new_folder(file);
+    folder->zip = km_zip_open(file);
+    folder->names = folder->zip->names;
+    return folder;
+}
+
+static bool is_listing(km_source *source, km_cursor head)
+{
+    (void)head;
+    return km_ends_with(source->file->name, "/") && !source->file->archive;
+}
+
+static bool is_zip(km_source *source, km_cursor head)
+{
+    (void)source;
+    return km_holds_at(head, 0, "PK\3\4") || km_holds_at(head, 0, "PK\5\6");
+}
+
+const km_feature km_folder_format = {km_formats_role,
+                                     &(const km_file_format){is_listing, open_listing}, "folder"};
+const km_feature km_zip_format = {km_formats_role,
+                                  &(const km_file_format){is_zip, km_folder_of_zip}, "zip"};
 
 /* The endings of likely paths, best first. */
 static const char *const MODEL_ENDINGS[] = {"/keras_metadata.pb",

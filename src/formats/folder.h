@@ -5,7 +5,7 @@
 
 typedef struct km_folder km_folder;
 
-km_folder *km_folder_open(km_file *file, bool is_zip);
+km_folder *km_folder_of_zip(km_file *file);
 
 /* The file to start from for the architecture, or for the weights. NULL when there is none. */
 km_file *km_folder_choose(km_folder *folder, bool for_weights);

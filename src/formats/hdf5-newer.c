@@ -28,7 +28,7 @@ static void queue_messages(km_hdf5 *hdf5, km_list *blocks, uint64_t address, uin
     km_list_add(hdf5->arena, blocks, messages);
 }
 
-void km_hdf5_read_header_2(km_hdf5_object *object, uint64_t address)
+static void read_header(km_hdf5_object *object, uint64_t address)
 {
     enum { TRACKS_ORDER = 4, HAS_THRESHOLDS = 16, HAS_TIMES = 32, LONGEST_PREFIX = 34 };
     km_hdf5 *hdf5 = object->hdf5;
@@ -239,10 +239,13 @@ static void read_dense_storage(km_hdf5_object *object, bool holds_links, km_curs
     }
 }
 
-void km_hdf5_read_newer_message(km_hdf5_object *object, int type, km_cursor body)
+static void read_message(km_hdf5_object *object, int type, km_cursor body)
 {
     if (type == KM_HDF5_LINK)
         read_link(object, body);
     else
         read_dense_storage(object, type == KM_HDF5_LINK_INFO, body);
 }
+
+const km_feature km_newer_hdf5_structures = {
+    km_newer_hdf5_role, &(const km_hdf5_extension){read_header, read_message, km_hdf5_read_layout}};

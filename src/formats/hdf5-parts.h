@@ -1,6 +1,7 @@
 /* What the HDF5 reader's files share. Names follow the HDF5 File Format Specification, 3.0. */
 #pragma once
 
+#include "base/features.h"
 #include "formats/hdf5.h"
 
 #define KM_HDF5_UNDEFINED UINT64_MAX
@@ -55,13 +56,23 @@ enum {
     KM_HDF5_ATTRIBUTE_INFO = 21
 };
 
-/* The rest is in full/: what Keras never writes unasked. */
-void km_hdf5_read_header_2(km_hdf5_object *object, uint64_t address);
-void km_hdf5_read_newer_message(km_hdf5_object *object, int type, km_cursor body);
-
 /* `layout` is the rest of a compact or chunked layout message, after its class. */
 void km_hdf5_read_layout(const km_hdf5_object *object, km_stored *stored, int version,
                          int layout_class, km_cursor layout);
+
+/* What Keras never writes unasked, but other tools do. */
+typedef struct {
+    void (*read_header)(km_hdf5_object *object, uint64_t address);
+    void (*read_message)(km_hdf5_object *object, int type, km_cursor body);
+    void (*read_layout)(const km_hdf5_object *object, km_stored *stored, int version,
+                        int layout_class, km_cursor layout);
+} km_hdf5_extension;
+extern km_role km_newer_hdf5_role;
+
+static inline const km_hdf5_extension *km_newer_hdf5(void)
+{
+    return km_need_part(km_newer_hdf5_role);
+}
 
 /* Checks the four bytes at `end` against those from `start` up to them. */
 void km_hdf5_verify(const uint8_t *start, km_cursor *end);

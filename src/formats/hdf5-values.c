@@ -1,10 +1,6 @@
 /* HDF5's attributes and datasets. */
 #include "formats/hdf5-parts.h"
 
-#ifndef KM_FULL
-#define km_hdf5_read_layout(...) km_needs_full()
-#endif
-
 enum { FIXED_POINT = 0, FLOATING_POINT = 1, STRING = 3, OPAQUE = 5, ENUMERATED = 8, VARIABLE = 9 };
 enum { CONTIGUOUS = 1, NULL_SPACE = 2 };
 
@@ -142,7 +138,7 @@ km_stored *km_hdf5_dataset(const km_hdf5_object *object, const char *name)
     if (version < 3 || version > 5) km_hdf5_unsupported(hdf5, "data layout of another version");
     int layout_class = (int)km_take(&layout, 1);
     if (layout_class != CONTIGUOUS) {
-        km_hdf5_read_layout(object, stored, version, layout_class, layout);
+        km_newer_hdf5()->read_layout(object, stored, version, layout_class, layout);
         return stored;
     }
     stored->offset = km_hdf5_address(hdf5, &layout);

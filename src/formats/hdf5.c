@@ -3,10 +3,7 @@
 
 #include <string.h>
 
-#ifndef KM_FULL
-#define km_hdf5_read_header_2(...) km_needs_full()
-#define km_hdf5_read_newer_message(...) km_needs_full()
-#endif
+km_role km_newer_hdf5_role = "newer HDF5 structures";
 
 #define SIGNATURE "\211HDF\r\n\032\n"
 enum { SUPERBLOCK_BYTES = 128, SMALLEST_USER_BLOCK = 512, SHARED_MESSAGE = 2 };
@@ -115,7 +112,7 @@ void km_hdf5_read_message(km_hdf5_object *object, int type, int flags, km_cursor
     case KM_HDF5_EXTERNAL: km_hdf5_unsupported(object->hdf5, "external storage");
     case KM_HDF5_LINK:
     case KM_HDF5_LINK_INFO:
-    case KM_HDF5_ATTRIBUTE_INFO: km_hdf5_read_newer_message(object, type, body); break;
+    case KM_HDF5_ATTRIBUTE_INFO: km_newer_hdf5()->read_message(object, type, body); break;
     default: break;
     }
 }
@@ -133,7 +130,7 @@ static void read_header(km_hdf5_object *object, uint64_t address)
     km_hdf5 *hdf5 = object->hdf5;
     km_cursor prefix = km_file_view(hdf5->file, address, 12);
     if (km_take_tag(&prefix, "OHDR")) {
-        km_hdf5_read_header_2(object, address);
+        km_newer_hdf5()->read_header(object, address);
         return;
     }
     if (km_take(&prefix, 1) != 1) km_file_damaged(hdf5->file, "an HDF5 object has no header");

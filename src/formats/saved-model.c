@@ -4,6 +4,7 @@
  */
 #include "base/json.h"
 #include "formats/checkpoint.h"
+#include "formats/json-model.h"
 #include "formats/protobuf.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ static km_cursor older_metadata(km_file *file)
     return km_field_of(km_field_of(root, USER_OBJECT).bytes, USER_METADATA).bytes;
 }
 
-cJSON *km_saved_model_config(km_arena *arena, km_file *file)
+static cJSON *saved_model_config(km_arena *arena, km_file *file)
 {
     km_file *metadata = settled(file, "keras_metadata.pb", false);
     km_cursor text =
@@ -53,7 +54,7 @@ cJSON *km_saved_model_config(km_arena *arena, km_file *file)
     return json;
 }
 
-km_store *km_store_from_saved_model(km_file *file)
+static km_store *store_of(km_file *file)
 {
     km_store *store = km_store_from_checkpoint(settled(file, "variables/variables.index", true));
     store->saved_model = file;
@@ -167,3 +168,36 @@ void km_saved_model_tokens(km_store *store, const km_saved_object *table, bool i
     for (km_field text; km_next_field(&tensor, TENSOR_STRING, &text);)
         km_add_token(arena, tokens, (const char *)text.bytes.at, text.bytes.left);
 }
+
+/* keras_metadata.pb starts with the node whose path is "root". */
+static bool is_keras_metadata(km_cursor head)
+{
+    for (size_t offset = 2; offset < 10; offset++)
+        if (km_holds_at(head, offset, "\032\004root")) return head.at[0] == '\n';
+    return false;
+}
+
+/* Its keras_metadata.pb or its saved_model.pb. */
+static bool is_saved_model(km_source *source, km_cursor head)
+{
+    (void)source;
+    return is_keras_metadata(head) || km_holds_at(head, 0, "\010\001\022");
+}
+
+static void read_config(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights)
+{
+    from->json = saved_model_config(arena, from->file);
+    km_read_json_config(arena, from, saved, needs_weights);
+}
+
+static km_store *open_store(const km_source *from) { return store_of(from->file); }
+
+const km_feature km_saved_model_format = {km_formats_role,
+                                          &(const km_file_format){
+                                              .recognises = is_saved_model,
+                                              .read_architecture = read_config,
+                                              .open_store = open_store,
+                                          },
+                                          "SavedModel"};
+const km_feature km_saved_model_signature = {km_formats_role,
+                                             &(const km_file_format){is_saved_model}, "SavedModel"};

@@ -1,6 +1,7 @@
 /* Indexing the two ways in which Keras lays weights out in HDF5. */
 #include "base/json.h"
-#include "formats/sniff.h"
+#include "formats/format.h"
+#include "formats/json-file.h"
 #include "formats/store.h"
 
 #include <string.h>
@@ -126,3 +127,32 @@ km_store *km_store_from_shards(km_file *file, const cJSON *map)
     }
     return store;
 }
+
+static bool is_hdf5(km_source *source, km_cursor head)
+{
+    (void)head;
+    source->root = km_hdf5_open(source->file);
+    return source->root;
+}
+
+static void read_config(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights)
+{
+    (void)needs_weights;
+    const char *text = km_hdf5_text(from->root, "model_config");
+    if (!text) return;
+    saved->architecture = km_json_inside_file(arena, from->file, text);
+    saved->keras_version = km_hdf5_text(from->root, "keras_version");
+}
+
+static km_store *open_store(const km_source *from)
+{
+    return km_store_from_hdf5(from->file, from->root);
+}
+
+const km_feature km_hdf5_format = {km_formats_role,
+                                   &(const km_file_format){
+                                       .recognises = is_hdf5,
+                                       .read_architecture = read_config,
+                                       .open_store = open_store,
+                                   },
+                                   "HDF5"};

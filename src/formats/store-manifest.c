@@ -1,6 +1,6 @@
 /* Indexing a TensorFlow.js weights manifest: groups of weights, laid end to end across shards. */
 #include "base/json.h"
-#include "formats/sniff.h"
+#include "formats/format.h"
 #include "formats/store.h"
 
 static const cJSON *first_in(const km_store *store, const cJSON *object, const char *key)
@@ -13,15 +13,23 @@ static const cJSON *first_in(const km_store *store, const cJSON *object, const c
 
 static void read_type(km_stored *stored, const cJSON *spec)
 {
-    static const uint8_t WIDTHS[] = {4, 2, 4, 1, 1, 2};
+    static const struct {
+        const char *name;
+        uint8_t kind, width;
+    } TYPES[] = {
+        {"float32", KM_STORED_FLOAT, 4},  {"float16", KM_STORED_FLOAT, 2},
+        {"int32", KM_STORED_SIGNED, 4},   {"bool", KM_STORED_UNSIGNED, 1},
+        {"uint8", KM_STORED_UNSIGNED, 1}, {"uint16", KM_STORED_UNSIGNED, 2},
+    };
     const cJSON *quantization = km_json_get(spec, "quantization");
     const char *dtype = km_json_string(quantization ? quantization : spec, "dtype");
-    int index = dtype ? km_word_index("float32 float16 int32 bool uint8 uint16", dtype) : -1;
+    int index = KM_LENGTH(TYPES) - 1;
+    while (index >= 0 && !km_equal(TYPES[index].name, dtype)) index--;
     if (index < 0)
         km_fail(KM_UNSUPPORTED, "Weight %q has the dtype %q, which cannot be read.", stored->name,
                 dtype ? dtype : "");
-    stored->width = WIDTHS[index];
-    stored->kind = index < 2 ? KM_STORED_FLOAT : index == 2 ? KM_STORED_SIGNED : KM_STORED_UNSIGNED;
+    stored->width = TYPES[index].width;
+    stored->kind = TYPES[index].kind;
     if (!quantization || stored->kind == KM_STORED_FLOAT) return;
     const cJSON *scale = km_json_get(quantization, "scale");
     const cJSON *minimum = km_json_get(quantization, "min");

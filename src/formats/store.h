@@ -45,7 +45,7 @@ struct km_store {
     km_file *saved_model; /* any file at the top of the SavedModel that it is part of */
     struct km_saved_graph *saved_graph;
 
-    km_map places; /* for src/graph/bind*.c: where each layer was found */
+    km_map places; /* for src/keras/weights: where each layer was found */
 };
 
 km_store *km_store_new(km_file *file, km_store_layout layout);

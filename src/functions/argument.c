@@ -1,10 +1,21 @@
 #include "functions/argument.h"
 
 #include "base/text.h"
-#include "ir/build.h"
+#include "tensor/tensor.h"
 
 #include <string.h>
 
+km_arg km_integer_arg(int64_t integer)
+{
+    return (km_arg){.kind = KM_ARG_INTEGER, .integer = integer, .number = (double)integer};
+}
+
+km_arg km_bool_arg(bool truth)
+{
+    return (km_arg){.kind = KM_ARG_BOOL, .integer = truth, .number = truth};
+}
+
+km_arg km_text_arg(const char *text) { return (km_arg){.kind = KM_ARG_STRING, .text = text}; }
 km_arg km_tensor_arg(km_value *value) { return km_masked_arg(value, NULL); }
 
 km_arg km_masked_arg(km_value *value, km_value *mask)
@@ -32,6 +43,11 @@ const km_arg *km_arg_item(const km_arg *dict, const char *key)
     return NULL;
 }
 
+bool km_is_number(const km_arg *arg)
+{
+    return arg->kind == KM_ARG_BOOL || arg->kind == KM_ARG_INTEGER || arg->kind == KM_ARG_FLOAT;
+}
+
 typedef struct {
     km_dtype dtype;
     int rank; /* of the dtype: tensors outrank numbers of their own sort */
@@ -57,8 +73,8 @@ static void survey_leaves(const km_arg *arg, survey *found)
 
 static void store_leaf(km_program *p, const km_arg *arg, km_value *into, size_t at)
 {
-    bool is_number = arg->kind >= KM_ARG_BOOL && arg->kind <= KM_ARG_FLOAT;
-    if (into->dtype == KM_STRING ? arg->kind != KM_ARG_STRING : !is_number)
+
+    if (into->dtype == KM_STRING ? arg->kind != KM_ARG_STRING : !km_is_number(arg))
         km_fail(KM_BAD_CONFIG, "expected a tensor of %T, and found another kind of value",
                 into->dtype);
     if (into->dtype == KM_STRING) {

@@ -1,4 +1,4 @@
-/* Python values as a layer's call sees them, whichever Keras wrote them. */
+/* Python values as a layer or function is called with them. */
 #pragma once
 
 #include "ir/program.h"
@@ -29,11 +29,16 @@ typedef struct km_arg {
     bool is_tuple;
 } km_arg;
 
+km_arg km_integer_arg(int64_t integer);
+km_arg km_bool_arg(bool truth);
+km_arg km_text_arg(const char *text);
 km_arg km_tensor_arg(km_value *value);
 km_arg km_masked_arg(km_value *value, km_value *mask);
 km_arg km_list_arg(km_program *p, int count); /* of KM_ARG_NONE items, to fill in */
 km_arg km_tensor_list_arg(km_program *p, km_value *const *values, int count);
 const km_arg *km_arg_item(const km_arg *dict, const char *key); /* NULL when absent */
+
+bool km_is_number(const km_arg *arg); /* a bool too */
 
 /* A tensor as it is; a number, string or nested list (which may hold tensors) as a tensor. */
 km_value *km_arg_tensor(km_program *p, const km_arg *arg);

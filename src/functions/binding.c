@@ -3,20 +3,16 @@
 
 #include <string.h>
 
-enum { MAX_PARAMETERS = 16 };
-
 typedef struct {
-    char mark;         /* '*', '~', '!' or 0 */
-    const char *name;  /* empty for a slot that no argument fills */
-    const char *alias; /* or NULL */
+    char mark;         /* '*', '#', '~', '!' or 0 */
+    const char *names; /* as "dim|axis" */
     km_arg fallback;
     bool replaces_none;
-    int slot;
     const km_arg *given;
 } parameter;
 
 typedef struct {
-    parameter items[MAX_PARAMETERS];
+    parameter items[KM_MAX_PARAMETERS];
     int count;
 } signature;
 
@@ -31,38 +27,34 @@ static char *cut(char *text, char separator)
 
 static km_arg literal(const char *text)
 {
-    int truth = km_word_index("false true", text);
-    if (truth >= 0) return (km_arg){.kind = KM_ARG_BOOL, .integer = truth, .number = truth};
-    if (*text > '9') return (km_arg){.kind = KM_ARG_STRING, .text = text};
+    if (km_word_index("false true", text) >= 0) return km_bool_arg(km_equal(text, "true"));
+    if (*text > '9') return km_text_arg(text);
     char *end = NULL;
     double number = km_parse_number(text, &end);
     if (strpbrk(text, ".e")) return (km_arg){.kind = KM_ARG_FLOAT, .number = number};
-    return (km_arg){.kind = KM_ARG_INTEGER, .integer = (int64_t)number, .number = number};
+    return km_integer_arg((int64_t)number);
 }
 
-static parameter parse_parameter(char *word, int *next_slot)
+static parameter parse_parameter(char *word)
 {
     parameter result = {0};
-    if (strchr("*~!", *word)) result.mark = *word++;
-    const char *slot = cut(word, '@');
-    if (slot) *next_slot = *slot - '0';
-    result.slot = result.mark == '~' || result.mark == '!' ? -1 : (*next_slot)++;
+    if (strchr("*#~!", *word)) result.mark = *word++;
+
     const char *fallback = cut(word, '?');
     result.replaces_none = fallback != NULL;
     if (!fallback) fallback = cut(word, '=');
     if (fallback) result.fallback = literal(fallback);
-    result.alias = cut(word, '|');
-    result.name = word;
+    result.names = word;
     return result;
 }
 
 static void parse_signature(km_arena *arena, const char *parameters, signature *parsed)
 {
-    int next_slot = 0;
+
     for (char *word = km_arena_string(arena, parameters), *rest = NULL; word && *word;
          word = rest) {
         rest = cut(word, ' ');
-        parsed->items[parsed->count++] = parse_parameter(word, &next_slot);
+        parsed->items[parsed->count++] = parse_parameter(word);
     }
 }
 
@@ -76,12 +68,10 @@ static void bind_keyword(const km_fn *f, signature *parsed, const km_arg *keywor
 {
     for (int i = 0; i < parsed->count; i++) {
         parameter *target = &parsed->items[i];
-        if (!km_equal(keyword->key, target->name) && !km_equal(keyword->key, target->alias))
-            continue;
-        if (!*target->name) break;
+        if (target->mark == '#' || !km_names_parameter(target->names, keyword->key)) continue;
         bool is_taken = target->given && target->given->kind != KM_ARG_NONE;
         if (is_taken && keyword->kind != KM_ARG_NONE)
-            km_fail(KM_BAD_CONFIG, "%s was given %q twice", f->name, target->name);
+            km_fail(KM_BAD_CONFIG, "%s was given %q twice", f->name, keyword->key);
         if (!is_taken) target->given = keyword;
         return;
     }
@@ -97,7 +87,7 @@ static void bind_positions(const km_fn *f, signature *parsed, const km_arg *args
         /* TensorFlow passes the older name of a parameter as None beside the parameter itself. */
         bool is_taken =
             target->given && (target->given->kind != KM_ARG_NONE || f->library == KM_KERAS_OPS);
-        if (is_taken || !*target->name) continue;
+        if (is_taken || target->mark == '#') continue;
         if (target->mark == '*') {
             km_arg *rest = KM_NEW(f->p->arena, km_arg);
             *rest = (km_arg){
@@ -119,38 +109,41 @@ static bool has_no_effect(const km_arg *given, const km_arg *fallback)
     return km_is_number(given) && !fallback->text && given->number == fallback->number;
 }
 
-static void fill_slot(km_fn *f, const parameter *source)
+static void settle(km_fn *f, const parameter *source)
 {
     const km_arg *given = source->given;
     if (source->mark == '!' && given && !has_no_effect(given, &source->fallback))
-        km_fail(KM_UNSUPPORTED, "%s supports %q only at its default", f->name, source->name);
-    if (source->slot < 0) return;
+        km_fail(KM_UNSUPPORTED, "%s supports %q only at its default", f->name, source->names);
+    if (source->mark == '~' || source->mark == '!') return;
     bool uses_fallback = !given || (source->replaces_none && given->kind == KM_ARG_NONE);
-    f->slots[source->slot] = uses_fallback ? source->fallback : *given;
-    f->slots[source->slot].key = source->name;
+    km_arg *argument = &f->arguments[f->argument_count++];
+    *argument = uses_fallback ? source->fallback : *given;
+    argument->key = source->names;
 }
 
-km_arg km_call_function(km_call *call, km_callee callee, const km_arg *args, const km_arg *keywords)
+km_arg km_call_function(const km_caller *caller, km_callee callee, const km_arg *args,
+                        const km_arg *keywords)
 {
-    km_fn f = {.p = call->p,
-               .call = call,
-               .name = callee.name,
-               .library = callee.library,
-               .variant = callee.row->variant,
-               .math = callee.row->math};
+    km_fn f = {
+        .p = caller->p,
+        .caller = caller,
+        .name = callee.name,
+        .library = callee.library,
+        .variant = callee.row->variant,
+    };
     signature parsed = {0};
-    parse_signature(call->p->arena, callee.row->parameters, &parsed);
+    parse_signature(caller->p->arena, callee.row->parameters, &parsed);
     for (int i = 0; keywords && i < keywords->count; i++)
         bind_keyword(&f, &parsed, &keywords->items[i]);
     bind_positions(&f, &parsed, args);
-    for (int i = 0; i < parsed.count; i++) fill_slot(&f, &parsed.items[i]);
+    for (int i = 0; i < parsed.count; i++) settle(&f, &parsed.items[i]);
 
     km_value *value = callee.row->lower(&f);
     return value ? km_tensor_arg(value) : f.result;
 }
 
-km_arg km_call_path(km_call *call, const char *path, km_arg *args, int count)
+km_arg km_call_path(const km_caller *caller, const char *path, km_arg *args, int count)
 {
     km_arg list = {.kind = KM_ARG_LIST, .items = args, .count = count};
-    return km_call_function(call, km_find_function(path), &list, NULL);
+    return km_call_function(caller, km_find_function(path), &list, NULL);
 }

@@ -9,26 +9,27 @@ static km_value *join(km_fn *f)
 {
     int count = 0;
     /* TensorFlow takes a lone tensor as a list of one, or as already stacked. */
-    if (f->slots[0].kind == KM_ARG_TENSOR && f->library != KM_KERAS_OPS &&
-        (f->variant == CONCATENATES || km_fn_integer(f, 1) == 0))
-        return km_fn_tensor(f, 0);
-    km_value **parts = km_fn_tensors(f, 0, &count);
-    return (f->variant == STACKS ? km_stack : km_concat)(f->p, parts, count, km_fn_integer(f, 1));
+    if (km_fn_arg(f, KM_FIRST)->kind == KM_ARG_TENSOR && f->library != KM_KERAS_OPS &&
+        (f->variant == CONCATENATES || km_fn_integer(f, "axis") == 0))
+        return km_fn_tensor(f, KM_FIRST);
+    km_value **parts = km_fn_tensors(f, KM_FIRST, &count);
+    return (f->variant == STACKS ? km_stack : km_concat)(f->p, parts, count,
+                                                         km_fn_integer(f, "axis"));
 }
 
 static km_value *append(km_fn *f)
 {
     km_value *parts[2];
-    km_fn_operands(f, 0, 1, &parts[0], &parts[1]);
-    km_fn_axis_or_flatten(f, 2, &parts[0]);
-    return km_concat(f->p, parts, 2, km_fn_axis_or_flatten(f, 2, &parts[1]));
+    km_fn_operands(f, KM_FIRST, KM_SECOND, &parts[0], &parts[1]);
+    km_fn_axis_or_flatten(f, "axis", &parts[0]);
+    return km_concat(f->p, parts, 2, km_fn_axis_or_flatten(f, "axis", &parts[1]));
 }
 
 /* NumPy's vstack, hstack and dstack; the variant is the axis. */
 static km_value *join_by_direction(km_fn *f)
 {
     int count = 0, axis = f->variant;
-    km_value **parts = km_fn_tensors(f, 0, &count);
+    km_value **parts = km_fn_tensors(f, KM_FIRST, &count);
     for (int i = 0; i < count && axis == 2; i++) {
         while (km_rank(parts[i]) < 2) parts[i] = km_expand_dims(f->p, parts[i], 0);
         if (km_rank(parts[i]) < 3) parts[i] = km_expand_dims(f->p, parts[i], -1);
@@ -36,7 +37,7 @@ static km_value *join_by_direction(km_fn *f)
     return km_concat(f->p, parts, count, axis == 1 && km_rank(parts[0]) == 1 ? 0 : axis);
 }
 
-/* ---- Splitting. Slots: x, the count or the pieces, axis. ---- */
+/* ---- Splitting.  ---- */
 
 static km_value *return_pieces(km_fn *f, km_value *x, int axis, km_integers sizes)
 {
@@ -47,7 +48,8 @@ static km_value *return_pieces(km_fn *f, km_value *x, int axis, km_integers size
         begin = km_size_add(begin, sizes.values[i]);
     }
     if (!km_sizes_agree(begin, km_dim(x, axis)))
-        km_fn_refuse(f, 1, km_format(f->p->arena, "pieces that add up to %d", km_dim(x, axis)));
+        km_fn_refuse(f, "pieces",
+                     km_format(f->p->arena, "pieces that add up to %d", km_dim(x, axis)));
     return NULL;
 }
 
@@ -65,7 +67,7 @@ static km_integers equal_pieces(km_fn *f, int length, int count, bool may_differ
 /* From the positions of the cuts. */
 static km_integers pieces_between(km_fn *f, int length)
 {
-    km_integers cuts = km_fn_integers(f, 1);
+    km_integers cuts = km_fn_integers(f, "pieces");
     km_integers sizes = {cuts.count + 1, KM_ARRAY(f->p->arena, int, cuts.count + 1)};
     for (int i = 0, begin = 0; i < sizes.count; i++) {
         int end = i < cuts.count ? km_as_size(cuts.values[i]) : length;
@@ -78,7 +80,7 @@ static km_integers pieces_between(km_fn *f, int length)
 /* From their sizes, of which one may be -1 for the rest. */
 static km_integers pieces_of_sizes(km_fn *f, int length)
 {
-    km_integers sizes = km_fn_integers(f, 1);
+    km_integers sizes = km_fn_integers(f, "pieces");
     int rest = -1, used = 0;
     for (int i = 0; i < sizes.count; i++)
         if (sizes.values[i] == -1 && rest < 0)
@@ -93,21 +95,22 @@ enum { EVENLY, UNEVENLY };
 
 static km_value *split(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
-    int axis = km_fn_axis(f, 2, km_rank(x)), length = km_dim(x, axis);
-    const km_arg *how = &f->slots[1];
+    km_value *x = km_fn_tensor(f, "value");
+    int axis = km_fn_axis(f, "axis", km_rank(x)), length = km_dim(x, axis);
+    const km_arg *how = km_fn_arg(f, "pieces");
     if (km_is_number(how) || (how->kind == KM_ARG_TENSOR && km_rank(how->value) == 0))
-        return return_pieces(f, x, axis, equal_pieces(f, length, km_fn_count(f, 1), f->variant));
+        return return_pieces(f, x, axis,
+                             equal_pieces(f, length, km_fn_count(f, "pieces"), f->variant));
     return return_pieces(
         f, x, axis, (f->library == KM_KERAS_OPS ? pieces_between : pieces_of_sizes)(f, length));
 }
 
 static km_value *unstack(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
-    int axis = km_fn_axis(f, 2, km_rank(x));
-    int count = km_fn_given(f, 1) ? km_fn_count(f, 1) : km_dim(x, axis);
-    if (count == KM_UNKNOWN) km_fn_refuse(f, 1, "a count, as the axis has no fixed size,");
+    km_value *x = km_fn_tensor(f, "value");
+    int axis = km_fn_axis(f, "axis", km_rank(x));
+    int count = km_fn_given(f, "pieces") ? km_fn_count(f, "pieces") : km_dim(x, axis);
+    if (count == KM_UNKNOWN) km_fn_refuse(f, "pieces", "a count, as the axis has no fixed size,");
     return_pieces(f, x, axis, equal_pieces(f, count, count, false));
     for (int i = 0; i < count; i++)
         f->result.items[i].value = km_squeeze(f->p, f->result.items[i].value, axis);
@@ -116,33 +119,24 @@ static km_value *unstack(km_fn *f)
 
 /* ---- Repeating ---- */
 
-/* Copies of the whole axis if `side` is 0 (a b a b), or of each entry if it is 1 (a a b b). */
-static km_value *repeated(km_program *p, km_value *x, int axis, int times, int side)
-{
-    if (times == 1) return x;
-    x = km_expand_dims(p, x, axis + side);
-    km_shape shape = x->shape;
-    shape.dims[axis + side] = times;
-    return km_merge_axes(p, km_broadcast(p, x, shape), axis, axis + 2);
-}
-
 static km_value *tile(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
-    km_shape times = km_fn_shape(f, 1);
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    km_shape times = km_fn_shape(f, KM_SECOND);
     while (km_rank(x) < times.rank) x = km_expand_dims(f->p, x, 0);
     while (times.rank < km_rank(x)) km_shape_insert(&times, 0, 1);
-    for (int axis = times.rank; axis-- > 0;) x = repeated(f->p, x, axis, times.dims[axis], 0);
+    for (int axis = times.rank; axis-- > 0;) x = km_tile(f->p, x, axis, times.dims[axis]);
     return x;
 }
 
 static km_value *repeat(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
-    int axis = km_fn_axis_or_flatten(f, 2, &x), total = 0;
-    km_integers times = km_fn_integers(f, 1);
-    if (times.count == 1) return repeated(f->p, x, axis, km_as_size(times.values[0]), 1);
-    if (!km_sizes_agree(times.count, km_dim(x, axis))) km_fn_refuse(f, 1, "a count for each entry");
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    int axis = km_fn_axis_or_flatten(f, "axis", &x), total = 0;
+    km_integers times = km_fn_integers(f, "repeats");
+    if (times.count == 1) return km_repeat(f->p, x, axis, km_as_size(times.values[0]));
+    if (!km_sizes_agree(times.count, km_dim(x, axis)))
+        km_fn_refuse(f, "repeats", "a count for each entry");
     for (int i = 0; i < times.count; i++) total = km_size_add(total, km_as_size(times.values[i]));
     if (total == KM_UNKNOWN) return km_gather(f->p, x, km_iota(f->p, total), axis, false);
     km_value *sources = km_blank_constant(f->p, KM_INT32, KM_SHAPE(total));
@@ -154,17 +148,22 @@ static km_value *repeat(km_fn *f)
 
 static km_value *repeat_vector(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
+    km_value *x = km_fn_tensor(f, KM_FIRST);
     km_fn_need_rank(f, x, 2, 2);
-    return repeated(f->p, km_expand_dims(f->p, x, 1), 1, km_fn_size(f, 1), 1);
+    return km_repeat(f->p, km_expand_dims(f->p, x, 1), 1, km_fn_size(f, KM_SECOND));
 }
 
-static km_value *rolled(km_program *p, km_value *x, int axis, int shift)
+static km_value *rolled(km_fn *f, km_value *x, int axis, const km_arg *shift)
 {
+    km_program *p = f->p;
     int length = km_dim(x, axis), tail = KM_UNKNOWN, head = KM_UNKNOWN;
     if (length == 0) return x;
-    if (length != KM_UNKNOWN && shift != KM_UNKNOWN_ELEMENT) {
-        tail = (int)(((int64_t)(shift % length) + length) % length);
+    if (length != KM_UNKNOWN && km_depends_on_run(shift)) {
+        km_value *sources = km_subtract(p, km_iota(p, length), km_fn_position(f, "shift", shift));
+        return km_gather(p, x, km_with_number(p, KM_MODULO, sources, length), axis, false);
+    }
+    if (length != KM_UNKNOWN) {
+        tail = (int)(((int64_t)(km_fn_element(f, "shift", shift) % length) + length) % length);
         head = length - tail;
     }
     km_value *parts[] = {km_slice(p, x, axis, head, tail, 1), km_slice(p, x, axis, 0, head, 1)};
@@ -173,64 +172,19 @@ static km_value *rolled(km_program *p, km_value *x, int axis, int shift)
 
 static km_value *roll(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
-    if (!km_fn_given(f, 2)) {
-        int shift = km_fn_element(f, 1, &f->slots[1]);
-        return km_reshape(f->p, rolled(f->p, km_flattened(f->p, x), 0, shift), x->shape);
-    }
-    km_integers shifts = km_fn_integers(f, 1), axes = km_fn_integers(f, 2);
-    if (shifts.count != 1 && shifts.count != axes.count)
-        km_fn_refuse(f, 1, "a shift for each axis");
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    int count = 0;
+    const km_arg *shifts = km_fn_entries(f, "shift", &count);
+    km_integers axes = km_fn_given(f, "axis") ? km_fn_integers(f, "axis") : (km_integers){1, NULL};
+    if (count != 1 && count != axes.count) km_fn_refuse(f, "shift", "a shift for each axis");
+    if (!axes.values)
+        return km_reshape(f->p, rolled(f, km_flattened(f->p, x), 0, shifts), x->shape);
     for (int i = 0; i < axes.count; i++)
-        x = rolled(f->p, x, km_axis(axes.values[i], km_rank(x)), shifts.values[i % shifts.count]);
+        x = rolled(f, x, km_axis(axes.values[i], km_rank(x)), &shifts[i % count]);
     return x;
 }
 
 /* ---- Padding ---- */
-
-static km_value *between(km_program *p, km_value *before, km_value *x, km_value *after, int axis)
-{
-    return km_concat(p, (km_value *[]){before, x, after}, 3, axis);
-}
-
-static km_value *pad_axis_with(km_program *p, km_value *x, int axis, const int *amounts,
-                               km_value *filler)
-{
-    km_value *sides[2];
-    for (int side = 0; side < 2; side++) {
-        km_shape shape = x->shape;
-        shape.dims[axis] = amounts[side];
-        sides[side] = km_broadcast(p, filler, shape);
-    }
-    return between(p, sides[0], x, sides[1], axis);
-}
-
-km_value *km_pad_axis(km_program *p, km_value *x, int axis, int before, int after, double value)
-{
-    int befores[KM_MAX_RANK] = {0}, afters[KM_MAX_RANK] = {0};
-    axis = km_axis(axis, km_rank(x));
-    if (before == KM_UNKNOWN || after == KM_UNKNOWN)
-        return pad_axis_with(p, x, axis, (int[]){before, after},
-                             km_typed_scalar(p, x->dtype, value));
-    befores[axis] = before;
-    afters[axis] = after;
-    return before || after ? km_pad(p, x, befores, afters, value) : x;
-}
-
-/* `skip` is 1 to leave the edge out of its reflection. */
-km_value *km_mirror_axis(km_program *p, km_value *x, int axis, int before, int after, int skip)
-{
-    int length = km_dim(x, axis);
-    if (!before && !after) return x;
-    if (length != KM_UNKNOWN && km_max(before, after) > length - skip)
-        km_fail(KM_BAD_CONFIG, "cannot mirror %d entries of an axis of %d", km_max(before, after),
-                length);
-    km_value *head = before ? km_slice(p, x, axis, km_size_plus(before, skip - 1), before, -1)
-                            : km_slice(p, x, axis, 0, 0, 1);
-    km_value *tail = after ? km_slice(p, x, axis, km_size_plus(length, -1 - skip), after, -1)
-                           : km_slice(p, x, axis, 0, 0, 1);
-    return between(p, head, x, tail, axis);
-}
 
 /* Two for each axis, from the first. */
 typedef struct {
@@ -240,12 +194,12 @@ typedef struct {
 
 static padding read_padding(km_fn *f, int first_axis, int axes)
 {
-    km_integers amounts = km_fn_integers(f, 1);
-    const km_arg *given = &f->slots[1];
+    km_integers amounts = km_fn_integers(f, KM_SECOND);
+    const km_arg *given = km_fn_arg(f, KM_SECOND);
     bool lists_axes =
         given->kind == KM_ARG_LIST && given->count > 1 && given->items->kind == KM_ARG_LIST;
     if (amounts.count != 2 * axes && (lists_axes || amounts.count < 1 || amounts.count > 2))
-        km_fn_refuse(f, 1, km_format(f->p->arena, "a pair for each of %d axes", axes));
+        km_fn_refuse(f, KM_SECOND, km_format(f->p->arena, "a pair for each of %d axes", axes));
     padding result = {.is_known = true};
     for (int i = 0; i < 2 * axes; i++) {
         int amount = km_as_size(amounts.values[i % amounts.count]);
@@ -255,42 +209,44 @@ static padding read_padding(km_fn *f, int first_axis, int axes)
     return result;
 }
 
-/* Slots: x, amounts, mode, value. */
 static km_value *padded(km_fn *f, km_value *x, const padding *amounts)
 {
-    enum { CONSTANT, SYMMETRIC, REFLECT };
-    int mode = km_fn_choice(f, 2, "constant symmetric reflect");
-    if (mode == CONSTANT && amounts->is_known && km_is_number(&f->slots[3]) &&
+    const char *mode = km_fn_choice(f, "mode", "constant symmetric reflect");
+    bool is_constant = km_equal(mode, "constant");
+    if (is_constant && amounts->is_known && km_is_number(km_fn_arg(f, "constant_values")) &&
         x->dtype != KM_STRING)
-        return km_pad(f->p, x, amounts->before, amounts->after, f->slots[3].number);
+        return km_pad(f->p, x, amounts->before, amounts->after,
+                      km_fn_arg(f, "constant_values")->number);
     for (int axis = 0; axis < km_rank(x); axis++) {
         int sides[] = {amounts->before[axis], amounts->after[axis]};
-        if (mode != CONSTANT)
-            x = km_mirror_axis(f->p, x, axis, sides[0], sides[1], mode == REFLECT);
+        if (!is_constant)
+            x = km_mirror_axis(f->p, x, axis, sides[0], sides[1], km_equal(mode, "reflect"));
         else if (sides[0] || sides[1])
-            x = pad_axis_with(f->p, x, axis, sides, km_cast(f->p, km_fn_tensor(f, 3), x->dtype));
+            x = km_pad_axis_with(f->p, x, axis, sides[0], sides[1],
+                                 km_cast(f->p, km_fn_tensor(f, "constant_values"), x->dtype));
     }
     return x;
 }
 
 static km_value *pad(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
+    km_value *x = km_fn_tensor(f, KM_FIRST);
     padding amounts = read_padding(f, 0, km_rank(x));
     return padded(f, x, &amounts);
 }
 
 static km_value *pad_spatially(km_fn *f)
 {
-    km_value *x = km_fn_tensor(f, 0);
+    km_value *x = km_fn_tensor(f, KM_FIRST);
     km_fn_need_rank(f, x, f->variant + 2, f->variant + 2);
-    padding amounts = read_padding(f, km_fn_is_channels_first(f, 4) ? 2 : 1, f->variant);
+    padding amounts =
+        read_padding(f, km_fn_is_channels_first(f, "data_format") ? 2 : 1, f->variant);
     return padded(f, x, &amounts);
 }
 
-#define SPATIAL "x padding=1 =constant =0 data_format"
+#define SPATIAL "x padding=1 #mode=constant #constant_values=0 data_format"
 
-const km_function km_joining_functions[] = {
+static const km_function FUNCTIONS[] = {
     {"ops.concatenate", "xs axis=0", join, CONCATENATES},
     {"K.concatenate", "tensors axis=-1", join, CONCATENATES},
     {"tf.concat raw.ConcatV2", "values axis ~name", join, CONCATENATES},
@@ -299,15 +255,15 @@ const km_function km_joining_functions[] = {
     {"ops.vstack", "xs", join_by_direction, 0},
     {"ops.hstack", "xs", join_by_direction, 1},
     {"ops.dstack", "xs", join_by_direction, 2},
-    {"ops.split", "x indices_or_sections axis=0", split, EVENLY},
-    {"ops.array_split", "x indices_or_sections axis=0", split, UNEVENLY},
-    {"ops.vsplit", "x indices_or_sections =0", split, EVENLY},
-    {"ops.hsplit", "x indices_or_sections =1", split, EVENLY},
-    {"ops.dsplit", "x indices_or_sections =2", split, EVENLY},
-    {"tf.split", "value num_or_size_splits axis=0 ~num", split, EVENLY},
-    {"raw.Split", "axis@2 value@0 num_split", split, EVENLY},
-    {"raw.SplitV", "value size_splits axis ~num_split", split, EVENLY},
-    {"ops.unstack tf.unstack raw.Unpack", "x|value num axis=0", unstack},
+    {"ops.split", "x|value indices_or_sections|pieces axis=0", split, EVENLY},
+    {"ops.array_split", "x|value indices_or_sections|pieces axis=0", split, UNEVENLY},
+    {"ops.vsplit", "x|value indices_or_sections|pieces #axis=0", split, EVENLY},
+    {"ops.hsplit", "x|value indices_or_sections|pieces #axis=1", split, EVENLY},
+    {"ops.dsplit", "x|value indices_or_sections|pieces #axis=2", split, EVENLY},
+    {"tf.split", "value num_or_size_splits|pieces axis=0 ~num", split, EVENLY},
+    {"raw.Split", "axis value num_split|pieces", split, EVENLY},
+    {"raw.SplitV", "value size_splits|pieces axis ~num_split", split, EVENLY},
+    {"ops.unstack tf.unstack raw.Unpack", "x|value num|pieces axis=0", unstack},
     {"ops.tile K.tile", "x repeats|n", tile},
     {"tf.tile raw.Tile", "input multiples", tile},
     {"ops.repeat tf.repeat K.repeat_elements", "x|input repeats|rep axis", repeat},
@@ -316,8 +272,10 @@ const km_function km_joining_functions[] = {
     {"ops.pad", "x pad_width mode=constant constant_values?0", pad},
     {"tf.pad raw.MirrorPad raw.Pad", "tensor|input paddings mode=constant constant_values?0", pad},
     {"v1.pad", "tensor paddings mode=constant ~name constant_values?0", pad},
-    {"raw.PadV2", "input paddings =constant constant_values", pad},
+    {"raw.PadV2", "input paddings #mode=constant constant_values", pad},
     {"K.temporal_padding", SPATIAL, pad_spatially, 1},
     {"K.spatial_2d_padding", SPATIAL, pad_spatially, 2},
     {"K.spatial_3d_padding", SPATIAL, pad_spatially, 3},
-    {0}};
+    {0},
+};
+const km_feature km_joining_functions = {km_functions_role, FUNCTIONS};

@@ -5,21 +5,14 @@
 
 enum { LONGEST_PATH = 96 };
 
-static const km_function *const tables[] = {
-    km_arithmetic_functions, km_indexing_functions,      km_shape_functions,
-    km_math_functions,       km_reduction_functions,     km_joining_functions,
-    km_activation_functions, km_cast_functions,          km_creation_functions,
-    km_product_functions,    km_gathering_functions,     km_ordering_functions,
-    km_image_functions,      km_normalization_functions, km_window_functions,
-    km_signal_functions,     km_random_functions};
+km_role km_functions_role = "functions";
 
 typedef bool (*matcher)(const char *names, const char *wanted);
 
 static const km_function *search(matcher matches, const char *wanted)
 {
-    for (int table = 0; table < KM_LENGTH(tables); table++)
-        for (const km_function *row = tables[table]; row->names; row++)
-            if (matches(row->names, wanted)) return row;
+    KM_EACH_ROW (km_function, row, km_functions_role, names)
+        if (matches(row->names, wanted)) return row;
     return NULL;
 }
 
@@ -104,9 +97,13 @@ static bool has_class(const char *names, const char *class_name)
 
 km_callee km_find_function_of_class(const char *class_name)
 {
-    static const char *const abbreviated[] = {"BatchNormalization", "LayerNormalization",
-                                              "RMSNormalization"};
-    int abbreviation = km_word_index("BatchNorm LayerNorm RMSNorm", class_name);
-    const char *spelling = abbreviation < 0 ? class_name : abbreviated[abbreviation];
-    return (km_callee){search(has_class, spelling), class_name, KM_KERAS_OPS};
+    static km_word_pairs ABBREVIATIONS = {
+        {"BatchNorm", "BatchNormalization"},
+        {"LayerNorm", "LayerNormalization"},
+        {"RMSNorm", "RMSNormalization"},
+        {0},
+    };
+    const char *spelled_out = km_translate(ABBREVIATIONS, class_name);
+    return (km_callee){search(has_class, spelled_out ? spelled_out : class_name), class_name,
+                       KM_KERAS_OPS};
 }

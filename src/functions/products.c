@@ -7,24 +7,25 @@
 static km_value *in_dtype_of_operands(km_fn *f, km_value *product)
 {
     km_value *a = NULL, *b = NULL;
-    if (km_fn_numeric(f, 0)->dtype == KM_FLOAT32) return product;
-    km_fn_operands(f, 0, 1, &a, &b);
+    if (km_fn_numeric(f, KM_FIRST)->dtype == KM_FLOAT32) return product;
+    km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
     return km_cast(f->p, product,
                    a->dtype == KM_INT8 && f->library == KM_KERAS_OPS ? KM_INT32 : a->dtype);
 }
 
-/* Slots: a, b, then whether to transpose each, twice. */
-static km_value *matrix_operand(km_fn *f, int slot)
+static km_value *matrix_operand(km_fn *f, const char *name, const char *transpose,
+                                const char *adjoint)
 {
-    km_value *x = km_fn_floats(f, slot);
+    km_value *x = km_fn_floats(f, name);
     km_fn_need_rank(f, x, 1, KM_MAX_RANK);
-    return km_fn_flag(f, 2 + slot) || km_fn_flag(f, 4 + slot) ? km_move_axis(f->p, x, -1, -2) : x;
+    return km_fn_flag(f, transpose) || km_fn_flag(f, adjoint) ? km_move_axis(f->p, x, -1, -2) : x;
 }
 
 static km_value *matmul(km_fn *f)
 {
     km_program *p = f->p;
-    km_value *a = matrix_operand(f, 0), *b = matrix_operand(f, 1);
+    km_value *a = matrix_operand(f, KM_FIRST, "transpose_a", "adjoint_a");
+    km_value *b = matrix_operand(f, KM_SECOND, "transpose_b", "adjoint_b");
     bool is_row = km_rank(a) == 1, is_column = km_rank(b) == 1 || f->variant;
     km_value *x = km_matmul(p, is_row ? km_expand_dims(p, a, 0) : a,
                             is_column ? km_expand_dims(p, b, -1) : b);
@@ -35,15 +36,16 @@ static km_value *matmul(km_fn *f)
 /* Sums over the pairs of axes; the first `shared` axes of both are a batch. */
 static km_value *contract(km_fn *f, km_integers left, km_integers right, int shared)
 {
-    km_value *a = km_fn_floats(f, 0), *b = km_fn_floats(f, 1);
+    km_value *a = km_fn_floats(f, KM_FIRST), *b = km_fn_floats(f, KM_SECOND);
     char first[KM_MAX_RANK + 1] = {0}, second[KM_MAX_RANK + 1] = {0},
                              result[2 * KM_MAX_RANK + 1] = {0};
-    if (left.count != right.count || left.count > KM_MAX_RANK) km_fn_refuse(f, 2, "axes in pairs");
+    if (left.count != right.count || left.count > KM_MAX_RANK)
+        km_fn_refuse(f, "axes", "axes in pairs");
     for (int i = 0; i < left.count; i++) {
         int from_a = km_axis(left.values[i], km_rank(a)),
             from_b = km_axis(right.values[i], km_rank(b));
         if (first[from_a] || second[from_b] || km_min(from_a, from_b) < shared)
-            km_fn_refuse(f, 2, "axes that are not repeated or the batch");
+            km_fn_refuse(f, "axes", "axes that are not repeated or the batch");
         first[from_a] = second[from_b] = (char)('a' + i);
     }
     int kept = 0;
@@ -64,13 +66,13 @@ static km_value *contract_pair(km_fn *f, int left, int right, int shared)
 
 static km_value *tensor_dot(km_fn *f)
 {
-    if (!km_is_number(&f->slots[2])) {
-        km_integers axes = km_fn_integers(f, 2);
+    if (!km_is_number(km_fn_arg(f, "axes"))) {
+        km_integers axes = km_fn_integers(f, "axes");
         int half = axes.count / 2;
         return contract(f, (km_integers){half, axes.values},
                         (km_integers){axes.count - half, axes.values + half}, 0);
     }
-    int count = km_fn_size(f, 2), left[KM_MAX_RANK], right[KM_MAX_RANK];
+    int count = km_fn_size(f, "axes"), left[KM_MAX_RANK], right[KM_MAX_RANK];
     for (int i = 0; i < km_min(count, KM_MAX_RANK); i++) left[i] = (right[i] = i) - count;
     return contract(f, (km_integers){count, left}, (km_integers){count, right}, 0);
 }
@@ -79,8 +81,8 @@ enum { DOT, INNER };
 
 static km_value *dot(km_fn *f)
 {
-    int rank = km_rank(km_fn_numeric(f, 1));
-    if (rank == 0 || km_rank(km_fn_numeric(f, 0)) == 0)
+    int rank = km_rank(km_fn_numeric(f, KM_SECOND));
+    if (rank == 0 || km_rank(km_fn_numeric(f, KM_FIRST)) == 0)
         return contract(f, (km_integers){0}, (km_integers){0}, 0);
     return contract_pair(f, -1, f->variant == INNER || rank == 1 ? -1 : -2, 0);
 }
@@ -88,23 +90,23 @@ static km_value *dot(km_fn *f)
 /* outer and vdot: both flatten first, and the variant is how many axes to sum over. */
 static km_value *flat_product(km_fn *f)
 {
-    for (int slot = 0; slot < 2; slot++)
-        f->slots[slot] = km_tensor_arg(km_flattened(f->p, km_fn_numeric(f, slot)));
+    km_fn_set(f, KM_FIRST, km_tensor_arg(km_flattened(f->p, km_fn_numeric(f, KM_FIRST))));
+    km_fn_set(f, KM_SECOND, km_tensor_arg(km_flattened(f->p, km_fn_numeric(f, KM_SECOND))));
     int axis = 0;
     return contract(f, (km_integers){f->variant, &axis}, (km_integers){f->variant, &axis}, 0);
 }
 
 static km_value *batch_dot(km_fn *f)
 {
-    int left = -1, right = km_rank(km_fn_numeric(f, 1)) == 2 ? -1 : -2;
-    if (km_fn_given(f, 2)) {
-        km_integers axes = km_fn_integers(f, 2);
-        if (axes.count != 1 && axes.count != 2) km_fn_refuse(f, 2, "one axis or two");
+    int left = -1, right = km_rank(km_fn_numeric(f, KM_SECOND)) == 2 ? -1 : -2;
+    if (km_fn_given(f, "axes")) {
+        km_integers axes = km_fn_integers(f, "axes");
+        if (axes.count != 1 && axes.count != 2) km_fn_refuse(f, "axes", "one axis or two");
         left = axes.values[0];
         right = axes.values[axes.count - 1];
     }
     /* Before Keras 2.2.3, and in tf.keras before 2.1, further leading axes were a batch too. */
-    if (km_rank(km_fn_numeric(f, 0)) > 3 && km_rank(km_fn_numeric(f, 1)) > 3 &&
+    if (km_rank(km_fn_numeric(f, KM_FIRST)) > 3 && km_rank(km_fn_numeric(f, KM_SECOND)) > 3 &&
         km_fn_may_be_tensorflow_1(f))
         km_fail(KM_UNSUPPORTED,
                 "K.batch_dot of tensors past rank 3 differs between early Keras releases");
@@ -145,11 +147,12 @@ static const char *contract_first_two(km_program *p, const char *equation, km_va
 static km_value *einsum(km_fn *f)
 {
     enum { MAX_OPERANDS = 16, LONGEST_EQUATION = 512 };
-    const char *equation = km_fn_text(f, 0);
+    const char *equation = km_fn_text(f, "equation");
     int count = 0, length = 0;
-    km_value **operands = km_fn_tensors(f, 1, &count);
+    km_value **operands = km_fn_tensors(f, "operands", &count);
     while (equation[length] && length <= LONGEST_EQUATION) length++;
-    if (count > MAX_OPERANDS || length > LONGEST_EQUATION) km_fn_refuse(f, 0, "a shorter equation");
+    if (count > MAX_OPERANDS || length > LONGEST_EQUATION)
+        km_fn_refuse(f, "equation", "a shorter equation");
     km_dtype dtype = operands[0]->dtype;
     for (int i = 0; i < count; i++) operands[i] = km_cast(f->p, operands[i], KM_FLOAT32);
     for (; count > 2; count--) equation = contract_first_two(f->p, equation, operands++);
@@ -163,9 +166,9 @@ static km_value *cross(km_fn *f)
 {
     km_program *p = f->p;
     km_value *a = NULL, *b = NULL;
-    km_fn_operands(f, 0, 1, &a, &b);
+    km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
     if (km_dim(a, -1) != 3 || km_dim(b, -1) != 3)
-        km_fn_refuse(f, km_dim(a, -1) == 3, "vectors of 3");
+        km_fn_refuse(f, km_dim(a, -1) == 3 ? KM_SECOND : KM_FIRST, "vectors of 3");
     km_value *next = km_constant(p, KM_INT32, KM_SHAPE(3), (int32_t[]){1, 2, 0});
     km_value *turned = km_subtract(p, km_multiply(p, a, km_gather(p, b, next, -1, false)),
                                    km_multiply(p, km_gather(p, a, next, -1, false), b));
@@ -174,39 +177,39 @@ static km_value *cross(km_fn *f)
 
 static km_value *distances(km_fn *f)
 {
-    km_value *a = km_expand_dims(f->p, km_fn_floats(f, 0), -2);
-    km_value *gaps = km_subtract(f->p, a, km_expand_dims(f->p, km_fn_floats(f, 1), -3));
+    km_value *a = km_expand_dims(f->p, km_fn_floats(f, KM_FIRST), -2);
+    km_value *gaps = km_subtract(f->p, a, km_expand_dims(f->p, km_fn_floats(f, KM_SECOND), -3));
     return km_vector_norm(f->p, gaps, 2, 1U << (km_rank(gaps) - 1), false);
 }
 
 static km_value *attention(km_fn *f)
 {
-    enum { QUERY, KEY, VALUE, BIAS, MASK, SCALE, IS_CAUSAL };
+
     const float masked_score = -0.7F * 3.38953e38F; /* swamps any score, as Keras's does */
     km_program *p = f->p;
-    km_value *query = km_fn_floats(f, QUERY), *key = km_fn_floats(f, KEY);
+    km_value *query = km_fn_floats(f, "query"), *key = km_fn_floats(f, "key");
     km_fn_need_rank(f, query, 4, 4);
     km_fn_need_rank(f, key, 4, 4);
-    km_value *bias = km_fn_given(f, BIAS) ? km_fn_floats(f, BIAS) : NULL;
-    km_value *mask = km_fn_given(f, MASK) ? km_cast(p, km_fn_numeric(f, MASK), KM_BOOL) : NULL;
-    if (km_fn_flag(f, IS_CAUSAL)) {
+    km_value *bias = km_fn_given(f, "bias") ? km_fn_floats(f, "bias") : NULL;
+    km_value *mask = km_fn_given(f, "mask") ? km_cast(p, km_fn_numeric(f, "mask"), KM_BOOL) : NULL;
+    if (km_fn_flag(f, "is_causal")) {
         km_value *now = km_expand_dims(p, km_iota(p, km_dim(query, 1)), 1);
         km_value *is_past = km_binary(p, KM_LESS_EQUAL, km_iota(p, km_dim(key, 1)), now);
         mask = mask ? km_binary(p, KM_AND, mask, is_past) : is_past;
     }
     if (mask) bias = km_select(p, mask, bias ? bias : km_scalar(p, 0), km_scalar(p, masked_score));
     double scale =
-        km_fn_given(f, SCALE) ? km_fn_number(f, SCALE) : 1 / sqrt(km_max(km_dim(key, -1), 1));
-    return km_attention(p, query, key, km_fn_floats(f, VALUE), bias, (float)scale);
+        km_fn_given(f, "scale") ? km_fn_number(f, "scale") : 1 / sqrt(km_max(km_dim(key, -1), 1));
+    return km_attention(p, query, key, km_fn_floats(f, "value"), bias, (float)scale);
 }
 
-const km_function km_product_functions[] = {
+static const km_function FUNCTIONS[] = {
     {"ops.matmul", "x1 x2", matmul},
     {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2",
      "a|x b|y transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y ~a_is_sparse ~b_is_sparse "
      "!output_type ~grad_a ~grad_b ~grad_x ~grad_y",
      matmul},
-    {"tf.matvec", "a b transpose_a adjoint_a@4 ~a_is_sparse ~b_is_sparse", matmul, true},
+    {"tf.matvec", "a b transpose_a adjoint_a ~a_is_sparse ~b_is_sparse", matmul, true},
     {"ops.tensordot tf.tensordot", "x1|a x2|b axes=2", tensor_dot},
     {"ops.dot K.dot", "x1|x x2|y", dot, DOT},
     {"ops.inner", "x1 x2", dot, INNER},
@@ -214,9 +217,11 @@ const km_function km_product_functions[] = {
     {"ops.vdot", "x1 x2", flat_product, 1},
     {"K.batch_dot", "x y axes", batch_dot},
     {"ops.einsum tf.einsum", "subscripts|equation *operands ~optimize", einsum},
-    {"raw.Einsum", "inputs@1 equation@0", einsum},
+    {"raw.Einsum", "inputs|operands equation", einsum},
     {"ops.cross tf.cross raw.Cross", "x1|a x2|b !axisa=-1 !axisb=-1 !axisc=-1 !axis=-1", cross},
     {"ops.cdist", "x y", distances},
     {"ops.dot_product_attention",
      "query key value bias mask scale is_causal ~flash_attention !attn_logits_soft_cap", attention},
-    {0}};
+    {0},
+};
+const km_feature km_product_functions = {km_functions_role, FUNCTIONS};

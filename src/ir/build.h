@@ -1,92 +1,76 @@
 /*
- * The primitives. Each function checks its operands (so a layer need not), infers the shape with
- * unknown sizes allowed, and adds a step. An axis may be negative. Images are channels-last.
- * Write the plain sequence, such as matmul, add, activate: passes fuse it afterwards.
+ * Adding primitives to a program. Each function checks its operands, infers the shape with unknown
+ * sizes allowed, and adds a step. An axis may be negative. Images are channels-last. Write the
+ * plain sequence, such as matmul, add, activate: passes fuse it afterwards.
  */
 #pragma once
 
-#include "cpu/kernels/activation.h"
-#include "cpu/kernels/reduce.h"
 #include "ir/program.h"
 
-/* Sources. */
+/* sources.c */
 km_value *km_constant(km_program *p, km_dtype dtype, km_shape shape, const void *data); /* copies */
 km_value *km_blank_constant(km_program *p, km_dtype dtype, km_shape shape); /* fill ->data next */
 km_value *km_scalar(km_program *p, float value);
 km_value *km_typed_scalar(km_program *p, km_dtype dtype, double value);
-km_value *km_fill(km_program *p, km_dtype dtype, km_shape shape, double value);
 km_value *km_read_weight(km_program *p, km_weight *weight);
 void km_assign(km_program *p, km_weight *state, km_value *value);
+km_value *km_random(km_program *p, km_stream *stream, km_distribution distribution, km_shape shape);
 
 /* An int32 vector: a constant, or partial where sizes are unknown. */
 km_value *km_shape_of(km_program *p, const km_value *x);
 
+/* Stands in a symbolic program for what only a plan can compute. It rules out slicing the batch. */
+km_value *km_undecided(km_program *p, km_dtype dtype, km_shape shape);
+
 /* Element `index` of a constant or partial value; KM_UNKNOWN_ELEMENT for any other value. */
 int64_t km_known_integer(const km_value *value, int index);
 
-/* Moving data, of any dtype. */
-km_value *km_reshape(km_program *p, km_value *x, km_shape shape); /* KM_UNKNOWN means unknown */
-km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int axis);
-km_value *km_expand_dims(km_program *p, km_value *x, int axis);
-km_value *km_squeeze(km_program *p, km_value *x, int axis);
-km_value *km_transpose(km_program *p, km_value *x, const int *order);
-km_value *km_move_axis(km_program *p, km_value *x, int from, int to);
-km_value *km_broadcast(km_program *p, km_value *x, km_shape shape);
-/* Takes `size` entries from `begin`, `step` apart (any sign). Either may be KM_UNKNOWN. */
-km_value *km_slice(km_program *p, km_value *x, int axis, int begin, int size, int step);
-km_value *km_reverse(km_program *p, km_value *x, int axis);
-km_value *km_repeat(km_program *p, km_value *x, int axis, int times); /* a a b b */
-km_value *km_concat(km_program *p, km_value *const *parts, int count, int axis);
-km_value *km_stack(km_program *p, km_value *const *parts, int count, int axis);
-km_value *km_pad(km_program *p, km_value *x, const int *before, const int *after, double value);
-/* Like numpy.take. An index out of range fails by name; a negative one too, unless `wraps`. */
-km_value *km_gather(km_program *p, km_value *x, km_value *indices, int axis, bool wraps);
-
-/* Element by element, with numpy's broadcasting. */
-km_value *km_cast(km_program *p, km_value *x, km_dtype dtype);               /* floats truncate */
-km_value *km_activate(km_program *p, km_value *x, km_activation activation); /* casts to float */
-km_value *km_unary(km_program *p, km_activation_kind kind, km_value *x);     /* no parameters */
-km_value *km_clamp(km_program *p, km_value *x, float low, float high);
-km_value *km_affine(km_program *p, km_value *x, float scale, float offset);
-
-typedef enum {
-    KM_ADD,
-    KM_SUBTRACT,
-    KM_MULTIPLY,
-    KM_DIVIDE, /* always in floats */
-    KM_MAXIMUM,
-    KM_MINIMUM,
-    KM_FLOOR_DIVIDE,
-    KM_MODULO, /* has the divisor's sign */
-    KM_EQUAL,  /* these six give bools; the first two also take strings */
-    KM_NOT_EQUAL,
-    KM_LESS,
-    KM_LESS_EQUAL,
-    KM_GREATER,
-    KM_GREATER_EQUAL,
-    KM_AND, /* these two cast to bool */
-    KM_OR
-} km_binary_kind;
-
-/* Operands of different dtypes are cast to the wider one: bool < integers < float. */
-km_value *km_binary(km_program *p, km_binary_kind kind, km_value *a, km_value *b);
-km_value *km_add(km_program *p, km_value *a, km_value *b);
-km_value *km_subtract(km_program *p, km_value *a, km_value *b);
-km_value *km_multiply(km_program *p, km_value *a, km_value *b);
-km_value *km_divide(km_program *p, km_value *a, km_value *b);
-km_value *km_not(km_program *p, km_value *x);
-km_value *km_select(km_program *p, km_value *condition, km_value *yes, km_value *no);
+/* elementwise.c */
 km_shape km_broadcast_shapes(const km_shape *a, const km_shape *b);
 
-/* Scalar code, in floats, for functions too rare to have a kernel. */
-km_value *km_apply(km_program *p, float (*function)(float), km_value *x);
-km_value *km_apply_pair(km_program *p, float (*function)(float, float), km_value *a, km_value *b);
+/* An expression of one term, whose `operands` already have the dtypes that its op takes. */
+km_value *km_elementwise(km_program *p, km_term term, km_value *const *operands, int count);
+km_value *km_cast(km_program *p, km_value *x, km_dtype dtype);
 
-/* Reductions. Bit i of `axes` selects axis i. KM_MAX and KM_MIN on bools are any and all. */
-km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes, bool keep_dims);
-km_value *km_softmax(km_program *p, km_value *x, int axis);
-/* (x - mean) / sqrt(variance + epsilon) over `axes`. */
-km_value *km_standardize(km_program *p, km_value *x, unsigned axes, float epsilon);
+/* views.c */
+km_value *km_reshape(km_program *p, km_value *x, km_shape shape); /* KM_UNKNOWN means unknown */
+km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int axis);
+km_value *km_reinterpret(km_program *p, km_value *x, km_dtype dtype, km_shape shape);
+
+/* copies.c */
+km_value *km_copy(km_program *p, km_value *x);
+km_value *km_broadcast(km_program *p, km_value *x, km_shape shape);
+km_value *km_transpose(km_program *p, km_value *x, const int *order);
+/* Takes `size` entries from `begin`, `step` apart (any sign). Either may be KM_UNKNOWN. */
+km_value *km_slice(km_program *p, km_value *x, int axis, int begin, int size, int step);
+/* Splits `axis` into [windows, length], with every whole window, `step` apart. */
+km_value *km_windows(km_program *p, km_value *x, int axis, int length, int step, int dilation);
+km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int axis); /* dtypes */
+km_value *km_pad(km_program *p, km_value *x, const int *before, const int *after, double value);
+
+/* indexing.c. A position is a value, so one plan serves them all. */
+
+/* `starts` has an integer scalar for each axis. One that is out of range fails when it runs. */
+km_value *km_dynamic_slice(km_program *p, km_value *x, km_value *const *starts, km_shape shape);
+/* `x` with `patch` written at `starts`, which are moved as far as it takes for the patch to fit. */
+km_value *km_update_slice(km_program *p, km_value *x, km_value *patch, km_value *const *starts);
+/* An index out of range fails by name. */
+km_value *km_batched_gather(km_program *p, km_value *x, km_value *indices, km_gathering how);
+km_value *km_scatter(km_program *p, km_value *x, km_value *positions, km_value *rows,
+                     km_scatter_mode mode);
+
+/* reductions.c. All but the first two work along the last axis. */
+km_value *km_reduce_range(km_program *p, km_value *x, km_reducing how); /* those axes get size 1 */
+/* (x - mean) / sqrt(variance + epsilon) of floats, over the axes from `first` on. */
+km_value *km_standardize_from(km_program *p, km_value *x, int first, float epsilon);
+km_value *km_softmax_rows(km_program *p, km_value *x);
+km_value *km_scan(km_program *p, km_value *x, km_scanning how);
+/* The int32 position of the largest or smallest float, on an axis of size 1. Never of a NaN. */
+km_value *km_argmax(km_program *p, km_value *x, bool is_largest);
+/* The int32 positions of the first `count` entries, once sorted. Stable, with NaN highest. */
+km_value *km_ranked(km_program *p, km_value *x, int count, bool is_descending);
+
+/* products.c */
 
 /* [..., m, k] by [..., k, n], with leading axes broadcast; `a` may be [k] when `b` is [k, n]. */
 km_value *km_matmul(km_program *p, km_value *a, km_value *b);
@@ -98,22 +82,6 @@ km_value *km_matmul(km_program *p, km_value *a, km_value *b);
 km_value *km_from_sparse(km_program *p, km_value *coordinates, km_value *values, km_value *count,
                          km_shape shape);
 
-/* A sliding window over 1 to 3 spatial axes. */
-typedef struct {
-    int rank;
-    int size[3], stride[3], dilation[3];
-    int before[3], after[3]; /* padding; ignored when `same` */
-    int same;                /* nonzero to pad as TensorFlow's "same" does */
-} km_window;
-
-/* `kernel` is [size..., channels / groups, filters]. */
-km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window *window,
-                  int groups);
-/* `kernel` is [size..., channels, multiplier]. */
-km_value *km_depthwise(km_program *p, km_value *x, km_value *kernel, const km_window *window);
-/* `kind` is KM_MAX or KM_MEAN. Padding counts in neither. */
-km_value *km_pool(km_program *p, km_reduction kind, km_value *x, const km_window *window);
-
 /*
  * softmax(scale * query . key) . value, without storing all the scores. `query` is
  * [batch, t, heads, d], `key` [batch, s, groups, d] and `value` [batch, s, groups, e], where groups
@@ -123,13 +91,45 @@ km_value *km_pool(km_program *p, km_reduction kind, km_value *x, const km_window
 km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value,
                        km_value *bias, float scale);
 
-typedef enum { KM_SIMPLE_RNN, KM_LSTM, KM_GRU_RESET_AFTER, KM_GRU_RESET_BEFORE } km_cell;
+/* windows.c. They take floats. */
 
+/* A sliding window over 1 to 3 spatial axes. */
 typedef struct {
-    km_cell cell;
-    km_activation activation, gate_activation;
-    bool backwards;      /* starts at the last step; results stay at their inputs' positions */
-    bool zeroes_masked;  /* a masked step gives zeros, not the previous output (zeros at first) */
+    int rank;
+    int size[3], stride[3], dilation[3];
+    int before[3], after[3]; /* padding; ignored when `same` */
+    int same;                /* nonzero to pad as TensorFlow's "same" does */
+} km_window;
+
+/* Fails unless the window suits `x`, and `kernel` is [size..., channels / groups, any]. */
+void km_check_kernel(const km_value *x, const km_value *kernel, const km_window *window,
+                     int groups);
+
+/* `kernel` is static. See KM_GROUP_FILTERS. */
+km_value *km_convolve(km_program *p, km_value *x, km_value *kernel, const km_window *window,
+                      int groups);
+/* `kernel` has one value for each tap and channel. */
+km_value *km_filter_channels(km_program *p, km_value *x, km_value *kernel, const km_window *window);
+/* `kind` is KM_MAX or KM_MEAN. Padding counts in neither. */
+km_value *km_pool(km_program *p, km_reduction kind, km_value *x, const km_window *window);
+/* Adds up [batch, inputs..., size... * filters] patches, where the last of `axes` place them. */
+km_value *km_overlap_add(km_program *p, km_value *patches, km_value *bias,
+                         const km_window_axis axes[3]);
+km_value *km_resize_floats(km_program *p, km_value *images, int height, int width, km_resizing how);
+
+/* transforms.c */
+typedef struct {
+    km_value *real, *imaginary;
+} km_spectrum;
+enum { KM_LONGEST_TRANSFORM = 1 << 24 };
+
+/* A Fourier transform of the last axis, which is cut or padded to suit. It gives `width` entries.
+ */
+km_spectrum km_fourier(km_program *p, km_spectrum x, km_transforming how, int width);
+
+/* recurrence.c */
+typedef struct {
+    km_direction direction;
     km_value *projected; /* [batch, steps, gates * units]: input . kernel + bias, Keras's order */
     km_value *kernel;    /* the recurrent one, [units, gates * units] */
     km_value *bias;      /* the recurrent one of KM_GRU_RESET_AFTER, or NULL */
@@ -141,7 +141,7 @@ typedef struct {
 km_value *km_recur(km_program *p, km_recurrence *given);
 
 /*
- * Control flow. The programs come from km_program_inside(), and have one input for each operand.
+ * control.c. The programs come from km_program_inside(), and have one input for each operand.
  * Both return the step, whose outputs are the results.
  *
  * km_branch() runs `yes` or `no`, whose outputs must agree in dtype and shape.
@@ -152,3 +152,4 @@ km_step *km_branch(km_program *p, km_value *predicate, km_program *yes, km_progr
                    km_value *const *operands, int count);
 km_step *km_loop(km_program *p, km_program *test, km_program *body, km_value *const *operands,
                  int count, int limit);
+void km_keep_alive(km_program *p, km_value *value);

@@ -1,6 +1,6 @@
 /*
- * The primitive graph: what layers lower to and what runs. Steps are listed in an order that can
- * run. ops.h builds the common ones; a rare one is a km_op beside the layer that needs it.
+ * The primitive graph: what every front end lowers to, and what back ends run. It is only data.
+ * Steps are listed in an order that can run.
  *
  * A symbolic program only finds shapes and declares weights: sizes may be KM_UNKNOWN, and nothing
  * but constants is computed. In any other program every size is known.
@@ -9,7 +9,9 @@
 
 #include "base/collections.h"
 #include "base/error.h"
-#include "base/shape.h"
+#include "base/features.h"
+#include "ir/buffer.h"
+#include "ir/primitives.h"
 #include "ir/weight.h"
 
 typedef struct km_program km_program;
@@ -18,63 +20,45 @@ typedef struct km_step km_step;
 typedef struct km_value {
     km_dtype dtype;
     km_shape shape;
-    void *data; /* row-major; valid for a constant, and for any value while its step runs */
+    void *data; /* row-major; valid for a constant, and for any value while the CPU uses it */
 
     km_step *producer; /* NULL for inputs, constants and weights */
     km_weight *weight; /* set when this reads a weight */
     bool is_constant;  /* known while lowering */
     bool is_partial;   /* symbolic only: integers in `data`, some of them KM_UNKNOWN_ELEMENT */
     bool is_static;    /* depends on constants and weights alone, so is computed once */
-
-    /* Private to src/compile. */
-    bool is_live;
-    int readers, first_use, last_use;
-    struct km_buffer *buffer;
-    int64_t rows_per_sample;
     uint64_t fingerprint;
+
+    /* What the passes find. */
+    int readers, last_use;
+    km_buffer *buffer;      /* where it lies, unless it is static */
+    km_buffer *destination; /* where it must end up, if that is outside the program */
+    int64_t rows_per_sample;
 } km_value;
 
 /* Stands for an unknown size in a partial value. */
 #define KM_UNKNOWN_ELEMENT INT32_MIN
 
-enum {
-    KM_OP_IMPURE = 1,        /* random, or calls the host: never folded */
-    KM_OP_EFFECT = 2,        /* kept even when nothing reads its outputs */
-    KM_OP_IN_PLACE = 4,      /* output 0 may overwrite input 0 */
-    KM_OP_MOVES = 8,         /* only rearranges the elements of its inputs */
-    KM_OP_VIEW = 16,         /* output 0 is the bytes of input 0 */
-    KM_OP_EPILOGUE = 32,     /* see ops/epilogue.h */
-    KM_OP_OVER_RESIDUAL = 64 /* output 0 may overwrite its epilogue's residual */
-};
-
-typedef struct {
-    const char *name;
-    /* Reads inputs[i]->data and fills outputs[i]->data. It may fail; it should not allocate. */
-    void (*run)(km_step *step);
-    /* Optional; called once before the first run, with all sizes known. May set scratch_bytes. */
-    void (*prepare)(km_program *program, km_step *step);
-    unsigned flags;
-} km_op;
-
 struct km_step {
-    const km_op *op;
+    km_primitive primitive;
+    unsigned flags; /* its primitive's, and any that its operands or programs add */
+    void *attributes;
+    size_t attributes_size;
     km_value **inputs; /* an optional input is NULL */
     km_value **outputs;
     int input_count, output_count;
-    void *options;
-    size_t options_size;
-    km_program *program;
-    const km_origin *origin;
 
-    /* Set it when row i (axis 0) of each output depends only on row i of the batched inputs. */
+    /* With KM_HAS_EPILOGUE: the length of the rows that it gives, and what it applies last. */
+    int columns;
+    km_activation activation;
+
+    /* Whether row i (axis 0) of each output depends only on row i of the batched inputs. */
     bool keeps_rows;
 
-    void *prepared;       /* what prepare worked out */
-    size_t scratch_bytes; /* set when building or in prepare */
-    void *scratch;        /* valid while it runs */
-    double flops;         /* for the profiler */
-    km_list fused;        /* km_origin of each step that was merged into this one */
-    int position;         /* private to src/compile */
+    km_program *program;
+    const km_origin *origin;
+    km_list fused; /* km_origin of each step that was merged into this one */
+    int position;  /* in `steps`, while a pass needs it */
 };
 
 /* What tests can switch off. */
@@ -84,48 +68,67 @@ struct km_program {
     km_arena *arena; /* lives as long as the program and its plan */
     bool is_symbolic;
     km_list steps, inputs, outputs;
-
-    /* Private to src/ops, src/compile and src/runtime. */
-    struct km_program *root; /* itself, unless it is a branch or a loop's */
-    km_list leaves;          /* in the root: values that read weights */
-    km_arena *strings;       /* in the root: made by this run */
-    bool is_running;         /* in the root: compiling is over */
-    bool has_effects;        /* in the root: it holds an impure step */
+    km_program *root; /* itself, unless it is a branch or a loop's */
     int depth;
-    km_list buffers; /* km_buffer, once compiled */
-    size_t memory_bytes;
-    const int *data_sizes;
-    int data_size_count, data_sizes_used;
+    km_list buffers; /* the km_buffer of its own memory, once laid out */
+
+    /* Only the root has these. */
+    km_list leaves;   /* values that read weights */
+    bool has_effects; /* it holds an impure step */
     unsigned disabled_passes;
+    const int *data_sizes; /* for km_data_size(), as earlier plans found them */
+    int data_size_count, data_sizes_used;
 };
+
+/* What lowering asks of the back end that folds constants. */
+typedef struct {
+    void (*check)(const km_step *step);               /* fails unless this module could run it */
+    void (*evaluate)(km_step *step, km_arena *arena); /* its outputs get their `data` there */
+} km_evaluator;
+extern km_role km_evaluator_role;
 
 km_program *km_program_new(km_arena *arena, bool is_symbolic);
 
 /* A program for a branch or a loop's body. It reaches outer values only as its inputs. */
 km_program *km_program_inside(km_program *parent);
 
+/* Program 0 or 1 of a branch or loop; NULL for any other step or index. */
+km_program *km_inner_program(const km_step *step, int index);
+
+/* The km_origin of the step, if it has one, and of each that was merged into it. */
+km_list km_origins_of(km_arena *arena, const km_step *step);
+km_list km_origin_names(km_arena *arena, const km_step *step); /* each of their names, once */
+
+km_value *km_new_value(km_program *p, km_dtype dtype, const km_shape *shape);
 km_value *km_input(km_program *p, km_dtype dtype, km_shape shape);
 void km_mark_output(km_program *p, km_value *value);
 
 /*
  * Adds a step in three moves: km_step_begin(), km_step_output() for each result, km_step_end().
- * `inputs` and `options` are copied; `options` must hold no padding that was left unset.
- * km_step_end() runs the step at once when its inputs are small constants. It returns output 0.
+ * `inputs` and `attributes` are copied; `attributes` must hold no padding that was left unset.
+ * km_step_end() folds the step when its inputs are small constants. It returns output 0.
  */
-km_step *km_step_begin(km_program *p, const km_op *op, km_value *const *inputs, int input_count,
-                       const void *options, size_t options_size);
+km_step *km_step_begin(km_program *p, km_primitive primitive, km_value *const *inputs,
+                       int input_count, const void *attributes, size_t attributes_size);
 km_value *km_step_output(km_step *step, km_dtype dtype, km_shape shape);
 km_value *km_step_end(km_step *step);
 
 /* The same for a step with one result. */
-km_value *km_emit(km_program *p, const km_op *op, km_value *const *inputs, int input_count,
-                  const void *options, size_t options_size, km_dtype dtype, km_shape shape);
+km_value *km_emit(km_program *p, km_primitive primitive, km_value *const *inputs, int input_count,
+                  const void *attributes, size_t attributes_size, km_dtype dtype, km_shape shape);
+#define KM_ATTRIBUTES(value) &(value), sizeof(value)
+#define KM_NO_ATTRIBUTES NULL, 0
+
+/* The same for a step with an epilogue, which gives floats and keeps rows. `kernel` may be NULL. */
+km_value *km_emit_with_epilogue(km_program *p, km_primitive primitive, km_value *source,
+                                km_value *kernel, const void *attributes, size_t attributes_size,
+                                const km_shape *shape, int columns);
 
 /* Marks the step that made `value` as one that keeps rows apart, if `condition`; returns it. */
 km_value *km_keeping_rows(km_value *value, bool condition);
 
-/* A string made by a running step. It lasts until the plan runs again. */
-km_string *km_step_string(km_step *step, size_t length);
+/* Equal for static values with equal contents. */
+uint64_t km_fingerprint(km_value *value);
 
 /*
  * The value of an integer scalar that only running can tell, for use as a size: the program so far
@@ -136,3 +139,4 @@ int km_data_size(km_program *p, km_value *scalar);
 static inline int km_rank(const km_value *value) { return value->shape.rank; }
 int km_dim(const km_value *value, int axis); /* a negative axis counts from the end */
 int km_count(const km_value *value);         /* elements, or KM_UNKNOWN */
+size_t km_bytes(const km_value *value);      /* of one whose shape is known */

@@ -1,6 +1,5 @@
-/* Constants, weights and state. */
-#include "cpu/internal.h"
-#include "cpu/statics.h"
+/* Values that start from nothing: constants, weights, state, random numbers and shapes. */
+#include "ir/build.h"
 
 #include <string.h>
 
@@ -41,34 +40,12 @@ km_value *km_typed_scalar(km_program *p, km_dtype dtype, double value)
 
 km_value *km_scalar(km_program *p, float value) { return km_typed_scalar(p, KM_FLOAT32, value); }
 
-km_value *km_fill(km_program *p, km_dtype dtype, km_shape shape, double value)
-{
-    return km_broadcast(p, km_typed_scalar(p, dtype, value), shape);
-}
-
-static void read_state(km_step *step)
-{
-    km_weight_read(*(km_weight **)step->options, step->outputs[0]->data);
-}
-
-static void prepare_assign(km_program *p, km_step *step)
-{
-    (void)p;
-    km_weight_storage(*(km_weight **)step->options);
-}
-
-static void assign(km_step *step)
-{
-    const km_value *value = step->inputs[0];
-    memcpy((*(km_weight **)step->options)->data, value->data,
-           km_tensor_bytes(value->dtype, &value->shape));
-}
-
 km_value *km_read_weight(km_program *p, km_weight *weight)
 {
-    static const km_op op = {"read state", read_state, NULL, KM_OP_IMPURE};
+
     if (weight->is_state)
-        return km_emit(p, &op, NULL, 0, &weight, sizeof(void *), weight->dtype, weight->shape);
+        return km_emit(p, KM_READ_STATE, NULL, 0, KM_ATTRIBUTES(weight), weight->dtype,
+                       weight->shape);
     km_value *value = km_new_value(p, weight->dtype, &weight->shape);
     value->weight = weight;
     value->is_static = true;
@@ -79,21 +56,33 @@ km_value *km_read_weight(km_program *p, km_weight *weight)
 
 void km_assign(km_program *p, km_weight *state, km_value *value)
 {
-    static const km_op op = {"write state", assign, prepare_assign, KM_OP_EFFECT};
+
     if (!km_shapes_agree(&state->shape, &value->shape))
         km_fail(KM_BAD_INPUT, "its state has shape %S, but this input gives %S.", &state->shape,
                 &value->shape);
     value = km_cast(p, value, state->dtype);
-    km_step_end(km_step_begin(p, &op, &value, 1, &state, sizeof(void *)));
+    km_step_end(km_step_begin(p, KM_WRITE_STATE, &value, 1, KM_ATTRIBUTES(state)));
+}
+
+km_value *km_random(km_program *p, km_stream *stream, km_distribution distribution, km_shape shape)
+{
+    km_drawing drawing = {stream, distribution};
+    return km_emit(p, KM_RANDOM, NULL, 0, KM_ATTRIBUTES(drawing), KM_FLOAT32, shape);
+}
+
+km_value *km_undecided(km_program *p, km_dtype dtype, km_shape shape)
+{
+    return km_emit(p, KM_UNDECIDED, NULL, 0, KM_NO_ATTRIBUTES, dtype, shape);
 }
 
 km_value *km_shape_of(km_program *p, const km_value *x)
 {
-    /* Never runs. A result that depends on it depends on the batch, and cannot go in slices. */
-    static const km_op op = {"shape"};
+
     km_value *sizes = km_constant(p, KM_INT32, KM_SHAPE(x->shape.rank), x->shape.dims);
     if (km_shape_is_known(&x->shape)) return sizes;
-    km_value *partial = km_emit(p, &op, (km_value **)&x, 1, NULL, 0, KM_INT32, sizes->shape);
+    /* A result that depends on this step depends on the batch, and cannot go in slices. */
+    km_value *partial =
+        km_emit(p, KM_SHAPE_OF, (km_value **)&x, 1, KM_NO_ATTRIBUTES, KM_INT32, sizes->shape);
     for (int axis = 0; axis < x->shape.rank; axis++)
         if (x->shape.dims[axis] != KM_UNKNOWN) ((int *)partial->data)[axis] = x->shape.dims[axis];
     return partial;

@@ -1,7 +1,5 @@
 /* Views: the same bytes under another shape. */
-#include "cpu/internal.h"
-
-static const km_op view_op = {"reshape", NULL, NULL, KM_OP_VIEW | KM_OP_MOVES};
+#include "ir/build.h"
 
 static int64_t known_product(const km_shape *shape, int skipped_axis)
 {
@@ -20,14 +18,19 @@ static _Noreturn void refuse(const km_value *x, const km_shape *shape)
     km_fail(KM_BAD_CONFIG, "cannot reshape %S to %S.", &x->shape, shape);
 }
 
+km_value *km_reinterpret(km_program *p, km_value *x, km_dtype dtype, km_shape shape)
+{
+    if (x->producer && x->producer->primitive == KM_VIEW) x = x->producer->inputs[0];
+    return km_keeping_rows(km_emit(p, KM_VIEW, &x, 1, KM_NO_ATTRIBUTES, dtype, shape), true);
+}
+
 km_value *km_reshape(km_program *p, km_value *x, km_shape shape)
 {
     int64_t before = known_product(&x->shape, -1);
     int64_t after = known_product(&shape, -1);
     if (before != after && before != KM_UNKNOWN && after != KM_UNKNOWN) refuse(x, &shape);
     if (km_shapes_equal(&x->shape, &shape)) return x;
-    if (x->producer && x->producer->op == &view_op) x = x->producer->inputs[0];
-    return km_keeping_rows(km_emit(p, &view_op, &x, 1, NULL, 0, x->dtype, shape), true);
+    return km_reinterpret(p, x, x->dtype, shape);
 }
 
 km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int axis)
@@ -40,21 +43,5 @@ km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int a
         if (!others || count % others) refuse(x, &shape);
         shape.dims[axis] = km_size(count / others);
     }
-    return km_reshape(p, x, shape);
-}
-
-km_value *km_expand_dims(km_program *p, km_value *x, int axis)
-{
-    km_shape shape = x->shape;
-    km_shape_insert(&shape, km_axis(axis, shape.rank + 1), 1);
-    return km_reshape(p, x, shape);
-}
-
-km_value *km_squeeze(km_program *p, km_value *x, int axis)
-{
-    km_shape shape = x->shape;
-    if (!km_sizes_agree(km_dim(x, axis), 1))
-        km_fail(KM_BAD_CONFIG, "cannot squeeze axis %d of %S.", axis, &shape);
-    km_shape_remove(&shape, km_axis(axis, shape.rank));
     return km_reshape(p, x, shape);
 }

@@ -1,8 +1,6 @@
 #include "ir/weight.h"
 
 #include "base/memory.h"
-#include "cpu/kernels/gemm.h"
-#include "cpu/statics.h"
 
 #include <string.h>
 
@@ -24,16 +22,17 @@ void *km_weight_write(km_weight *weight)
     if (!weight->data) weight->data = km_allocate(bytes_of(weight));
     weight->version = ++km_weights_epoch;
     weight->in_use = false;
-    weight->packed_columns = 0;
+    weight->packing = (km_packing){0};
     return weight->data;
 }
 
 void km_weight_read(const km_weight *weight, void *destination)
 {
+    const km_packing *packing = &weight->packing;
     if (!weight->data)
         memset(destination, 0, bytes_of(weight));
-    else if (weight->packed_columns)
-        km_unpack(weight->data, weight->packed_rows, weight->packed_columns, destination);
+    else if (packing->unpack)
+        packing->unpack(weight->data, packing->rows, packing->columns, destination);
     else
         memcpy(destination, weight->data, bytes_of(weight));
 }

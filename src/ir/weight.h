@@ -3,17 +3,26 @@
 
 #include "base/shape.h"
 
-typedef struct km_weight {
+/* A back end's own layout of a matrix. */
+typedef struct {
+    void (*unpack)(const float *packed, int rows, int columns, float *to);
+    int rows, columns;
+} km_packing;
+
+struct km_weight {
     km_dtype dtype;
     km_shape shape;
     bool is_state; /* changed by km_assign() while a plan runs, so never folded or packed */
 
-    /* Private to src/ops and src/compile. */
+    /* For back ends. */
     void *data;
-    uint64_t version; /* unique among all weights, and new after each write */
-    bool in_use;      /* a plan points at `data`, so its layout is settled */
-    int packed_rows, packed_columns;
-} km_weight;
+    uint64_t version;   /* unique among all weights, and new after each write */
+    bool in_use;        /* a plan points at `data`, so its layout is settled */
+    km_packing packing; /* all zero while it is row-major */
+};
+
+/* Changes whenever any weight is written. */
+extern uint64_t km_weights_epoch;
 
 /* Holds no memory yet. A weight that was never written reads as zeros. */
 void km_weight_init(km_weight *weight, km_dtype dtype, km_shape shape);
@@ -23,6 +32,9 @@ void *km_weight_write(km_weight *weight);
 
 /* Copies it out, row-major. */
 void km_weight_read(const km_weight *weight, void *destination);
+
+/* Its bytes as they lie, made on first use. */
+void *km_weight_storage(km_weight *weight);
 
 /* Zeroes a state weight without disturbing any plan. */
 void km_weight_clear(km_weight *weight);

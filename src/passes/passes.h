@@ -1,30 +1,38 @@
-/* From a lowered program to steps that can run: prune, fuse, prepare, and give each value a place.
- */
+/* Rewriting a lowered program, and giving its values their places. No pass knows a back end. */
 #pragma once
 
 #include "ir/program.h"
+#include "passes/planner.h"
+
+/* Prunes and fuses the program and those inside it, and settles which values share a buffer. */
+void km_optimize(km_program *p);
+
+/* A pass that only some modules have. It runs after fusing. */
+typedef struct {
+    void (*run)(km_program *p);
+} km_pass;
+extern km_role km_passes_role;
 
 /* Leaves only the steps that an output or an effect needs at run time, and counts readers. */
 void km_prune(km_program *p);
 
 /* Merges padding into windows, and scales, biases, residuals and activations into epilogues. */
-void km_fuse(km_program *p);
+void km_fuse_epilogues(km_program *p);
 
-/* Lets two threads run the two directions of a recurrent layer, which a small batch cannot split.
+/* Joins chains of element-wise steps into expressions. */
+void km_fuse_expressions(km_program *p);
+
+/* Lists the origins of `merged` among those of the step that now does its work. */
+void km_note_fused(km_step *step, const km_step *merged);
+
+/* Gives each value that is not static a buffer. `owner` is the branch or loop that holds `p`. */
+void km_share_buffers(km_program *p, const km_step *owner);
+
+/*
+ * Sets the offsets of the program's own buffers, and returns the size of their block. `scratch` has
+ * a buffer for each step, of which the back end has set the `bytes`.
  */
-void km_pair_steps(km_program *p);
-
-/* Gives every value that is not static a place in one block, which the program's arena owns. */
-void km_place_values(km_program *p);
-
-/* All of the above. Afterwards each input and output has its `data`. */
-void km_compile(km_program *p);
-
-/* Program 0 or 1 of a branch or loop; NULL for any other step. */
-const km_program *km_inner_program(const km_step *step, int index);
-
-void km_run_step(km_step *step);
-void km_run_program(km_program *p);
+uint64_t km_lay_out(km_program *p, km_buffer *scratch);
 
 /*
  * For a symbolic program whose inputs have an unknown batch: the elements in one row of its largest

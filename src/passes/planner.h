@@ -2,13 +2,7 @@
 #pragma once
 
 #include "base/collections.h"
-
-#include <stdbool.h>
-
-typedef struct km_buffer {
-    uint64_t bytes, offset;
-    int first_use, last_use; /* steps, inclusive */
-} km_buffer;
+#include "ir/buffer.h"
 
 /* Sets the offsets of `buffers`, which are in order of first use, and returns the block's size. */
 uint64_t km_plan_buffers(const km_list *buffers);

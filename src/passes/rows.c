@@ -3,7 +3,6 @@
  * unknown size, on axis 0, and each step must keep that axis's rows apart. A reshape may split a
  * sample into several rows, which `rows_per_sample` follows.
  */
-#include "cpu/internal.h"
 #include "passes/passes.h"
 
 /* The elements in a row, or 0 unless axis 0 alone is unknown. */
@@ -33,15 +32,15 @@ static int64_t shared_rows(const km_step *step)
 static bool follow(const km_step *step, int64_t *largest)
 {
     int64_t rows = shared_rows(step);
-    if (rows < 0 || step->op->flags & (KM_OP_IMPURE | KM_OP_EFFECT)) return false;
+    if (rows < 0 || step->flags & (KM_IS_IMPURE | KM_HAS_EFFECT)) return false;
     for (int i = 0; i < step->output_count; i++) {
         km_value *output = step->outputs[i];
         if (!rows && km_shape_is_known(&output->shape)) continue;
         int64_t size = row_size(output);
         /* A fill is the same in every row; anything else made to the batch's size may not be. */
-        if (!size || !step->keeps_rows || (!rows && step->op != &km_broadcast_op)) return false;
+        if (!size || !step->keeps_rows || (!rows && step->primitive != KM_BROADCAST)) return false;
         output->rows_per_sample = rows ? rows : 1;
-        if (step->op->flags & KM_OP_VIEW) {
+        if (step->primitive == KM_VIEW) {
             int64_t sample = rows * row_size(step->inputs[0]);
             if (sample % size) return false;
             output->rows_per_sample = sample / size;

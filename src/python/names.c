@@ -55,25 +55,24 @@ static km_object text_object(const char *text)
     return (km_object){{.kind = KM_ARG_STRING, .text = text}, NULL};
 }
 
-km_object km_python_global(km_call *call, const char *name)
+km_object km_python_global(const km_caller *caller, const char *name)
 {
     const char *modules =
         "tf tensorflow keras tf_keras K backend activations imagenet_utils np numpy math";
     const char *builtins = "abs bool float int len list max min pow range round slice sum tuple";
     /* In Keras 2's day, `ops` was a private module of TensorFlow. */
-    if (km_word_index(modules, name) >= 0 ||
-        (km_equal(name, "ops") && call->layer->dialect.major >= 3))
+    if (km_word_index(modules, name) >= 0 || (km_equal(name, "ops") && caller->keras_major >= 3))
         return at_path(name);
     if (km_word_index(builtins, name) >= 0)
-        return at_path(km_format(call->p->arena, "builtins.%s", name));
+        return at_path(km_format(caller->p->arena, "builtins.%s", name));
     if (km_equal(name, "Ellipsis")) return (km_object){{.kind = KM_ARG_ELLIPSIS}, NULL};
     km_fail(KM_UNSUPPORTED, "its function uses the global %q, whose value the file does not hold",
             name);
 }
 
-km_object km_python_import(km_call *call, const char *module)
+km_object km_python_import(const km_caller *caller, const char *module)
 {
-    char *name = km_arena_string(call->p->arena, module), *dot = strchr(name, '.');
+    char *name = km_arena_string(caller->p->arena, module), *dot = strchr(name, '.');
     if (dot) *dot = '\0';
     if (km_word_index("tensorflow keras tf_keras numpy math", name) < 0)
         km_fail(KM_UNSUPPORTED, "its function needs the module %q", module);
@@ -81,12 +80,12 @@ km_object km_python_import(km_call *call, const char *module)
     while (dot) {
         name = dot + 1;
         if ((dot = strchr(name, '.'))) *dot = '\0';
-        object = km_python_attribute(call, object, name);
+        object = km_python_attribute(caller, object, name);
     }
     return object;
 }
 
-static km_object module_attribute(km_call *call, const char *module, const char *name)
+static km_object module_attribute(const km_caller *caller, const char *module, const char *name)
 {
     static const double constants[] = {3.14159265358979323846, 2.71828182845904523536, INFINITY,
                                        NAN};
@@ -100,26 +99,27 @@ static km_object module_attribute(km_call *call, const char *module, const char 
         return (km_object){{0}, NULL};
     if (has_dtypes && km_word_index(dtypes, name) >= 0) return text_object(name);
     if (km_ends_with(module, ".ResizeMethod")) {
-        static const char *const methods[] = {"bilinear", "nearest",  "bicubic",  "area",
-                                              "lanczos3", "lanczos5", "gaussian", "mitchellcubic"};
-        int method = km_word_index(
-            "BILINEAR NEAREST_NEIGHBOR BICUBIC AREA LANCZOS3 LANCZOS5 GAUSSIAN MITCHELLCUBIC",
-            name);
-        if (method >= 0) return text_object(methods[method]);
+        static km_word_pairs METHODS = {
+            {"BILINEAR", "bilinear"}, {"NEAREST_NEIGHBOR", "nearest"},    {"BICUBIC", "bicubic"},
+            {"AREA", "area"},         {"LANCZOS3", "lanczos3"},           {"LANCZOS5", "lanczos5"},
+            {"GAUSSIAN", "gaussian"}, {"MITCHELLCUBIC", "mitchellcubic"}, {0},
+        };
+        const char *method = km_translate(METHODS, name);
+        if (method) return text_object(method);
     }
-    return at_path(km_format(call->p->arena, "%s.%s", module, name));
+    return at_path(km_format(caller->p->arena, "%s.%s", module, name));
 }
 
-static km_object value_attribute(km_call *call, km_arg owner, const char *name)
+static km_object value_attribute(const km_caller *caller, km_arg owner, const char *name)
 {
     bool is_tensor = owner.kind == KM_ARG_TENSOR, is_list = owner.kind == KM_ARG_LIST;
     if (is_tensor && km_word_index("shape dtype ndim", name) >= 0)
-        return (km_object){km_call_path(call, km_format(call->p->arena, "ops.%s", name), &owner, 1),
-                           NULL};
+        return (km_object){
+            km_call_path(caller, km_format(caller->p->arena, "ops.%s", name), &owner, 1), NULL};
     if ((is_tensor && km_equal(name, "get_shape")) || (is_list && km_equal(name, "as_list")))
-        return (km_object){owner, km_format(call->p->arena, ".%s", name)};
+        return (km_object){owner, km_format(caller->p->arena, ".%s", name)};
     if (is_list && km_word_index("rank ndims", name) >= 0)
-        return (km_object){km_python_integer(owner.count), NULL};
+        return (km_object){km_integer_arg(owner.count), NULL};
     if (is_list && km_arg_item(&owner, name))
         return (km_object){*km_arg_item(&owner, name), NULL}; /* top_k's */
     /* A dtype is its name here, and TensorFlow 1's Dimension is its size. */
@@ -131,20 +131,25 @@ static km_object value_attribute(km_call *call, km_arg owner, const char *name)
     km_fail(KM_UNSUPPORTED, "its function uses the attribute %q, which is not supported", name);
 }
 
-km_object km_python_attribute(km_call *call, km_object owner, const char *name)
+km_object km_python_attribute(const km_caller *caller, km_object owner, const char *name)
 {
-    return owner.path ? module_attribute(call, owner.path, name)
-                      : value_attribute(call, owner.value, name);
+    return owner.path ? module_attribute(caller, owner.path, name)
+                      : value_attribute(caller, owner.value, name);
 }
 
 km_arg km_python_value(km_object object)
 {
-    static const char *const names[] = {"float32", "bool", "hann", "hamming"};
+    static km_word_pairs AS_TEXT = {
+        {"builtins.float", "float32"},
+        {"builtins.bool", "bool"},
+        {"tf.signal.hann_window", "hann"},
+        {"tf.signal.hamming_window", "hamming"},
+        {0},
+    };
     if (!object.path) return object.value;
-    int index = km_word_index(
-        "builtins.float builtins.bool tf.signal.hann_window tf.signal.hamming_window", object.path);
-    if (index < 0)
+    const char *text = km_translate(AS_TEXT, object.path);
+    if (!text)
         km_fail(KM_UNSUPPORTED, "its function uses %q as a value, which is not supported",
                 object.path);
-    return text_object(names[index]).value;
+    return km_text_arg(text);
 }

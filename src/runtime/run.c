@@ -1,7 +1,6 @@
-/* Running a plan, with or without a clock on each step. */
-#include "base/host.h"
-#include "passes/passes.h"
-#include "runtime/plan.h"
+/* One prediction: its slices, and the chain of plans when sizes depend on data. */
+
+#include "runtime/session.h"
 
 #include <string.h>
 
@@ -9,82 +8,110 @@ enum { MOST_DATA_SIZES = 256 };
 
 static void stop_running(void *plan) { ((km_plan *)plan)->is_running = false; }
 
-/* Closed by km_undo(). */
-static void start_running(km_plan *plan)
+/* A plan that is running is never freed. Closed by km_undo(). */
+static void start_running(km_session *session, km_plan *plan)
 {
-    km_program *p = plan->program;
-    km_current_budget = plan->session->budget;
+    km_current_budget = session->model->budget;
     km_defer(stop_running, plan);
     plan->is_running = true;
-    if (p->strings) km_arena_free(p->strings);
-    p->strings = NULL;
-    p->is_running = true;
+}
+
+void km_run_plan(km_session *session, km_plan *plan, double *times)
+{
+    km_executable *executable = plan->executable;
+    start_running(session, plan);
+    km_cpu_begin_run(executable);
+    double now = times ? km_host_now() : 0;
+    for (int i = 0; i < executable->job_count; i++) {
+        km_cpu_run_job(&executable->jobs[i]);
+        if (!times) continue;
+        times[i] -= now;
+        now = km_host_now();
+        times[i] += now;
+    }
+    km_blame = NULL;
+    km_undo();
 }
 
 /* The plan that carries on with the size that `plan` found, and has a copy of its inputs. */
-static km_plan *next_plan(km_plan *plan)
+static km_plan *next_plan(km_session *session, km_plan *plan)
 {
-    km_request request = plan->request;
-    if (request.size_count == MOST_DATA_SIZES)
+    km_plan_key key = plan->key;
+    if (key.size_count == MOST_DATA_SIZES)
         km_fail(KM_LIMIT, "more than the limit of %d sizes depend on data.", MOST_DATA_SIZES);
     int sizes[MOST_DATA_SIZES];
-    memcpy(sizes, request.sizes, request.size_count * sizeof(int));
-    sizes[request.size_count++] =
+    memcpy(sizes, key.sizes, key.size_count * sizeof(int));
+    sizes[key.size_count++] =
         km_size(km_load_integer(plan->outputs->dtype, plan->outputs->data, 0));
-    request.sizes = sizes;
-    km_plan *next = km_find_plan(plan->session, &request);
-    for (int i = 0; i < plan->program->inputs.count; i++) {
-        const km_port *input = &plan->inputs[i];
-        memcpy(next->inputs[i].data, input->data, km_tensor_bytes(input->dtype, &input->shape));
-    }
+    key.sizes = sizes;
+    start_running(session, plan);
+    km_plan *next = km_find_plan(session, &key);
+    km_undo();
+    for (int i = 0; i < plan->program->inputs.count; i++)
+        memcpy(next->inputs[i].data, plan->inputs[i].data,
+               km_bytes(plan->program->inputs.items[i]));
     return next;
 }
 
-KM_EXPORT(km_plan_run) km_plan *km_plan_run(km_plan *plan)
+static void show_outputs(km_session *session, km_plan *plan)
 {
-    if (!km_plan_is_current(plan)) return NULL;
-    for (;;) {
-        start_running(plan);
-        km_run_program(plan->program);
-        km_plan *next = plan->finds_size ? next_plan(plan) : NULL;
-        km_undo();
-        if (!next) return plan;
-        plan = next;
-    }
+    session->last_plan = plan;
+    session->run.outputs = plan->outputs;
+    session->run.output_count = plan->program->outputs.count;
 }
 
-#ifdef __wasm__
-KM_IMPORT(now) double host_now(void);
-KM_IMPORT(profiled) void host_profiled(const char *kernel, double milliseconds, double flops);
-KM_IMPORT(profiledLayer) void host_profiled_layer(const char *name);
-
-/* Clocks in pages are coarse, so times are the mean of as many runs as fit in `budget`. */
-KM_EXPORT(km_plan_profile) void km_plan_profile(km_plan *plan, double budget)
+KM_EXPORT(km_run_begin)
+km_run *km_run_begin(km_session *session, const km_feed *feeds, int count, int flags)
 {
-    km_program *p = plan->program;
-    km_current_budget = plan->session->budget;
-    double *totals = km_allocate_zeroed(p->steps.count * sizeof(double));
-    km_defer(km_free, totals);
-    int runs = 0;
-    double now = host_now();
-    for (double end = now + budget; !runs || (now < end && !p->has_effects); runs++) {
-        start_running(plan);
-        now = host_now();
-        for (int i = 0; i < p->steps.count; i++) {
-            km_run_step(p->steps.items[i]);
-            totals[i] -= now;
-            now = host_now();
-            totals[i] += now;
-        }
-        km_blame = NULL;
-        km_undo();
-    }
-    for (int i = 0; i < p->steps.count; i++) {
-        const km_step *step = p->steps.items[i];
-        host_profiled(step->op->name, totals[i] / runs, step->flops);
-        if (step->origin) host_profiled_layer(step->origin->name);
-        KM_EACH (km_origin, origin, step->fused) host_profiled_layer(origin->name);
-    }
+    session->first_plan = NULL;
+    km_current_budget = session->model->budget;
+    km_feed *shaped = km_arena_copy(km_arena_deferred(), feeds, count * sizeof *feeds);
+    km_shape_feeds(session->model, shaped, count);
+    km_plan_key key = {.feeds = shaped, .count = count, .flags = flags & ~KM_RUN_WHOLE};
+    int rows = flags & KM_RUN_WHOLE ? 0 : km_slice_rows(session, &key);
+    int batch = rows ? shaped->shape.dims[0] : 0;
+    for (int i = 0; rows && i < count; i++) shaped[i].shape.dims[0] = rows;
+    km_plan *plan = km_find_plan(session, &key);
     km_undo();
+
+    session->first_plan = plan;
+    session->slice_rows = rows;
+    session->run = (km_run){
+        .inputs = plan->inputs, .input_count = plan->program->inputs.count, .batch = batch};
+    show_outputs(session, plan);
+    return &session->run;
 }
-#endif
+
+KM_EXPORT(km_run_is_ready) bool km_run_is_ready(km_run *run)
+{
+    km_plan *plan = km_session_of(run)->first_plan;
+    return plan && !plan->is_running && !run->first_row && km_plan_is_current(plan);
+}
+
+km_plan *km_first_plan(const km_session *session)
+{
+    if (!session->first_plan || !km_plan_is_current(session->first_plan))
+        km_fail(KM_BAD_ARGUMENT, "the model has changed since this run began.");
+    return session->first_plan;
+}
+
+KM_EXPORT(km_run_compute) bool km_run_compute(km_run *run)
+{
+    km_session *session = km_session_of(run);
+    km_plan *plan = km_first_plan(session);
+    bool finds_sizes = plan->finds_size;
+    km_run_plan(session, plan, NULL);
+    while (plan->finds_size) {
+        plan = next_plan(session, plan);
+        km_run_plan(session, plan, NULL);
+    }
+    show_outputs(session, plan);
+    return finds_sizes;
+}
+
+KM_EXPORT(km_run_next) bool km_run_next(km_run *run)
+{
+    int rows = km_session_of(run)->slice_rows, last = run->batch - rows;
+    run->first_row = run->first_row < last ? km_min(run->first_row + rows, last) : 0;
+    return run->first_row;
+}

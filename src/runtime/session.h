@@ -1,51 +1,72 @@
-/*
- * Runs one model: keeps a few plans, one for each combination of input types, shapes and variant.
- * js/engine/runner.js drives it; native callers use km_session_plan() and km_plan_run().
- */
+/* A session keeps a few plans of one model: one for each combination of feeds and flags. */
 #pragma once
 
-#include "ir/program.h"
+#include "base/host.h"
+#include "cpu/cpu.h"
+#include "runtime/model.h"
 
-/* One input as the caller gave it. */
+/* What a plan was made for. */
 typedef struct {
-    km_dtype dtype;
-    km_shape shape;
-    int is_bare;         /* a flat array: `shape` is [length], and the model must infer the rest */
-    int sparse_capacity; /* nonzero when it comes as coordinates and values */
-} km_feed;
+    const km_feed *feeds;
+    int count, flags;
+    const int *sizes; /* those that depend on data, as far as earlier plans found them */
+    int size_count;
+} km_plan_key;
 
-/*
- * Builds the model's program: checks and conforms the `inputs` (one for each feed), lowers the
- * graph, and marks the outputs. `variant` is the model's own (the training flag, given masks, the
- * losses). It is called symbolically too, with an unknown batch, to learn if rows are independent.
- */
-typedef void (*km_lowering)(void *model, km_program *p, km_value **inputs, const km_feed *feeds,
-                            int count, int variant);
+typedef struct km_plan {
+    km_program *program;
+    km_executable *executable;
+    km_array *inputs, *outputs;
+    km_plan_key key;
+    struct km_plan *older;
+    uint64_t epoch;  /* of the weights, when they were last found unchanged */
+    bool finds_size; /* its outputs are a size that the next plan needs, and then its inputs */
+    bool is_running, is_stale;
+} km_plan;
 
-typedef struct km_session km_session;
-typedef struct km_plan km_plan;
+struct km_session {
+    km_run run;          /* first, so that it leads to its session */
+    km_plan *first_plan; /* of the run, or NULL once that is gone */
+    km_plan *last_plan;  /* which computed its outputs */
+    int slice_rows;
 
-/* Charged to the current budget, which each of its entries makes current again. */
-km_session *km_session_new(km_lowering lower, void *model);
-void km_session_free(void *session); /* takes NULL, and suits km_arena_on_free() */
+    km_model *model;
+    km_plan *newest;
+    unsigned disabled_passes;
 
-/* Drops every plan, after the graph has changed. Writing a weight needs no call. */
-void km_session_forget(km_session *session);
+    /* The last answer of km_slice_rows(), and a hash of what it was asked. */
+    uint64_t slicing_hash;
+    int slicing_answer;
+};
+
+/* Adds the program's inputs and lowers the model. Returns KM_OK, or how that failed. */
+km_status km_try_lowering(km_model *model, km_program *p, const km_plan_key *key);
+
+/* The session owns the plan, which stays valid until the next call that takes the session. */
+km_plan *km_find_plan(km_session *session, const km_plan_key *key);
+
+/* Whether the weights that it read are as they were. */
+bool km_plan_is_current(km_plan *plan);
 
 /* For tests: the KM_PASS_ flags of passes to leave out of later plans. */
 void km_session_disable_passes(km_session *session, unsigned passes);
 
-/* The session owns the plan, which stays valid until the next call that takes the session. */
-km_plan *km_session_plan(km_session *session, const km_feed *feeds, int count, int variant);
+/* feeds.c */
 
-/* Its inputs, outputs and steps. Fill each input's `data`, run, and read the result's outputs. */
-km_program *km_plan_program(km_plan *plan);
+/* Checks the feeds against the model's inputs, and gives flat ones their shapes. */
+void km_shape_feeds(const km_model *model, km_feed *feeds, int count);
 
-/*
- * Returns the plan that holds the outputs: this one, or a later one when a size depends on data.
- * Returns NULL without running when a weight has changed; ask the session again.
- */
-km_plan *km_plan_run(km_plan *plan);
+/* How many rows of these feeds to run at once, or 0 for all. */
+int km_slice_rows(km_session *session, const km_plan_key *key);
 
-/* For tests: whether two buffers that are alive together share a byte. */
-bool km_plan_overlaps(const km_plan *plan);
+/* run.c */
+
+KM_IMPORT(now) double km_host_now(void); /* in milliseconds */
+
+static inline km_session *km_session_of(km_run *run) { return (km_session *)run; }
+
+/* Fails if the model has changed since km_run_begin(). */
+km_plan *km_first_plan(const km_session *session);
+
+/* Runs the plan, and adds each job's milliseconds to `times`, if given. */
+void km_run_plan(km_session *session, km_plan *plan, double *times);

@@ -1,5 +1,6 @@
 /* An equation comes down to at most one matrix product, between transposes and reshapes. */
-#include "keras/layers/config.h"
+#include "base/text.h"
+#include "tensor/tensor.h"
 
 #include <string.h>
 
@@ -140,16 +141,6 @@ static void simplify(km_program *p, operand *x, const labels *other, const label
     }
 }
 
-/* Joins axes [from, to) of `x` into one. */
-static km_value *merged(km_program *p, km_value *x, int from, int to)
-{
-    if (to == from + 1) return x;
-    km_shape shape = x->shape;
-    for (int axis = from; axis < to; axis++) km_shape_remove(&shape, from);
-    km_shape_insert(&shape, from, km_shape_product(&x->shape, from, to));
-    return km_reshape(p, x, shape);
-}
-
 static int size_of(const operand *x, char label)
 {
     return km_dim(x->value, position(&x->axes, label));
@@ -171,12 +162,12 @@ static operand contract(km_program *p, const operand *a, const operand *b, const
 
     int lead = length(&batch);
     km_value *left = arranged(p, a, joined(joined(batch, rows), inner));
-    left = merged(p, left, lead + length(&rows), km_rank(left));
+    left = km_merge_axes(p, left, lead + length(&rows), km_rank(left));
     if (lead) /* otherwise the rows may keep their axes */
-        left = merged(p, left, lead, km_rank(left) - 1);
+        left = km_merge_axes(p, left, lead, km_rank(left) - 1);
     km_value *right = arranged(p, b, joined(joined(batch, inner), columns));
-    right = merged(p, right, lead + length(&inner), km_rank(right));
-    right = merged(p, right, lead, km_rank(right) - 1);
+    right = km_merge_axes(p, right, lead + length(&inner), km_rank(right));
+    right = km_merge_axes(p, right, lead, km_rank(right) - 1);
     km_value *product = km_matmul(p, left, right);
 
     km_shape shape = product->shape;

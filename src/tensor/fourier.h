@@ -1,11 +1,7 @@
-/* Fourier transforms along the last axis, of any length. Layers with spectrograms share them. */
+/* Fourier transforms along the last axis, of any length.  */
 #pragma once
 
-#include "ir/program.h"
-
-typedef struct {
-    km_value *real, *imaginary;
-} km_spectrum;
+#include "tensor/tensor.h"
 
 /* numpy.fft.rfft: [..., n], cut or padded with zeros to `length`, gives [..., length / 2 + 1]. */
 km_spectrum km_rfft(km_program *p, km_value *x, int length);
@@ -16,8 +12,11 @@ km_value *km_irfft(km_program *p, km_spectrum x, int length);
 /* numpy.fft.fft, or numpy.fft.ifft when `inverse`. */
 km_spectrum km_fft(km_program *p, km_spectrum x, bool inverse);
 
-/* Every whole window of `length` entries, `step` apart: [..., n] gives [..., frames, length]. */
-km_value *km_frames(km_program *p, km_value *x, int length, int step);
+/* Triangular filters, evenly spaced in mels from `lowest` to `highest` hertz: [bins, bands]. */
+km_value *km_mel_filters(km_program *p, int bins, int bands, double nyquist, double lowest,
+                         double highest);
+
+km_value *km_complex_part(km_program *p, km_value *x, int part); /* 0 is real, 1 imaginary */
 
 /* A "hann" or "hamming" window as tf.signal makes it: a constant [length]. */
 km_value *km_taper(km_program *p, const char *name, int length, bool periodic);

@@ -102,3 +102,13 @@ test('progress shows on a terminal, and is wiped', () => {
   });
   assert(stderr.endsWith('2 rows (100%)\r\x1b[K'), JSON.stringify(stderr));
 });
+
+test('plan shows each fused step, with its layers', () => {
+  const lines = outputOf(['plan', DIGITS_MODEL, '-b', '2']).trimEnd().split('\n');
+  assert.equal(lines[0], '%0 float32[2, 28, 28, 1] = input');
+  assert.match(
+    lines[1],
+    /^%1 float32\[2, 14, 14, 12\] = convolution\(%0, .* then clamp.*# "edges"$/,
+  );
+  assert.equal(lines.at(-1), 'output %10');
+});

@@ -1,20 +1,14 @@
-// Watches the wasm instances that the package starts, to reach the core's hooks for tests.
-// Import it before loading a model.
-const instances = [];
-const instantiate = WebAssembly.instantiate;
-WebAssembly.instantiate = async (module, imports) => {
-  const instance = await instantiate(module, imports);
-  instances.push({ exports: instance.exports, memory: imports.env.memory });
-  return instance;
-};
+// The core's hooks for tests, over all instances. Import it before loading a model.
+import { instances, sumOverInstances } from '../../bench/wasm-memory.js';
 
-const sum = (measure) => instances.reduce((total, instance) => total + measure(instance), 0);
+export { liveBytes } from '../../bench/wasm-memory.js';
 
-/** Bytes that the core has allocated and not freed. */
-export const liveBytes = () => sum(({ exports }) => exports.km_live_bytes() >>> 0);
+/** How many blocks have been allocated so far, whether or not they were freed. */
+export const allocationCount = () =>
+  sumOverInstances(({ exports }) => exports.km_allocation_count());
 
 /** The size of all wasm memories, which also shows fragmentation. */
-export const memoryBytes = () => sum(({ memory }) => memory.buffer.byteLength);
+export const memoryBytes = () => sumOverInstances(({ memory }) => memory.buffer.byteLength);
 
 /** Makes each instance's `countdown`-th allocation from now fail; 0 for none. */
 export function failAllocation(countdown) {

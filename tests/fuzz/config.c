@@ -1,12 +1,11 @@
 /* A model's JSON: the graph, every layer's options, and then a plan and a prediction. */
-#include "api/load.h"
 #include "fuzz/harness.h"
 
 #include <string.h>
 
 void fuzz(const fuzz_input *input)
 {
-    fuzz_model(input, host_add_file("model.json", input->bytes, input->size), KM_WEIGHTS_SET_LATER);
+    fuzz_model(input, km_open_bytes("model.json", input->bytes, input->size), KM_WEIGHTS_SET_LATER);
 }
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);

@@ -17,13 +17,13 @@ int fuzz_add_files(const fuzz_input *input)
     const uint8_t *at = input->bytes;
     const uint8_t *end = at + input->size;
     if (input->size < MARK_SIZE || memcmp(at, MARK, MARK_SIZE) != 0)
-        return host_add_file("model", at, input->size);
+        return km_open_bytes("model", at, input->size);
     for (int count = 0; at < end && count < MAX_FILES; count++) {
         char name[MAX_NAME] = "";
         at += MARK_SIZE;
         for (int i = 0; at < end && *at++ != '\n' && i < MAX_NAME - 1; i++) name[i] = (char)at[-1];
         const uint8_t *next = next_mark(at, end);
-        host_add_file(name, at, (size_t)(next - at));
+        km_open_bytes(name, at, (size_t)(next - at));
         at = next;
     }
     return 1;
@@ -65,13 +65,15 @@ static void run_target(void *input) { fuzz(input); }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    km_start(0);
     size_t before = km_live_bytes();
     km_status status = km_try(run_target, &(fuzz_input){bytes, size});
     km_fail_allocation(0);
     km_current_budget = NULL;
-    host_forget_files();
-    host_require(status == KM_OK || *km_error_message(), "a failure has a message");
-    host_require(status < KM_NEEDS_FULL, "a failure has a code for callers");
-    host_require(km_live_bytes() == before, "nothing leaks");
+    km_close_files();
+    require(status == KM_OK || *km_error_message(), "a failure has a message");
+    require(status < KM_NEEDS_FEATURE, "a failure has a code for callers");
+    require(status != KM_HOST_FAILED, "reads stay inside their file, and paths inside the folder");
+    require(km_live_bytes() == before, "nothing leaks");
     return 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/store.h"
-#include "native/host.h"
+#include "native/require.h"
 
 /* What one input may allocate: small, so that absurd sizes end early. */
 enum { FUZZ_MEMORY = 32 << 20, FUZZ_MODEL_MEMORY = 4 << 20 };

@@ -4,7 +4,7 @@
 void fuzz(const fuzz_input *input)
 {
     km_reader reader = fuzz_reader();
-    km_file *file = km_file_open(&reader, host_add_file("model", input->bytes, input->size));
+    km_file *file = km_file_open(&reader, km_open_bytes("model", input->bytes, input->size));
     km_hdf5_object *root = km_hdf5_open(file);
     if (root) {
         km_hdf5_text(root, "model_config");

@@ -1,5 +1,4 @@
 /* A Lambda layer's marshalled code, which the input is, with defaults and a closure to draw on. */
-#include "api/load.h"
 #include "fuzz/harness.h"
 
 #define CONFIG                                                                                     \
@@ -30,7 +29,7 @@ void fuzz(const fuzz_input *input)
     km_text config = {.arena = km_arena_deferred()};
     km_text_format(&config, CONFIG, base64(config.arena, input),
                    EXTRAS[input->size ? input->bytes[input->size - 1] % KM_LENGTH(EXTRAS) : 0]);
-    fuzz_model(input, host_add_file("model.json", config.data, config.length),
+    fuzz_model(input, km_open_bytes("model.json", config.data, config.length),
                KM_WEIGHTS_SET_LATER);
     km_undo();
 }

@@ -1,5 +1,4 @@
 /* Whole saved models in every format: binding their weights and vocabularies, and a prediction. */
-#include "api/load.h"
 #include "fuzz/harness.h"
 
 void fuzz(const fuzz_input *input)

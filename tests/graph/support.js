@@ -59,3 +59,9 @@ export function randomFrom(seed) {
     );
   return next;
 }
+
+/** The lines of the model's plan for these input shapes. */
+export function planOf(model, ...shapes) {
+  const owner = ownerOf(model);
+  return owner.engine.takeText(owner.call('km_model_print_plan', shapes)).trimEnd().split('\n');
+}

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { loadModel } from 'kerasm';
 import { createBuilder } from 'kerasm/graph';
-import { liveBytes } from '../endurance/instances.js';
+import { allocationCount, liveBytes } from '../endurance/instances.js';
 import { assertClose } from '../support/cases.js';
 
 const DIGITS = fileURLToPath(new URL('../../web/models/digits.keras', import.meta.url));
@@ -63,10 +63,17 @@ test('a repeated prediction allocates nothing, and its result is a copy', async 
   const model = await loadModel(DIGITS);
   const first = model.predict(waves(1, 28, 28, 1));
   const kept = first.data.slice();
-  const before = liveBytes();
+  const before = allocationCount();
   model.predict({ data: new Float32Array(784), shape: [1, 28, 28, 1] });
-  assert.equal(liveBytes(), before);
+  assert.equal(allocationCount(), before);
   assert.deepEqual(first.data, kept);
+
+  const batch = waves(40, 28, 28, 1);
+  model.predict(batch);
+  const afterNewShape = allocationCount();
+  assert(afterNewShape > before);
+  model.predict(batch);
+  assert.equal(allocationCount(), afterNewShape);
 });
 
 test('packing leaves the weights as they were', async () => {

@@ -161,7 +161,7 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
     free_blocks();
 }
 
-static double activated(km_activation_kind kind, double x)
+static double activated(km_scalar_op kind, double x)
 {
     double hard = fmin(fmax(x / 6 + 0.5, 0), 1);
     double values[] = {x,
@@ -192,7 +192,7 @@ static void check_activations(int count)
 {
     float *in = input(count);
     float *out = output(count);
-    for (km_activation_kind kind = KM_IDENTITY; kind <= KM_ROUND; kind++) {
+    for (km_scalar_op kind = KM_IDENTITY; kind <= KM_ROUND; kind++) {
         for (int i = 0; i < count; i++)
             in[i] = kind == KM_LOG ? fabsf(in[i]) : in[i] * (kind ? 1.0F : 6.0F);
         km_activate_floats(&(km_activation){kind, 0.25F, 0.5F}, in, out, count);
@@ -266,18 +266,22 @@ static void check_elementwise(int count)
     float *a = input(count);
     float *b = input(count);
     float *out = output(count);
-    for (int form = 0; form < 2 * (KM_FLOAT_MINIMUM + 1); form++) {
-        int step = form % 2;
-        km_block block = {{(char *)out, (char *)a, (char *)b}, {0}, {4, 4, 4 * step}, 1, count};
-        km_combine_floats(&block, form / 2);
+    for (km_scalar_op op = KM_ADD; op <= KM_MINIMUM; op++) {
+        km_combine_floats(op, a, b, out, count);
         for (int i = 0; i < count; i++) {
             double x = a[i];
-            double y = b[i * step];
+            double y = b[i];
             expect("combine", count, out[i],
-                   (double[]){x + y, x - y, x * y, x / y, fmax(x, y), fmin(x, y)}[form / 2]);
+                   (double[]){x + y, x - y, x * y, x / y, fmax(x, y), fmin(x, y)}[op - KM_ADD]);
         }
+    }
+    for (int step = 0; step < 2; step++) {
+        km_block block = {.data = {(char *)out, (char *)a},
+                          .column_stride = {4, 4 * step},
+                          .rows = 1,
+                          .columns = count};
         km_copy_block(&block, 4);
-        for (int i = 0; i < count; i++) expect("copy", count, out[i], a[i]);
+        for (int i = 0; i < count; i++) expect("copy", count, out[i], a[i * step]);
     }
     km_sum_of_products(a, b, a, a, out, count);
     for (int i = 0; i < count; i++) expect("sum of products", count, out[i], a[i] * (b[i] + a[i]));

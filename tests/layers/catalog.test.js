@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { currentPage, layerFamilies, PAGE } from './catalog.js';
+import { contentsOf } from '../support/modules.js';
+import { activationsOf, currentPage, layerFamilies, PAGE } from './catalog.js';
 import { loadLayer } from './models.js';
 
 const page = readFileSync(PAGE, 'utf8');
 
-test('docs/layers.md matches the tables in the code', () => {
-  assert.equal(page, currentPage(), 'run `make layers-doc`');
+test('docs/layers.md matches the tables in the code', async () => {
+  assert.equal(page, await currentPage(), 'run `make layers-doc`');
 });
 
 test('the page lists ops of every namespace', () => {
@@ -26,10 +27,7 @@ test('no class is in two rows', () => {
 });
 
 test('each activation that the page lists loads', async () => {
-  const names = page
-    .split('## Activations')[1]
-    .split('<!--')[0]
-    .match(/(?<=`)\w+(?=`)/g);
+  const names = activationsOf(await contentsOf('full'));
   assert.ok(names.length > 30);
   for (const activation of names) {
     await assert.doesNotReject(loadLayer('Activation', { activation }, [[null, 2]]));

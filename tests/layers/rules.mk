@@ -2,7 +2,7 @@
 KERAS_PYTHON ?= python3
 
 .PHONY: layers-doc check-layers
-layers-doc:
+layers-doc: | js/dist/index.js
 	node tests/layers/catalog.js
 
 check-layers:

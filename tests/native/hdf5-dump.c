@@ -1,7 +1,7 @@
 /* Prints as JSON what the HDF5 reader finds in a file, for hdf5-compare.js. */
 #include "base/json.h"
 #include "formats/hdf5.h"
-#include "native/host.h"
+#include "native/require.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -61,8 +61,8 @@ static void dump_file(void *arguments)
     km_reader reader = {km_arena_deferred()};
     km_list names = {0};
     for (char **name = words + 1; *name; name++) km_list_add(reader.arena, &names, *name);
-    const km_hdf5_object *root = km_hdf5_open(km_file_open(&reader, host_add_path(words[0])));
-    host_require(root, "the file is HDF5");
+    const km_hdf5_object *root = km_hdf5_open(km_file_open(&reader, km_open_path(words[0])));
+    require(root, "the file is HDF5");
     km_text out = {.arena = reader.arena};
     dump(&out, root, &names);
     puts(out.data);
@@ -72,9 +72,10 @@ static void dump_file(void *arguments)
 /* Usage: hdf5-dump FILE [ATTRIBUTE...] */
 int main(int count, char **words)
 {
-    host_require(count > 1, "a file is given");
+    require(count > 1, "a file is given");
+    km_start(0);
     km_status status = km_try(dump_file, words + 1);
-    host_forget_files();
+    km_close_files();
     if (status) puts(km_error_message());
     return status != KM_OK;
 }

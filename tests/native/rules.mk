@@ -1,15 +1,13 @@
 # The core built natively, under ASan and UBSan and with libFuzzer's coverage.
 
-NATIVE_CC ?= clang
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 NATIVE_FLAGS = $(COMMON_FLAGS) -Werror=implicit-function-declaration \
-  -Itests -DKM_FULL -O1 -gline-tables-only $(SANITIZERS) \
+  -Itests -O1 -gline-tables-only $(SANITIZERS) \
   -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-NATIVE_SOURCES ?= $(SOURCES)
 NATIVE_LIBRARY = build/native/libkerasm.a
 NATIVE_LIBRARIES = $(NATIVE_LIBRARY) -lz -lm
 
-.PHONY: native-programs hdf5-compare
+.PHONY: native-programs hdf5-compare c-api
 native-programs:
 	@bash .ci/fetch programs clang
 	@bash .ci/fetch packages libclang-rt-dev zlib1g-dev
@@ -23,8 +21,7 @@ build/native/cJSON.o: $(CJSON_DIR)/cJSON.c | native-programs
 	@mkdir -p $(@D)
 	@$(NATIVE_CC) $(NATIVE_FLAGS) $(CJSON_FLAGS) -c $< -o $@
 
-$(NATIVE_LIBRARY): $(NATIVE_SOURCES:%.c=build/native/%.o) build/native/cJSON.o \
-  build/native/tests/native/host.o build/native/tests/native/host-custom.o
+$(NATIVE_LIBRARY): $(NATIVE_SOURCES:%.c=build/native/%.o) build/native/cJSON.o
 	@rm -f $@
 	@ar qcs $@ $^
 
@@ -35,7 +32,20 @@ HDF5_FOLDERS ?= tests/fixtures/files web/models
 hdf5-compare: build/native/hdf5-dump | $(NODE_TOOLS)
 	node tests/native/hdf5-compare.js $< $(HDF5_FOLDERS)
 
-CHECKS += hdf5-compare
+# The example that opens the header is built with that header alone.
+build/native/example.c: include/kerasm.h
+	@mkdir -p $(@D)
+	@sed -n 's/^ \*     //p' $< > $@
+build/native/example: build/native/example.c $(NATIVE_LIBRARY)
+	@$(NATIVE_CC) -std=c11 -Wall -Wextra -Werror -Iinclude $(SANITIZERS) $< $(NATIVE_LIBRARIES) -o $@
+build/native/front-end: build/native/tests/native/front-end.o $(NATIVE_LIBRARY)
+	@$(NATIVE_CC) $(SANITIZERS) $< $(NATIVE_LIBRARIES) -o $@
+
+c-api: build/native/example build/native/front-end | js/dist/index.js
+	node tests/native/example.js build/native/example
+	build/native/front-end
+
+CHECKS += hdf5-compare c-api
 
 # Tracing each comparison of a byte would take most of a fuzzer's time.
 UNTRACED = -fno-sanitize-coverage=trace-cmp

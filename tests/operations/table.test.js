@@ -13,18 +13,14 @@ test('each name has a known prefix, and one row', () => {
   );
 });
 
-test('each parameter is well formed, and has a slot of its own', () => {
+test('each parameter is well formed, and has names of its own', () => {
   for (const [[name], parameters] of rows) {
     assert(parameters.length <= 16, name);
-    const slots = new Set();
-    let next = 0;
     for (const parameter of parameters) {
-      assert.match(parameter, /^[*~!]?(\w+(\|\w+)?)?([=?][-\w.]+)?(@\d)?$/, name);
-      if (/^[~!]/.test(parameter)) continue;
-      const slot = Number(parameter.split('@')[1] ?? next);
-      assert(slot < 10 && !slots.has(slot), `${name}: ${parameter}`);
-      slots.add(slot);
-      next = slot + 1;
+      assert.match(parameter, /^[*~!#]?(\w+(\|\w+)*)?([=?][-\w.]+)?$/, name);
     }
+    const read = parameters.filter((parameter) => !/^[~!]/.test(parameter));
+    const names = read.flatMap((parameter) => parameter.split(/[=?]/)[0].match(/\w+/g) ?? []);
+    assert.deepEqual([...new Set(names)], names, name);
   }
 });

@@ -139,7 +139,7 @@ for (const [className, options, input, message] of REFUSALS) {
     assert.rejects(load(className, options, ...input), { name: 'KerasmError', message }));
 }
 
-test('a batch of one keeps its axis for the layers after a Keras 2 one-hot encoding', async () => {
+test('a batch of one keeps its axis through a Keras 2 one-hot encoding', async () => {
   const encoding = ['CategoryEncoding', { num_tokens: 3, output_mode: 'one_hot' }];
   const shapeAfter = async (...through) => {
     const config = {
@@ -149,5 +149,5 @@ test('a batch of one keeps its axis for the layers after a Keras 2 one-hot encod
     return (await loadModel(config)).predict([2]).shape;
   };
   assert.deepEqual(await shapeAfter(encoding, ['Flatten']), [1, 3]);
-  assert.deepEqual(await shapeAfter(encoding), [3]);
+  assert.deepEqual(await shapeAfter(encoding), [1, 3]);
 });

@@ -1,6 +1,6 @@
 #include "cpu/host/words.h"
 
-km_words km_words_for(km_step *step, const km_value *texts, int width)
+km_words km_words_for(km_job *job, const km_value *texts, int width)
 {
     /* At worst each byte is a word, and each string one more. */
     int64_t most = 0;
@@ -10,7 +10,7 @@ km_words km_words_for(km_step *step, const km_value *texts, int width)
         if (words > most) most = words;
     }
     int starts_bytes = km_size((most + 1) * (int64_t)sizeof(uint32_t));
-    char *room = km_step_string(step, km_size(starts_bytes + 2 * most))->bytes;
+    char *room = km_job_string(job, km_size(starts_bytes + 2 * most))->bytes;
     return (km_words){room + starts_bytes, (uint32_t *)room, 0};
 }
 

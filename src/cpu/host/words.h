@@ -1,14 +1,8 @@
 /* Standardising and splitting text as TensorFlow does: bytes outside ASCII stay as they are. */
 #pragma once
 
-#include "keras/preprocessing/tokens.h"
-
-typedef enum { KM_AT_WHITESPACE, KM_AT_CHARACTERS, KM_UNSPLIT } km_split;
-
-typedef struct {
-    km_split split;
-    int lowers, strips_punctuation;
-} km_word_rules;
+#include "cpu/jobs.h"
+#include "ir/host.h"
 
 /* Words with a space after each, so that an n-gram is one run of bytes. */
 typedef struct {
@@ -18,7 +12,7 @@ typedef struct {
 } km_words;
 
 /* Room for the words of any `width` neighbouring strings in `texts`, until the plan runs again. */
-km_words km_words_for(km_step *step, const km_value *texts, int width);
+km_words km_words_for(km_job *job, const km_value *texts, int width);
 
 /* Replaces `words` with those of the `width` strings from element `first` on. */
 void km_read_words(km_words *words, const km_word_rules *rules, const km_value *texts, int first,

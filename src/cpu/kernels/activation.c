@@ -5,13 +5,13 @@
 /* Stores `expression` of each vector `x`. The last, partial one shares the loop's code. */
 #define MAP(expression)                                                                            \
     for (ptrdiff_t left = (ptrdiff_t)count; left > 0; left -= 4, in += 4, out += 4) {              \
-        km_floats x = km_load(in);                                                                 \
+        km_floats x = km_load_vector(in);                                                          \
         km_floats y = (expression);                                                                \
         if (__builtin_expect(left < 4, 0)) {                                                       \
             store_tail(out, y, (int)left);                                                         \
             break;                                                                                 \
         }                                                                                          \
-        km_store(out, y);                                                                          \
+        km_store_vector(out, y);                                                                   \
     }
 
 /* One copy serves every loop. */
@@ -37,8 +37,8 @@ KERNEL swish(const float *in, float *out, size_t count)
     for (; count >= 12; count -= 12, in += 12, out += 12) {
         KM_UNROLL for (int at = 0; at < 12; at += 4)
         {
-            km_floats x = km_load(in + at);
-            km_store(out + at, x / km_one_plus_exp2(&k, x * to_power));
+            km_floats x = km_load_vector(in + at);
+            km_store_vector(out + at, x / km_one_plus_exp2(&k, x * to_power));
         }
     }
     MAP(x / km_one_plus_exp2(&k, x * to_power))

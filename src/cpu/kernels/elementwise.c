@@ -2,56 +2,60 @@
 
 #include "cpu/kernels/simd.h"
 
-#define COMBINE(expression)                                                                        \
-    for (int left = block->columns; left > 0; left -= 4, out += 4) {                               \
-        km_floats a = km_load(first);                                                              \
-        km_floats b = km_load(second);                                                             \
-        first += first_step;                                                                       \
-        second += second_step;                                                                     \
-        last = (expression);                                                                       \
-        if (left < 4) break;                                                                       \
-        km_store(out, last);                                                                       \
-    }                                                                                              \
-    break
+/* Stores `expression` of the vectors `a` and `b`, until less than `vectors` of them are left. */
+#define COMBINE(vectors, expression)                                                               \
+    for (; count >= 4 * (vectors);                                                                 \
+         count -= 4 * (vectors), x += 4 * (vectors), y += 4 * (vectors), out += 4 * (vectors)) {   \
+        KM_UNROLL for (int at = 0; at < 4 * (vectors); at += 4)                                    \
+        {                                                                                          \
+            km_floats a = km_load_vector(x + at), b = km_load_vector(y + at);                      \
+            km_store_vector(out + at, expression);                                                 \
+        }                                                                                          \
+    }
 
-/* Gating each pixel's channels is common, and no epilogue can take it. */
-KM_INLINE void multiply_runs(const float *first, const float *second, float *out, int count)
+KM_INLINE km_floats combine(km_scalar_op op, km_floats a, km_floats b)
 {
-    for (const float *end = out + count; out != end; first += 16, second += 16, out += 16) {
-        KM_UNROLL for (int at = 0; at < 16; at += 4)
-            km_store(out + at, km_load(first + at) * km_load(second + at));
+    switch (op) {
+    case KM_ADD: return a + b;
+    case KM_SUBTRACT: return a - b;
+    case KM_MULTIPLY: return a * b;
+    case KM_DIVIDE: return a / b;
+    case KM_MAXIMUM: return km_larger(a, b);
+    default: return km_smaller(a, b);
     }
 }
 
-void km_combine_floats(const km_block *block, km_float_operation operation)
+void km_combine_floats(km_scalar_op op, const float *x, const float *y, float *out, int count)
 {
-    /* A constant operand is spread over a vector, and read with a step of zero. */
-    float spread[2][4];
-    int first_step = block->column_stride[1] ? 4 : 0;
-    int second_step = block->column_stride[2] ? 4 : 0;
-    for (int row = 0; row < block->rows; row++) {
-        float *out = (float *)(block->data[0] + row * block->row_stride[0]);
-        const float *first = (const float *)(block->data[1] + row * block->row_stride[1]);
-        const float *second = (const float *)(block->data[2] + row * block->row_stride[2]);
-        km_store(spread[0], km_load_splat(first));
-        km_store(spread[1], km_load_splat(second));
-        if (!first_step) first = spread[0];
-        if (!second_step) second = spread[1];
-        if (operation == KM_FLOAT_MULTIPLY && first_step && second_step &&
-            block->columns % 16 == 0) {
-            multiply_runs(first, second, out, block->columns);
-            continue;
-        }
-        km_floats last = {0};
-        switch (operation) {
-        case KM_FLOAT_ADD: COMBINE(a + b);
-        case KM_FLOAT_SUBTRACT: COMBINE(a - b);
-        case KM_FLOAT_MULTIPLY: COMBINE(a * b);
-        case KM_FLOAT_DIVIDE: COMBINE(a / b);
-        case KM_FLOAT_MAXIMUM: COMBINE(km_larger(a, b));
-        case KM_FLOAT_MINIMUM: COMBINE(km_smaller(a, b));
-        }
-        km_store_some(out, last, block->columns % 4);
+    if (op == KM_ADD) COMBINE(4, a + b)
+    if (op == KM_MULTIPLY) COMBINE(4, a * b)
+    if (op == KM_SUBTRACT) COMBINE(2, a - b)
+    for (int at = 0; at < count; at += 4)
+        km_store_some(out + at, combine(op, km_load_vector(x + at), km_load_vector(y + at)),
+                      count - at);
+}
+
+void km_compare_floats(km_scalar_op op, const float *x, const float *y, bool *out, int count)
+{
+    /* Only KM_NOT_EQUAL holds for NaN, so it is found as the opposite of KM_EQUAL. */
+    bool flips = op == KM_NOT_EQUAL;
+    int if_less = km_compare(op, -1) != flips, if_equal = km_compare(op, 0) != flips;
+    int if_greater = km_compare(op, 1) != flips;
+    for (int i = 0; i < count; i++)
+        out[i] = (((x[i] < y[i]) & if_less) | ((x[i] == y[i]) & if_equal) |
+                  ((x[i] > y[i]) & if_greater)) != flips;
+}
+
+void km_select_elements(const uint8_t *conditions, const void *yes, const void *no, void *out,
+                        int count, int size)
+{
+    for (int i = 0; i < count; i++) {
+        const char *from = (const char *)(conditions[i] ? yes : no) + (size_t)i * size;
+        char *to = (char *)out + (size_t)i * size;
+        if (size == 4)
+            *(uint32_t *)to = *(const uint32_t *)from;
+        else
+            for (int byte = 0; byte < size; byte++) to[byte] = from[byte];
     }
 }
 
@@ -76,6 +80,9 @@ void km_copy_block(const km_block *block, int size)
         const char *from = block->data[1] + row * block->row_stride[1];
         if (is_run) {
             copy_run(from, to, (size_t)columns * size);
+        } else if (size == 4 && !from_step && to_step == 4) {
+            km_floats same = km_load_splat((const float *)from);
+            for (int c = 0; c < columns; c += 4) km_store_some((float *)to + c, same, columns - c);
         } else if (size == 4) {
             for (int c = 0; c < columns; c++) memcpy(to + c * to_step, from + c * from_step, 4);
         } else {
@@ -88,7 +95,7 @@ void km_copy_block(const km_block *block, int size)
 
 void km_copy_floats_roughly(const float *from, float *to, int count)
 {
-    for (int at = 0; at < count; at += 4) km_store(to + at, km_load(from + at));
+    for (int at = 0; at < count; at += 4) km_store_vector(to + at, km_load_vector(from + at));
 }
 
 void km_floats_from_bytes(const unsigned char *from, float *to, int count)

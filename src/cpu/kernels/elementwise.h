@@ -1,10 +1,9 @@
-/* Loops over a two-dimensional block of operands that may be broadcast or strided. */
+/* Loops over runs of elements, and copies of blocks that may be broadcast or strided. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "ir/scalar.h"
 
-enum { KM_BLOCK_OPERANDS = 4 };
+enum { KM_BLOCK_OPERANDS = 7 };
 
 /* Operand 0 is the output. Strides are in bytes. */
 typedef struct {
@@ -19,18 +18,11 @@ static inline void *km_block_at(const km_block *block, int operand, int row, int
            column * block->column_stride[operand];
 }
 
-/* The first kinds of km_binary_kind. */
-typedef enum {
-    KM_FLOAT_ADD,
-    KM_FLOAT_SUBTRACT,
-    KM_FLOAT_MULTIPLY,
-    KM_FLOAT_DIVIDE,
-    KM_FLOAT_MAXIMUM,
-    KM_FLOAT_MINIMUM
-} km_float_operation;
-
-/* Along a row the output is contiguous, and each input contiguous or constant. */
-void km_combine_floats(const km_block *block, km_float_operation operation);
+/* From KM_ADD to KM_MINIMUM. In these three, `out` may be an input of its own type. */
+void km_combine_floats(km_scalar_op op, const float *x, const float *y, float *out, int count);
+void km_compare_floats(km_scalar_op op, const float *x, const float *y, bool *out, int count);
+void km_select_elements(const uint8_t *conditions, const void *yes, const void *no, void *out,
+                        int count, int size);
 
 /* Operand 1 to operand 0, in elements of `size` bytes. */
 void km_copy_block(const km_block *block, int size);

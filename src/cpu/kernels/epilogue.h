@@ -30,7 +30,7 @@ static inline km_epilogue km_epilogue_at(const km_epilogue *whole, int column, s
     return part;
 }
 
-/* All of it, on `count` floats whose columns start again every `columns`. `out` may be `in`. */
+/* All of it, on `count` floats in rows of `columns`. `out` may be `in`. */
 void km_finish(const km_epilogue *epilogue, const float *in, float *out, size_t count, int columns);
 
 /* Only the second pass, in place, on rows that are `stride` floats apart. */

@@ -9,32 +9,35 @@ void km_sum_of_products(const float *a, const float *b, const float *c, const fl
 {
     for (int at = 0; at < count; at += 4)
         km_store_some(out + at,
-                      km_madd(km_load(a + at), km_load(b + at), km_load(c + at) * km_load(d + at)),
+                      km_madd(km_load_vector(a + at), km_load_vector(b + at),
+                              km_load_vector(c + at) * km_load_vector(d + at)),
                       count - at);
 }
 
 void km_multiply_add(const float *a, const float *b, const float *c, float *out, int count)
 {
     for (int at = 0; at < count; at += 4) {
-        km_floats product = km_load(a + at) * km_load(b + at);
-        km_store_some(out + at, c ? product + km_load(c + at) : product, count - at);
+        km_floats product = km_load_vector(a + at) * km_load_vector(b + at);
+        km_store_some(out + at, c ? product + km_load_vector(c + at) : product, count - at);
     }
 }
 
 void km_interpolate(const float *keep, const float *candidate, float *state, int count)
 {
     for (int at = 0; at < count; at += 4) {
-        km_floats kept = km_load(keep + at);
-        km_store_some(state + at,
-                      km_madd(kept, km_load(state + at), (1 - kept) * km_load(candidate + at)),
-                      count - at);
+        km_floats kept = km_load_vector(keep + at);
+        km_store_some(
+            state + at,
+            km_madd(kept, km_load_vector(state + at), (1 - kept) * km_load_vector(candidate + at)),
+            count - at);
     }
 }
 
 void km_add_floats(const float *a, const float *b, float *out, int count)
 {
     for (int at = 0; at < count; at += 4)
-        km_store_some(out + at, b ? km_load(a + at) + km_load(b + at) : km_load(a + at),
+        km_store_some(out + at,
+                      b ? km_load_vector(a + at) + km_load_vector(b + at) : km_load_vector(a + at),
                       count - at);
 }
 
@@ -53,15 +56,16 @@ void km_advance_lstm(const float *gates, const float *input, float *hidden, floa
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(-KM_LOG2_E);
     size_t size = units;
-#define GATE(index) (km_load(gates + (index)*size + at) + km_load(input + (index)*size + at))
+#define GATE(index)                                                                                \
+    (km_load_vector(gates + (index)*size + at) + km_load_vector(input + (index)*size + at))
     for (int at = 0; at < units; at += 4) {
-        km_floats kept = km_load(carry + at) / km_one_plus_exp2(&k, GATE(1) * to_power);
+        km_floats kept = km_load_vector(carry + at) / km_one_plus_exp2(&k, GATE(1) * to_power);
         km_store_some(carry + at, kept + gated_tanh(&k, to_power, GATE(2), GATE(0) * to_power),
                       units - at);
     }
     for (int at = 0; at < units; at += 4)
         km_store_some(hidden + at,
-                      gated_tanh(&k, to_power, km_load(carry + at), GATE(3) * to_power),
+                      gated_tanh(&k, to_power, km_load_vector(carry + at), GATE(3) * to_power),
                       units - at);
 #undef GATE
 }

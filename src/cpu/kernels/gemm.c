@@ -1,7 +1,7 @@
 #include "cpu/kernels/gemm.h"
 
 #include "base/host.h"
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/finish.h"
 
 /*
  * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
@@ -18,18 +18,13 @@ enum { X86_TILE_ROWS = 4, UNROLLED = 1, UNROLLED_ROW = 1 };
 __attribute__((noinline)) static void finish_edge(const km_product *product, const float *sums,
                                                   int first_row, int rows, int column, int count)
 {
-    const km_epilogue *epilogue = &product->epilogue;
-    km_floats low = km_load_splat(&epilogue->low);
-    km_floats high = km_load_splat(&epilogue->high);
+    const km_epilogue epilogue = product->epilogue;
     for (int c = 0; c < count; c += 4) {
         size_t at = first_row * product->out_stride + column + c;
         for (int r = 0; r < rows; r++, at += product->out_stride) {
-            km_floats y = km_load(sums + r * KM_PANEL + c);
-            if (epilogue->scale)
-                y = km_madd(y, km_load(epilogue->scale + column + c),
-                            km_load(epilogue->bias + column + c));
-            if (epilogue->residual) y += km_load(epilogue->residual + at);
-            km_store_some(product->out + at, km_at_most(km_at_least(y, low), high), count - c);
+            km_floats sum = km_load_vector(sums + r * KM_PANEL + c);
+            km_store_some(product->out + at, km_finished(&epilogue, sum, column + c, at),
+                          count - c);
         }
     }
 }
@@ -37,8 +32,8 @@ __attribute__((noinline)) static void finish_edge(const km_product *product, con
 KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const float *right, int k,
                           const int rows)
 {
-    km_floats first = km_load(right + k * KM_PANEL);
-    km_floats second = km_load(right + k * KM_PANEL + 4);
+    km_floats first = km_load_vector(right + k * KM_PANEL);
+    km_floats second = km_load_vector(right + k * KM_PANEL + 4);
     KM_UNROLL for (int r = 0; r < rows; r++)
     {
         km_floats value = km_load_splat(left[r] + k);
@@ -70,8 +65,8 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
     if (epilogue->scale) {
         KM_UNROLL for (int half = 0; half < 2; half++)
         {
-            km_floats scale = km_load(epilogue->scale + column + 4 * half);
-            km_floats bias = km_load(epilogue->bias + column + 4 * half);
+            km_floats scale = km_load_vector(epilogue->scale + column + 4 * half);
+            km_floats bias = km_load_vector(epilogue->bias + column + 4 * half);
             KM_UNROLL for (int r = 0; r < rows; r++) sums[r][half] =
                 km_madd(sums[r][half], scale, bias);
         }
@@ -80,8 +75,8 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
         const float *residual = epilogue->residual + offset;
         KM_UNROLL for (int r = 0; r < rows; r++)
         {
-            sums[r][0] += km_load(residual + r * stride);
-            sums[r][1] += km_load(residual + r * stride + 4);
+            sums[r][0] += km_load_vector(residual + r * stride);
+            sums[r][1] += km_load_vector(residual + r * stride + 4);
         }
     }
     km_floats low = km_load_splat(&epilogue->low);
@@ -89,8 +84,8 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
     float *out = product->out + offset;
     KM_UNROLL for (int r = 0; r < rows; r++)
     {
-        km_store(out + r * stride, km_at_most(km_at_least(sums[r][0], low), high));
-        km_store(out + r * stride + 4, km_at_most(km_at_least(sums[r][1], low), high));
+        km_store_vector(out + r * stride, km_at_most(km_at_least(sums[r][0], low), high));
+        km_store_vector(out + r * stride + 4, km_at_most(km_at_least(sums[r][1], low), high));
     }
 }
 
@@ -115,8 +110,8 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
         if (column + KM_PANEL > product->columns) {
             KM_UNROLL for (int r = 0; r < rows; r++)
             {
-                km_store(edge[r], sums[r][0]);
-                km_store(edge[r] + 4, sums[r][1]);
+                km_store_vector(edge[r], sums[r][0]);
+                km_store_vector(edge[r] + 4, sums[r][1]);
             }
             break;
         }
@@ -140,8 +135,9 @@ KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const floa
             km_floats value = km_load_splat(left + k);
             KM_UNROLL for (int i = 0; i < PANELS; i++)
             {
-                sums[i][0] = km_madd(km_load(right[i] + k * KM_PANEL), value, sums[i][0]);
-                sums[i][1] = km_madd(km_load(right[i] + k * KM_PANEL + 4), value, sums[i][1]);
+                sums[i][0] = km_madd(km_load_vector(right[i] + k * KM_PANEL), value, sums[i][0]);
+                sums[i][1] =
+                    km_madd(km_load_vector(right[i] + k * KM_PANEL + 4), value, sums[i][1]);
             }
         }
         KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += UNROLLED_ROW * KM_PANEL;
@@ -163,7 +159,7 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
         }
         float results[PANELS * KM_PANEL];
         KM_UNROLL for (int i = 0; i < 2 * PANELS; i++)
-            km_store(results + 4 * i, sums[i / 2][i % 2]);
+            km_store_vector(results + 4 * i, sums[i / 2][i % 2]);
         finish_edge(product, results, row, 1, column,
                     count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
     }
@@ -230,6 +226,7 @@ void km_add_packed_row(const float *packed, int rows, int columns, int row, floa
     for (int c = 0; c < columns; c += 4) {
         const float *from =
             packed + ((size_t)(c / KM_PANEL) * rows + row) * KM_PANEL + c % KM_PANEL;
-        km_store_some(out + c, km_madd(km_load(from), factor, km_load(out + c)), columns - c);
+        km_store_some(out + c, km_madd(km_load_vector(from), factor, km_load_vector(out + c)),
+                      columns - c);
     }
 }

@@ -30,6 +30,21 @@ typedef struct {
     km_epilogue epilogue;
 } km_product;
 
+/* A product with no epilogue, whose left rows are of one piece. */
+static inline km_product km_plain_product(int depth, const float *packed, int columns, float *out,
+                                          size_t out_stride)
+{
+    return (km_product){
+        .taps = 1,
+        .depth = depth,
+        .packed = packed,
+        .columns = columns,
+        .out = out,
+        .out_stride = out_stride,
+        .epilogue = km_plain_epilogue(),
+    };
+}
+
 /* The most rows in a tile: as many as the host's vector registers hold. */
 int km_tile_rows(void);
 

@@ -1,15 +1,7 @@
 /* The second half of a transposed convolution: adding up the patches that overlap. */
 #pragma once
 
-/* How one spatial axis of the input spreads over the output. */
-typedef struct {
-    int inputs, outputs, size, stride, dilation;
-    int skipped; /* positions of the whole result that come before the first output */
-} km_spread;
+#include "ir/primitives.h"
 
-/*
- * `patches` is [batch, inputs..., size..., filters] and `out` is [batch, outputs..., filters].
- * There are always three axes; an image's first has every size 1.
- */
-void km_overlap_add(const km_spread axes[3], int batch, int filters, const float *patches,
-                    const float *bias, float *out);
+/* `patches` is [batch, in..., size..., channels] and `out` is [batch, out..., channels]. */
+void km_add_overlaps(const km_sliding *s, const float *patches, const float *bias, float *out);

@@ -13,8 +13,8 @@ __attribute__((noinline)) static void pack_band(const float *from, size_t row_st
         float *to = packed;
         for (int row = 0; row < rows; row++, source += row_stride, to += KM_PANEL) {
             if (column_stride == 1 && column + KM_PANEL <= columns) {
-                km_store(to, km_load(source));
-                km_store(to + 4, km_load(source + 4));
+                km_store_vector(to, km_load_vector(source));
+                km_store_vector(to + 4, km_load_vector(source + 4));
                 continue;
             }
             for (int c = 0; c < KM_PANEL; c++)
@@ -37,8 +37,8 @@ void km_unpack(const float *packed, int rows, int columns, float *to)
     for (int column = 0; column < columns; column += KM_PANEL) {
         for (int row = 0; row < rows; row++, packed += KM_PANEL) {
             float *out = to + (size_t)row * columns + column;
-            km_store_some(out, km_load(packed), columns - column);
-            km_store_some(out + 4, km_load(packed + 4), columns - column - 4);
+            km_store_some(out, km_load_vector(packed), columns - column);
+            km_store_some(out + 4, km_load_vector(packed + 4), columns - column - 4);
         }
     }
 }

@@ -31,8 +31,8 @@ float km_reduce_run(km_reduction kind, const float *in, int count)
     while (kind <= KM_MEAN && count - at >= 8) {
         km_floats parts[2] = {0};
         for (int turn = 0; turn < RUN_PART && count - at >= 8; turn += 8, at += 8) {
-            parts[0] += km_load(in + at);
-            parts[1] += km_load(in + at + 4);
+            parts[0] += km_load_vector(in + at);
+            parts[1] += km_load_vector(in + at + 4);
         }
         total += parts[0] + parts[1];
     }
@@ -51,15 +51,15 @@ __attribute__((noinline)) static void reduce_part(km_reduction kind, const float
         km_floats sums[4] = {0};
         const float *from = in + c;
         for (int row = 0; row < rows; row++, from += stride)
-            KM_UNROLL for (int v = 0; v < 4; v++) sums[v] += km_load(from + 4 * v);
+            KM_UNROLL for (int v = 0; v < 4; v++) sums[v] += km_load_vector(from + 4 * v);
         KM_UNROLL for (int v = 0; v < 4; v++)
-            km_store(out + c + 4 * v, km_load(out + c + 4 * v) + sums[v]);
+            km_store_vector(out + c + 4 * v, km_load_vector(out + c + 4 * v) + sums[v]);
     }
     for (; c < columns; c += 4) {
         km_floats part = km_splat(neutral(kind));
         for (int row = 0; row < rows; row++)
-            part = combine(kind, part, km_load(in + row * stride + c));
-        km_store_some(out + c, combine_seldom(kind, km_load(out + c), part), columns - c);
+            part = combine(kind, part, km_load_vector(in + row * stride + c));
+        km_store_some(out + c, combine_seldom(kind, km_load_vector(out + c), part), columns - c);
     }
 }
 
@@ -76,7 +76,7 @@ void km_reduce_columns(km_reduction kind, const float *in, size_t stride, int ro
 static void scale_row(const float *in, float *out, int count, float shift, float factor)
 {
     for (int at = 0; at < count; at += 4)
-        km_store_some(out + at, (km_load(in + at) - shift) * factor, count - at);
+        km_store_some(out + at, (km_load_vector(in + at) - shift) * factor, count - at);
 }
 
 void km_softmax_row(const float *in, float *out, int count)
@@ -84,7 +84,7 @@ void km_softmax_row(const float *in, float *out, int count)
     /* The largest may pass over a NaN, which then reaches every result through the sum. */
     km_floats largest = km_splat(-__builtin_inff());
     int whole = count & ~3;
-    for (int at = 0; at < whole; at += 4) largest = km_at_least(largest, km_load(in + at));
+    for (int at = 0; at < whole; at += 4) largest = km_at_least(largest, km_load_vector(in + at));
     if (whole < count)
         largest = km_at_least(largest, km_load_some(in + whole, count - whole, -__builtin_inff()));
     largest = km_at_least(largest, KM_SHUFFLE(largest, largest, 2, 3, 0, 1));
@@ -93,7 +93,8 @@ void km_softmax_row(const float *in, float *out, int count)
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(KM_LOG2_E);
     for (int at = 0; at < count; at += 4)
-        km_store_some(out + at, km_exp2_negative(&k, (km_load(in + at) - largest) * to_power),
+        km_store_some(out + at,
+                      km_exp2_negative(&k, (km_load_vector(in + at) - largest) * to_power),
                       count - at);
     scale_row(out, out, count, 0, 1 / km_reduce_run(KM_SUM, out, count));
 }
@@ -106,7 +107,7 @@ void km_standardize_row(const float *in, float *out, int count, float epsilon)
     for (; count - at >= 8; at += 8) {
         KM_UNROLL for (int v = 0; v < 2; v++)
         {
-            km_floats deviation = km_load(in + at + 4 * v) - mean;
+            km_floats deviation = km_load_vector(in + at + 4 * v) - mean;
             squares[v] = km_madd(deviation, deviation, squares[v]);
         }
     }

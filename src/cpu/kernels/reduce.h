@@ -1,9 +1,7 @@
 /* Reductions of floats, and the row normalisations built on them. */
 #pragma once
 
-#include <stddef.h>
-
-typedef enum { KM_SUM, KM_MEAN, KM_MAX, KM_MIN, KM_PRODUCT } km_reduction;
+#include "ir/primitives.h"
 
 float km_reduce_run(km_reduction kind, const float *in, int count);
 

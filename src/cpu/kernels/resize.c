@@ -9,10 +9,10 @@ typedef uint8_t four_pixels __attribute__((vector_size(16), aligned(1)));
 /* Four lanes of a span's sum, whose terms lie `stride` floats apart. */
 KM_INLINE km_floats mix(const km_span *span, const float *from, int stride)
 {
-    km_floats sum = km_load(from) * km_load_splat(span->weights);
+    km_floats sum = km_load_vector(from) * km_load_splat(span->weights);
     for (int tap = 1; tap < span->count; tap++) {
         from += stride;
-        sum = km_madd(km_load(from), km_load_splat(span->weights + tap), sum);
+        sum = km_madd(km_load_vector(from), km_load_splat(span->weights + tap), sum);
     }
     return sum;
 }
@@ -22,7 +22,7 @@ KM_INLINE void mix_run(km_span span, const float *in, int length, float *out)
 {
     const float *from = in + (size_t)span.first * length;
     int at = 0;
-    for (; at + 4 <= length; at += 4) km_store(out + at, mix(&span, from + at, length));
+    for (; at + 4 <= length; at += 4) km_store_vector(out + at, mix(&span, from + at, length));
     if (at < length) km_store_some(out + at, mix(&span, from + at, length), length - at);
 }
 
@@ -58,17 +58,18 @@ void km_mix_byte_rows(const km_span *span, const uint8_t *rows, int width, float
             sums[3] = km_madd(PIXEL(bytes, 12), weight, sums[3]);
         }
         KM_UNROLL
-        for (size_t pixel = 0; pixel < 4; pixel++) km_store(out + at + pixel * 4, sums[pixel]);
+        for (size_t pixel = 0; pixel < 4; pixel++)
+            km_store_vector(out + at + pixel * 4, sums[pixel]);
     }
 }
 
 void km_map_colours(const float *colours, const float *rgba, int count, int channels, float *out)
 {
     for (int pixel = 0; pixel < count; pixel++, rgba += 4, out += channels) {
-        km_floats sum = km_load(colours + 16);
+        km_floats sum = km_load_vector(colours + 16);
         KM_UNROLL
         for (size_t from = 0; from < 4; from++)
-            sum = km_madd(km_load_splat(rgba + from), km_load(colours + from * 4), sum);
+            sum = km_madd(km_load_splat(rgba + from), km_load_vector(colours + from * 4), sum);
         km_store_some(out, sum, channels);
     }
 }

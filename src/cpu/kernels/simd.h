@@ -32,12 +32,12 @@ KM_INLINE km_floats km_blend(km_ints mask, km_floats yes, km_floats no)
 }
 
 #ifdef __wasm__
-KM_INLINE km_floats km_load(const float *from) { return (km_floats)wasm_v128_load(from); }
+KM_INLINE km_floats km_load_vector(const float *from) { return (km_floats)wasm_v128_load(from); }
 KM_INLINE km_floats km_load_splat(const float *from)
 {
     return (km_floats)wasm_v128_load32_splat(from);
 }
-KM_INLINE void km_store(float *to, km_floats v) { wasm_v128_store(to, (v128_t)v); }
+KM_INLINE void km_store_vector(float *to, km_floats v) { wasm_v128_store(to, (v128_t)v); }
 KM_INLINE km_floats km_splat(float value) { return (km_floats)wasm_f32x4_splat(value); }
 KM_INLINE km_floats km_root(km_floats v) { return (km_floats)wasm_f32x4_sqrt((v128_t)v); }
 KM_INLINE km_floats km_floor(km_floats v) { return (km_floats)wasm_f32x4_floor((v128_t)v); }
@@ -56,10 +56,10 @@ KM_INLINE km_floats km_at_most(km_floats v, km_floats bound)
 #else
 #define KM_EACH_LANE(function, v)                                                                  \
     ((km_floats){function((v)[0]), function((v)[1]), function((v)[2]), function((v)[3])})
-KM_INLINE km_floats km_load(const float *from) { return *(const km_floats *)from; }
+KM_INLINE km_floats km_load_vector(const float *from) { return *(const km_floats *)from; }
 KM_INLINE km_floats km_splat(float value) { return (km_floats){value, value, value, value}; }
 KM_INLINE km_floats km_load_splat(const float *from) { return km_splat(*from); }
-KM_INLINE void km_store(float *to, km_floats v) { *(km_floats *)to = v; }
+KM_INLINE void km_store_vector(float *to, km_floats v) { *(km_floats *)to = v; }
 KM_INLINE km_floats km_root(km_floats v) { return KM_EACH_LANE(__builtin_sqrtf, v); }
 KM_INLINE km_floats km_floor(km_floats v) { return KM_EACH_LANE(__builtin_floorf, v); }
 KM_INLINE km_floats km_nearest(km_floats v) { return KM_EACH_LANE(__builtin_rintf, v); }
@@ -111,7 +111,7 @@ KM_INLINE float km_lane_sum(km_floats v) { return (v[0] + v[2]) + (v[1] + v[3]);
 KM_INLINE void km_store_some(float *to, km_floats v, int count)
 {
     if (count >= 4) {
-        km_store(to, v);
+        km_store_vector(to, v);
         return;
     }
     if (count > 0) to[0] = v[0];
@@ -122,5 +122,5 @@ KM_INLINE void km_store_some(float *to, km_floats v, int count)
 /* Loads the first `count` lanes and fills the others. It reads all four: blocks allow that. */
 KM_INLINE km_floats km_load_some(const float *from, int count, float filler)
 {
-    return km_blend((km_ints){0, 1, 2, 3} < count, km_load(from), km_splat(filler));
+    return km_blend((km_ints){0, 1, 2, 3} < count, km_load_vector(from), km_splat(filler));
 }

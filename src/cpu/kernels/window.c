@@ -17,10 +17,10 @@ KM_INLINE void depthwise(const km_window_row *row, int first, const float *weigh
         do {
             km_floats taps[7];
             KM_UNROLL for (int tap = 0; tap < width; tap++, weight += channels) taps[tap] =
-                km_load(weight);
+                km_load_vector(weight);
             KM_UNROLL for (int at = 0; at < (PIXELS - 1) * stride + width; at++)
             {
-                km_floats value = km_load(line[at] + c);
+                km_floats value = km_load_vector(line[at] + c);
                 KM_UNROLL for (int x = 0; x < PIXELS; x++)
                 {
                     int tap = at - x * stride;
@@ -30,21 +30,21 @@ KM_INLINE void depthwise(const km_window_row *row, int first, const float *weigh
             line += row->pitch;
         } while (--lines);
 
-        km_floats scale = km_load(epilogue->scale + c);
-        km_floats bias = km_load(epilogue->bias + c);
+        km_floats scale = km_load_vector(epilogue->scale + c);
+        km_floats bias = km_load_vector(epilogue->bias + c);
         km_floats low = km_load_splat(&epilogue->low);
         km_floats high = km_load_splat(&epilogue->high);
         KM_UNROLL for (int x = 0; x < PIXELS; x++) sums[x] =
             km_at_most(km_at_least(km_madd(sums[x], scale, bias), low), high);
         float *out = row->out + first * channels + c;
         if (pixels >= PIXELS && c + 4 <= channels) {
-            KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store(out + x * channels, sums[x]);
+            KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(out + x * channels, sums[x]);
             continue;
         }
         float edge[PIXELS][4];
-        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store(edge[x], sums[x]);
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(edge[x], sums[x]);
         for (int x = 0; x < pixels && x < PIXELS; x++)
-            km_store_some(out + x * channels, km_load(edge[x]), (int)(channels - c));
+            km_store_some(out + x * channels, km_load_vector(edge[x]), (int)(channels - c));
     }
 }
 
@@ -97,7 +97,7 @@ KM_INLINE void pool(const km_window_row *row, const float *const *table, float *
             const float *in = table[tap] + c;
             KM_UNROLL for (int v = 0; v < vectors; v++)
             {
-                km_floats value = km_load(in + 4 * v);
+                km_floats value = km_load_vector(in + 4 * v);
                 results[v] = is_max ? km_larger(results[v], value) : results[v] + value;
             }
         }

@@ -46,7 +46,7 @@ __attribute__((noinline)) static void transform_weights(int n, const float *kern
         float *to = out + 4 * at;
         for (int y = 0; y < n + 2; y++) {
             spread_weights(n, half + 3 * y, 1, row, 1);
-            for (int x = 0; x < n + 2; x++, to += position_stride) km_store(to, row[x]);
+            for (int x = 0; x < n + 2; x++, to += position_stride) km_store_vector(to, row[x]);
         }
     }
 }
@@ -107,7 +107,8 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
         km_floats d[6];
         km_floats v[6];
         for (int x = 0; x < size; x++) {
-            KM_UNROLL for (int y = 0; y < size; y++) d[y] = km_load(pixels[y * size + x] + c);
+            KM_UNROLL for (int y = 0; y < size; y++) d[y] =
+                km_load_vector(pixels[y * size + x] + c);
             spread_inputs(n, &k, d, v);
             KM_UNROLL for (int y = 0; y < size; y++) half[x][y] = v[y];
         }
@@ -115,7 +116,8 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
         for (int y = 0; y < size; y++) {
             KM_UNROLL for (int x = 0; x < size; x++) d[x] = half[x][y];
             spread_inputs(n, &k, d, v);
-            KM_UNROLL for (int x = 0; x < size; x++, to += position_stride) km_store(to, v[x]);
+            KM_UNROLL for (int x = 0; x < size; x++, to += position_stride)
+                km_store_vector(to, v[x]);
         }
     }
 }
@@ -160,11 +162,12 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
         km_floats y[4];
         const float *from = products + f;
         for (int row = 0; row < size; row++) {
-            KM_UNROLL for (int x = 0; x < size; x++, from += position_stride) m[x] = km_load(from);
+            KM_UNROLL for (int x = 0; x < size; x++, from += position_stride) m[x] =
+                km_load_vector(from);
             gather_products(n, &k, m, half[row]);
         }
-        km_floats scale = km_load(epilogue->scale + f);
-        km_floats bias = km_load(epilogue->bias + f);
+        km_floats scale = km_load_vector(epilogue->scale + f);
+        km_floats bias = km_load_vector(epilogue->bias + f);
         km_floats low = km_load_splat(&epilogue->low);
         km_floats high = km_load_splat(&epilogue->high);
         bool is_whole = block->rows == n && f + 4 <= filters && !epilogue->residual;
@@ -176,14 +179,14 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
             size_t at = (size_t)x * filters + f;
             if (is_whole) {
                 KM_UNROLL for (int row = 0; row < n; row++, at += block->row_stride)
-                    km_store(block->out + at, km_at_most(km_at_least(y[row], low), high));
+                    km_store_vector(block->out + at, km_at_most(km_at_least(y[row], low), high));
                 continue;
             }
             km_floats edge[4];
             KM_UNROLL for (int row = 0; row < n; row++) edge[row] = y[row];
             for (int row = 0; row < block->rows; row++, at += block->row_stride) {
                 km_floats value = edge[row];
-                if (epilogue->residual) value += km_load(epilogue->residual + at);
+                if (epilogue->residual) value += km_load_vector(epilogue->residual + at);
                 km_store_some(block->out + at, km_at_most(km_at_least(value, low), high),
                               filters - f);
             }

@@ -1,8 +1,8 @@
 /* Layers and activations that the host computes. js/model/custom-layers.js is the other half. */
-#include "keras/graph/graph.h"
-
 #include "base/host.h"
-#include "ir/build.h"
+#include "ir/host.h"
+#include "keras/graph/extensions.h"
+#include "tensor/tensor.h"
 
 #include <string.h>
 
@@ -10,39 +10,6 @@ KM_IMPORT(hasCustom) bool km_host_has_custom(int host_id, const char *key);
 
 /* Returns {outputs, isList, weights, keepsMask} for us to km_free(), or NULL on failure. */
 KM_IMPORT(planCustom) char *km_host_plan_custom(int host_id, const char *request);
-
-/* `data` has the request's tensors, then the weights, then the outputs, then the step. */
-KM_IMPORT(runCustom) bool km_host_run_custom(int host_id, const char *request, void **data);
-
-typedef struct {
-    km_family *family;
-    const char *request;
-} custom_options;
-
-/* One string of a running step's result. */
-KM_EXPORT(km_custom_string)
-km_string *km_custom_string(km_step *step, const char *bytes, size_t length)
-{
-    km_string *text = km_step_string(step, length);
-    memcpy(text->bytes, bytes, length);
-    return text;
-}
-
-static void run_custom(km_step *step)
-{
-    const custom_options *options = step->options;
-    void **data = step->scratch;
-    for (int i = 0; i < step->input_count; i++) data[i] = step->inputs[i]->data;
-    for (int i = 0; i < step->output_count; i++)
-        data[step->input_count + i] = step->outputs[i]->data;
-    data[step->input_count + step->output_count] = step;
-    km_barrier outer = km_barrier_enter();
-    bool succeeded = km_host_run_custom(options->family->host_id, options->request, data);
-    km_barrier_leave(outer);
-    if (!succeeded) km_fail(KM_HOST_FAILED, "its function failed:");
-}
-
-static const km_op custom_op = {"custom", run_custom, NULL, KM_OP_IMPURE};
 
 static cJSON *tensor_json(km_arena *arena, km_value *value, km_list *tensors)
 {
@@ -115,18 +82,14 @@ static cJSON *new_request(const km_call *call, const char *key, km_list *tensors
     return request;
 }
 
-/* The host may use this family's models meanwhile, which starts other lowerings. */
 static cJSON *ask_for_plan(km_arena *arena, km_family *family, const cJSON *request)
 {
     const char *text = text_of(arena, request);
-    km_family before = *family;
+
     km_barrier outer = km_barrier_enter();
     char *reply = km_host_plan_custom(family->host_id, text);
     km_barrier_leave(outer);
-    family->depth = before.depth;
-    family->calls = before.calls;
-    family->losses = before.losses;
-    family->is_tracing = before.is_tracing;
+
     if (!reply) km_fail(KM_HOST_FAILED, "its definition failed:");
     km_defer(km_free, reply);
     cJSON *plan = km_json_parse(arena, reply, strlen(reply), "its definition");
@@ -157,9 +120,9 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
 {
     km_program *p = call->p;
     km_json_set(request, "outputs", km_json_alias(p->arena, outputs));
-    custom_options options = {call->layer->family, text_of(p->arena, request)};
-    km_step *step = km_step_begin(p, &custom_op, (km_value **)tensors->items, tensors->count,
-                                  &options, sizeof options);
+    km_host_call host_call = {call->layer->family->host_id, text_of(p->arena, request)};
+    km_step *step = km_step_begin(p, KM_CALL_HOST, (km_value **)tensors->items, tensors->count,
+                                  KM_ATTRIBUTES(host_call));
     for (const cJSON *spec = outputs->child; spec; spec = spec->next) {
         km_shape shape = km_shape_from_json(km_json_get(spec, "shape"));
         const char *name = km_json_string(spec, "dtype");
@@ -168,7 +131,7 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
             km_fail(KM_BAD_ARGUMENT, "its outputShape gave %S for known input sizes", &shape);
         km_step_output(step, dtype, shape);
     }
-    step->scratch_bytes = (size_t)(step->input_count + step->output_count + 1) * sizeof(void *);
+
     km_step_end(step);
     return step;
 }
@@ -208,24 +171,25 @@ static km_arg lower_custom(km_call *call)
     return cJSON_IsTrue(km_json_get(plan, "isList")) ? result : result.items[0];
 }
 
-const km_layer_kind *km_find_custom_kind(const km_layer *layer)
+static const km_layer_kind *find_kind(const km_layer *layer)
 {
     static const km_layer_kind custom = {"Custom", lower_custom, 0, 0, NULL};
     bool is_replaceable = layer->parent && !km_equal(layer->class_name, "InputLayer");
     return layer->family->host_id && is_replaceable && custom_key(layer) ? &custom : NULL;
 }
 
-km_value *km_custom_function(km_call *call, const char *name, km_value *x)
+static km_value *apply_function(km_call *call, const char *name, km_value *x)
 {
     int host_id = call->layer->family->host_id;
     if (!host_id || !name || !km_host_has_custom(host_id, name)) return NULL;
     km_arg input = km_tensor_arg(x->dtype == KM_STRING ? x : km_cast(call->p, x, KM_FLOAT32));
-    km_call plain = {call->p,
-                     call->layer,
-                     {.kind = KM_ARG_LIST, .items = &input, .count = 1},
-                     {.kind = KM_ARG_DICT},
-                     call->training};
+    km_call plain = *call;
+    plain.args = (km_arg){.kind = KM_ARG_LIST, .items = &input, .count = 1};
+    plain.keywords = (km_arg){.kind = KM_ARG_DICT};
     km_list tensors = {0};
     cJSON *request = new_request(&plain, name, &tensors);
     return emit_custom(&plain, request, &tensors, km_json_get(request, "tensors"))->outputs[0];
 }
+
+const km_feature km_custom_layers = {km_custom_objects_role,
+                                     &(const km_custom_objects){find_kind, apply_function}};

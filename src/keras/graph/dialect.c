@@ -31,3 +31,9 @@ km_dialect km_find_dialect(const cJSON *architecture, const char *keras_version)
         dialect.minor = dialect.minor * 10 + *at - '0';
     return dialect;
 }
+
+/* Keras writes these two for every layer. The builder writes only what it was given. */
+bool km_is_from_keras(const cJSON *config)
+{
+    return km_json_get(config, "trainable") && km_json_get(config, "dtype");
+}

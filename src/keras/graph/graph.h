@@ -8,7 +8,7 @@ typedef struct km_graph km_graph;
 typedef struct km_node km_node;
 
 /* What a tensor says as a predicate, before anything runs. */
-typedef enum { KM_UNDECIDED, KM_FALSE, KM_TRUE, KM_NO_PREDICATE } km_truth;
+typedef enum { KM_NOT_YET_KNOWN, KM_FALSE, KM_TRUE, KM_NO_PREDICATE } km_truth;
 
 /* Until its graph is traced, only `node` and `index` are set, and several may mean one tensor. */
 typedef struct km_tensor {
@@ -102,10 +102,13 @@ const char *km_tensor_name(km_arena *arena, const km_tensor *tensor);
 /* `name`, or `name_1` and so on, whichever `taken` lacks; it is added there. */
 const char *km_unique_name(km_arena *arena, km_map *taken, const char *name);
 
-/* Sets of pointers. */
-void *km_lookup(const km_map *map, const void *key);
-void km_relate(km_arena *arena, km_map *map, const void *key, const void *value);
-bool km_note(km_arena *arena, km_map *set, const void *key); /* whether it was new */
+/* kinds.c: finds the layer's kind, and checks its options. */
+void km_settle_kind(km_layer *layer);
+
+static inline bool km_holds_branches(const km_layer *layer)
+{
+    return layer->kind && layer->kind->flags & KM_HOLDS_BRANCHES;
+}
 
 /* layer.c */
 km_layer *km_bare_layer(km_family *family, km_arena *arena, const km_layer_kind *kind,
@@ -119,6 +122,7 @@ void km_read_graph(km_layer *model);
 
 /* dialect.c */
 km_dialect km_find_dialect(const cJSON *architecture, const char *keras_version);
+bool km_is_from_keras(const cJSON *config);
 
 /* order.c: finds `order`, `layers` and the depths, and checks the graph. */
 void km_order_graph(km_graph *graph);
@@ -135,19 +139,22 @@ km_map km_calls_by_layer(km_arena *arena, const km_graph *graph);
 /* lower.c. A graph's values are one array for each node, by position. */
 km_arg km_lower_model(km_call *call);
 void km_check_call_count(int count);
-void km_begin_lowering(km_family *family);
-km_arg **km_lower_graph(km_program *p, km_graph *graph, km_arg *inputs, bool training);
+
+km_arg **km_lower_graph(km_program *p, km_lowering *lowering, km_graph *graph, km_arg *inputs,
+                        bool training);
 km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, bool training);
 km_list km_match_inputs(const km_call *call); /* a km_arg for each input of the called model */
-km_arg *km_lower_node(km_program *p, km_node *node, km_arg **values, bool training);
+km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_arg **values,
+                      bool training);
 km_arg *km_values_of(km_program *p, const km_list *tensors, km_arg **values);
 km_arg *km_symbolic_inputs(km_program *p, const km_graph *graph);
 
 /* Lowers it symbolically once, which finds each tensor and declares each weight. */
-void km_trace_graph(km_graph *graph);
+void km_trace_graph(km_lowering *lowering, km_graph *graph);
 
 typedef struct {
     km_program *p;
+    km_lowering *lowering;
     km_node *node;
     km_arg **values;
     bool has_guessed; /* at the outputs of a node that failed */
@@ -157,15 +164,14 @@ void km_trace_node(void *context);
 /* feed.c */
 bool km_is_optional(const km_tensor *input);
 km_value *km_conform(km_program *p, km_value *x, const km_tensor *input, const km_shape *allowed);
-void km_lower_feeds(void *model, km_program *p, km_value **inputs, const km_feed *feeds, int count,
-                    int variant);
+void km_lower_feeds(km_model *model, km_program *p, km_value **inputs, const km_feed *feeds,
+                    int count, int flags);
 
-/* model.c. The model is deferred: km_keep() it once km_model_finish() has given it a layer. */
-km_model *km_model_begin(km_family *family, km_model *source);
-void km_model_finish(km_model *model, km_layer *layer);
-
-/* weights.c */
+/* weights/listing.c */
 void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found); /* itself first */
+
+/* weights/initializers.c. An initializer with no seed of its own takes `seed`. */
+void km_initialize(km_parameter *parameter, uint64_t seed);
 
 /* cut.c. Tensors may be in nested models, or in a graph that this one was copied from. */
 typedef struct {
@@ -186,23 +192,3 @@ void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name);
 /* write.c. `for_keras` is false for a copy that only we will read, which can hold anything. */
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras);
 const char *km_module_of_model(const km_layer *model); /* in Keras 3 */
-
-#ifdef KM_FULL
-/* full/custom.c: the kind for a layer that the caller supplies, or NULL. */
-const km_layer_kind *km_find_custom_kind(const km_layer *layer);
-
-/* full/check.c. Runs `body`. Where the host lists every problem, a failure is reported and gives
- * false. */
-bool km_attempt(km_family *family, void (*body)(void *), void *context, bool is_guess);
-void km_trace_or_guess(km_tracing *tracing);
-
-/* full/control.c: the layers that only the builder makes. */
-const km_layer_kind *km_find_control_kind(const char *class_name);
-bool km_is_control(const km_layer *layer); /* a Cond or While, whose children are its models */
-
-/* full/upgrade.c: an older layer's entry as Keras 3 writes it. */
-cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *calls);
-
-/* full/initializers.c. An initializer with no seed of its own takes `seed`. */
-void km_initialize(km_parameter *parameter, uint64_t seed);
-#endif

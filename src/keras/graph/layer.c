@@ -1,6 +1,8 @@
 /* Making a layer from its saved entry, and what a layer may ask of the graph while it lowers. */
-#include "ir/build.h"
-#include "keras/graph/graph.h"
+#include "keras/graph/extensions.h"
+#include "tensor/tensor.h"
+
+#include <string.h>
 
 km_layer *km_bare_layer(km_family *family, km_arena *arena, const km_layer_kind *kind,
                         const char *name, km_dialect dialect)
@@ -16,88 +18,6 @@ km_layer *km_bare_layer(km_family *family, km_arena *arena, const km_layer_kind 
     layer->trainable = true;
     layer->family = family;
     return layer;
-}
-
-static void check_options(const km_layer *layer)
-{
-    static const char common[] = "name dtype trainable batch_input_shape batch_shape input_shape "
-                                 "input_dtype autocast dynamic";
-    if (!layer->kind->options) return;
-    for (const cJSON *option = layer->config->child; option; option = option->next) {
-        const char *key = option->string;
-        if (cJSON_IsNull(option) || km_word_index(layer->kind->options, key) >= 0 ||
-            km_word_index(common, key) >= 0 || km_ends_with(key, "initializer") ||
-            km_ends_with(key, "regularizer") || km_ends_with(key, "constraint"))
-            continue;
-        km_text value = {.arena = km_arena_deferred()};
-        km_json_write(&value, option);
-        km_fail(KM_UNSUPPORTED,
-                "unknown option %q, set to %q; a custom layer of this name can be "
-                "given in customObjects",
-                key, value.data);
-    }
-}
-
-/* A class from anywhere but Keras may do anything, even under the name of one of Keras's own. */
-static bool is_foreign(const cJSON *entry)
-{
-    const char *module = km_json_string(entry, "module");
-    if (!module) return km_json_get(entry, "registered_name") != NULL;
-    return !km_equal(module, "keras") && !km_starts_with(module, "keras.") &&
-           !km_starts_with(module, "tf_keras") && !km_starts_with(module, "tensorflow.") &&
-           !km_equal(module, "kerasm");
-}
-
-/* Keras 3's .h5 names no modules, though keras.ops has an Add, a Reshape and so on of its own. */
-static const char *module_of(const km_layer *layer)
-{
-    const char *module = km_json_string(layer->entry, "module");
-    if (module || layer->dialect.major < 3 || km_json_get(layer->config, "trainable"))
-        return module;
-    const cJSON *calls = km_json_get(layer->entry, "inbound_nodes");
-    const cJSON *args = km_json_untupled(km_json_get(calls ? calls->child : NULL, "args"));
-    bool has_two_args = args && args->child && args->child->next;
-    bool is_merge =
-        km_word_index("Add Subtract Multiply Maximum Minimum Dot", layer->class_name) >= 0;
-    return (is_merge && has_two_args) || km_json_get(layer->config, "newshape") ? "keras.src.ops"
-                                                                                : NULL;
-}
-
-static const km_layer_kind *find_kind(km_layer *layer)
-{
-    static const km_layer_kind *const own[] = {&km_input_kind, &km_loss_kind, &km_metric_kind};
-    const char *module = module_of(layer);
-#ifdef KM_FULL
-    const km_layer_kind *kind = km_find_custom_kind(layer);
-    if (!kind && km_equal(module, "kerasm")) kind = km_find_control_kind(layer->class_name);
-    if (kind) return kind;
-#endif
-    if (km_is_model_entry(layer->entry)) return &km_model_kind;
-    if (is_foreign(layer->entry)) return NULL;
-    if (layer->dialect.major == 1) {
-        layer->config = km_json_copy(layer->arena, layer->config);
-        layer->class_name = km_modernize_layer(layer->arena, layer->class_name, layer->config);
-    }
-    for (int i = 0; i < KM_LENGTH(own); i++)
-        if (km_equal(layer->class_name, own[i]->class_name)) return own[i];
-    return km_find_layer_kind(layer->class_name, module);
-}
-
-static void settle_kind(void *context)
-{
-    km_layer *layer = context;
-    km_origin origin = {layer->name, layer->class_name, NULL};
-    const km_origin *outer = km_blame;
-    km_blame = &origin;
-    const km_layer_kind *kind = find_kind(layer);
-    if (!kind)
-        km_fail(KM_UNSUPPORTED,
-                "the class %q is not one that can run here, and its code is not in the file; "
-                "supply it as customObjects: {%q: (x) => ...}",
-                layer->class_name, layer->class_name);
-    layer->kind = kind;
-    check_options(layer);
-    km_blame = outer;
 }
 
 static void check_room(km_family *family, const km_layer *parent)
@@ -127,11 +47,8 @@ km_layer *km_read_layer(km_family *family, km_layer *parent, const cJSON *entry,
     layer->parent = parent;
     if (cJSON_IsObject(config)) layer->config = config;
     layer->trainable = !cJSON_IsFalse(km_json_get(config, "trainable"));
-#ifdef KM_FULL
-    if (!km_attempt(family, settle_kind, layer, false)) layer->kind = NULL;
-#else
-    settle_kind(layer);
-#endif
+    layer->is_from_keras = km_is_from_keras(config);
+    km_settle_kind(layer);
     if (layer->kind == &km_model_kind) km_read_graph(layer);
     return layer;
 }
@@ -247,10 +164,34 @@ const km_arg *km_first_input(const km_call *call)
     return constant;
 }
 
-#ifndef KM_FULL
+km_stream *km_stream_of(km_layer *layer)
+{
+    if (layer->stream) return layer->stream;
+    const cJSON *seed = km_json_get(layer->config, "seed");
+    km_stream stream = km_seeded_stream(
+        cJSON_IsNumber(seed) ? km_hash(0, &seed->valuedouble, sizeof seed->valuedouble)
+                             : km_hash(0, layer->name, strlen(layer->name)));
+    return layer->stream = km_arena_copy(layer->arena, &stream, sizeof stream);
+}
+
 km_value *km_custom_function(km_call *call, const char *name, km_value *x)
 {
-    (void)call, (void)name, (void)x;
-    return NULL; /* a load with customObjects goes to the full module */
+    const km_custom_objects *objects = km_find_part(km_custom_objects_role);
+    return objects ? objects->apply(call, name, x) : NULL;
 }
-#endif
+
+static km_value *apply_supplied(const km_caller *caller, const char *name, km_value *x)
+{
+    return km_custom_function(caller->context, name, x);
+}
+
+km_caller km_caller_of(km_call *call)
+{
+    return (km_caller){
+        .p = call->p,
+        .training = call->training,
+        .keras_major = call->layer->dialect.major,
+        .apply_supplied = apply_supplied,
+        .context = call,
+    };
+}

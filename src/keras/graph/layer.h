@@ -5,6 +5,7 @@
 #pragma once
 
 #include "functions/argument.h"
+#include "functions/caller.h"
 
 #include <cJSON.h>
 
@@ -15,8 +16,16 @@ typedef struct {
     int major, minor;
 } km_dialect;
 
+/* One pass over a model. A custom layer may start another meanwhile, which has its own. */
+typedef struct {
+    int depth, calls;
+    bool is_tracing; /* it is for the graph, and not for a plan */
+    km_list *losses; /* when set, ancillary nodes run too, and add their km_loss here */
+} km_lowering;
+
 typedef struct {
     km_program *p;
+    km_lowering *lowering;
     km_layer *layer;
     km_arg args;      /* a list; Keras 2's inputs are its first item */
     km_arg keywords;  /* a dict */
@@ -30,7 +39,10 @@ enum {
     KM_KEEPS_MASK_3 = 2,
     KM_KEEPS_MASK = 3,
     KM_NOT_DIFFERENTIABLE = 4, /* gradients stop here, whatever the dtype */
-    KM_IS_OPERATION = 8        /* a keras.ops node: not among a Keras 3 model's `layers` */
+    KM_IS_OPERATION = 8,       /* a keras.ops node: not among a Keras 3 model's `layers` */
+    KM_IS_OURS = 16,           /* of the module "kerasm": only the builder makes it */
+    KM_HOLDS_BRANCHES = 32,    /* its children are the models that it runs */
+    KM_CANNOT_RUN = 64         /* its `lower` says why */
 };
 
 typedef struct {
@@ -46,14 +58,14 @@ typedef struct {
     const char *options;
 } km_layer_kind;
 
+/* A family is a table of kinds, and its feature's name is its heading in docs/layers.md. */
+extern km_role km_layers_role;
+
 /*
- * src/layers/table.c. `module` is the config's "module" or NULL: it tells keras.ops' Add from the
- * layer. Returns NULL for an unknown class; the core module fails with KM_NEEDS_FULL instead.
+ * `module` is the config's "module" or NULL: it tells keras.ops' Add from the layer. Returns NULL
+ * for a class that no module has.
  */
 const km_layer_kind *km_find_layer_kind(const char *class_name, const char *module);
-
-/* src/layers/legacy.c. Rewrites a Keras 1 config in place, and returns the class's later name. */
-const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *config);
 
 typedef struct {
     km_weight weight;
@@ -71,7 +83,8 @@ struct km_layer {
     km_dialect dialect;
     km_arena *arena; /* lives as long as the layer */
     bool trainable;
-    bool is_built; /* set after its first call has been lowered */
+    bool is_from_keras; /* Keras wrote its config, and not the builder or a person */
+    bool is_built;      /* set after its first call has been lowered */
 
     km_list parameters;    /* its own km_parameter, in the order that Keras creates them */
     km_list states;        /* km_parameter that no file holds; resetStates() zeroes them */
@@ -82,8 +95,9 @@ struct km_layer {
     struct km_graph *graph;   /* set for a model */
     struct km_family *family; /* what a model shares with its sub-models */
     void *cache;              /* for `lower` to keep what it parsed, in `arena` */
+    km_stream *stream;        /* made by km_stream_of() */
 
-    /* Private to src/graph. */
+    /* Private to src/keras/graph. */
     const cJSON *entry; /* the {class_name, config, ...} that it was made from, if any */
     km_map child_index;
 };
@@ -112,6 +126,7 @@ km_call km_call_to(const km_call *call, km_layer *layer);
 
 /* Lowers a call to any layer or model, with the nesting limit and default masks. */
 km_arg km_lower_call(km_call *call);
+km_arg km_call_child(const km_call *call, km_layer *child, km_arg input); /* with one argument */
 
 /* The argument given at `position` (-1: by keyword only) or as `keyword`; NULL if absent or None.
  */
@@ -127,5 +142,11 @@ const km_arg *km_first_input(const km_call *call);
  */
 km_arg km_arg_from_json(km_program *p, const cJSON *json);
 
-/* Applies the caller's customObjects function `name` to `x`; NULL when there is none. */
+/* Its random numbers: they differ in every prediction, and repeat with every load of the model. */
+km_stream *km_stream_of(km_layer *layer);
+
+/* The call as functions see it, with no `stream`. It borrows `call`. */
+km_caller km_caller_of(km_call *call);
+
+/* Applies the user's customObjects function `name` to `x`; NULL when there is none. */
 km_value *km_custom_function(km_call *call, const char *name, km_value *x);

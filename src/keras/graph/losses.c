@@ -5,7 +5,7 @@ static km_arg note_loss(km_call *call)
 {
     km_arg input = *km_first_input(call);
     km_loss loss = {call->layer, input.value};
-    km_list *losses = call->layer->family->losses;
+    km_list *losses = call->lowering->losses;
     if (losses)
         km_list_add(call->p->arena, losses, km_arena_copy(call->p->arena, &loss, sizeof loss));
     return input;

@@ -1,19 +1,11 @@
 /* Running a graph's calls in order, each adding its primitives to a program. */
-#include "ir/build.h"
-#include "keras/graph/graph.h"
+#include "keras/graph/extensions.h"
+#include "tensor/tensor.h"
 
 void km_check_call_count(int count)
 {
     if (count > KM_MAX_PRIMITIVES)
         km_fail(KM_LIMIT, "the model is past the limit of %d layer calls", KM_MAX_PRIMITIVES);
-}
-
-void km_begin_lowering(km_family *family)
-{
-    km_current_budget = &family->budget;
-    family->depth = family->calls = 0;
-    family->losses = NULL;
-    family->is_tracing = false;
 }
 
 static void keep_mask(const km_call *call, km_arg *result)
@@ -33,17 +25,26 @@ static void keep_mask(const km_call *call, km_arg *result)
 km_arg km_lower_call(km_call *call)
 {
     km_layer *layer = call->layer;
-    km_family *family = layer->family;
-    int depth = family->depth++;
+    km_lowering *lowering = call->lowering;
+    int depth = lowering->depth++;
     if (depth > KM_MAX_NESTING)
         km_fail(KM_LIMIT, "layers are nested past the limit of %d deep", KM_MAX_NESTING);
-    km_check_call_count(++family->calls);
+    km_check_call_count(++lowering->calls);
     km_arg result = layer->kind->lower(call);
     if (layer->kind->flags & (layer->dialect.major < 3 ? KM_KEEPS_MASK_2 : KM_KEEPS_MASK_3))
         keep_mask(call, &result);
     layer->is_built = true;
-    family->depth = depth;
+    lowering->depth = depth;
     return result;
+}
+
+km_arg km_call_child(const km_call *call, km_layer *child, km_arg input)
+{
+    km_call inner = km_call_to(call, child);
+    inner.args = km_list_arg(call->p, 1);
+    inner.args.items[0] = input;
+    inner.keywords = (km_arg){.kind = KM_ARG_DICT};
+    return km_lower_call(&inner);
 }
 
 /* A `mask` keyword takes the place of the masks that the inputs carry. */
@@ -71,23 +72,14 @@ km_arg *km_values_of(km_program *p, const km_list *tensors, km_arg **values)
     return found;
 }
 
-static void do_nothing(km_step *step) { (void)step; }
-
-/* A step that is never pruned keeps a control input alive. */
-static void await_control(km_program *p, km_value *value)
-{
-    static const km_op after = {"after", do_nothing, NULL, KM_OP_IMPURE | KM_OP_EFFECT};
-    if (value) km_emit(p, &after, &value, 1, NULL, 0, KM_BOOL, KM_SHAPE(0));
-}
-
 static km_truth truth_of(const km_value *value)
 {
-    if (!value->is_constant && !value->is_partial) return KM_UNDECIDED;
+    if (!value->is_constant && !value->is_partial) return KM_NOT_YET_KNOWN;
     if (km_count(value) != 1 || value->dtype == KM_STRING)
-        return value->is_constant ? KM_NO_PREDICATE : KM_UNDECIDED;
+        return value->is_constant ? KM_NO_PREDICATE : KM_NOT_YET_KNOWN;
     if (value->dtype == KM_FLOAT32) return *(float *)value->data != 0 ? KM_TRUE : KM_FALSE;
     int64_t known = km_known_integer(value, 0);
-    if (value->is_partial && known == KM_UNKNOWN_ELEMENT) return KM_UNDECIDED;
+    if (value->is_partial && known == KM_UNKNOWN_ELEMENT) return KM_NOT_YET_KNOWN;
     return known ? KM_TRUE : KM_FALSE;
 }
 
@@ -106,7 +98,12 @@ static void record_outputs(km_node *node, const km_arg *result, const km_list *o
 km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, bool training)
 {
     km_call call = {
-        p, node->layer, km_fill_slots(p, node->args, inputs), {.kind = KM_ARG_DICT}, training};
+        .p = p,
+        .layer = node->layer,
+        .args = km_fill_slots(p, node->args, inputs),
+        .keywords.kind = KM_ARG_DICT,
+        .training = training,
+    };
     if (node->keywords) {
         call.keywords = km_fill_slots(p, node->keywords, inputs);
         const km_arg *flag = km_argument(&call, -1, "training");
@@ -119,14 +116,16 @@ km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, b
     return call;
 }
 
-km_arg *km_lower_node(km_program *p, km_node *node, km_arg **values, bool training)
+km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_arg **values,
+                      bool training)
 {
     const km_origin *outer = km_blame;
     km_blame = &node->origin;
     const km_arg *inputs = km_values_of(p, &node->inputs, values);
     for (int i = node->inputs.count - node->control_count; i < node->inputs.count; i++)
-        await_control(p, inputs[i].value);
+        if (inputs[i].value) km_keep_alive(p, inputs[i].value);
     km_call call = km_bind_call(p, node, inputs, training);
+    call.lowering = lowering;
     km_arg *result = KM_NEW(p->arena, km_arg), *flat = result;
     *result = km_lower_call(&call);
     for (int i = 0; call.takes_masks && i < node->inputs.count; i++) {
@@ -156,13 +155,14 @@ static km_arg **input_values(km_program *p, const km_graph *graph, km_arg *input
     return values;
 }
 
-km_arg **km_lower_graph(km_program *p, km_graph *graph, km_arg *inputs, bool training)
+km_arg **km_lower_graph(km_program *p, km_lowering *lowering, km_graph *graph, km_arg *inputs,
+                        bool training)
 {
-    bool with_ancillary = graph->layer->family->losses != NULL;
+
     km_arg **values = input_values(p, graph, inputs);
     KM_EACH (km_node, node, graph->order)
-        if (!km_is_input(node) && (with_ancillary || !node->is_ancillary))
-            values[node->position] = km_lower_node(p, node, values, training);
+        if (!km_is_input(node) && (lowering->losses || !node->is_ancillary))
+            values[node->position] = km_lower_node(p, lowering, node, values, training);
     return values;
 }
 
@@ -204,21 +204,21 @@ void km_trace_node(void *context)
     km_tracing *t = context;
     if (t->node->graph->is_sequential) follow_on(t->node);
     find_tensors(&t->node->inputs);
-    t->values[t->node->position] = km_lower_node(t->p, t->node, t->values, false);
+    t->values[t->node->position] = km_lower_node(t->p, t->lowering, t->node, t->values, false);
 }
 
-void km_trace_graph(km_graph *graph)
+void km_trace_graph(km_lowering *lowering, km_graph *graph)
 {
-    km_tracing t = {.p = km_program_new(km_arena_deferred(), true)};
+    const km_checker *checker = km_find_part(km_checker_role);
+    km_tracing t = {.p = km_program_new(km_arena_deferred(), true), .lowering = lowering};
     t.values = input_values(t.p, graph, km_symbolic_inputs(t.p, graph));
     KM_EACH (km_node, node, graph->order) {
         if (km_is_input(node)) continue;
         t.node = node;
-#ifdef KM_FULL
-        km_trace_or_guess(&t);
-#else
-        km_trace_node(&t);
-#endif
+        if (checker)
+            checker->trace_or_guess(&t);
+        else
+            km_trace_node(&t);
     }
     if (t.has_guessed) km_fail(KM_HOST_FAILED, "the model holds layers that cannot run");
     if (graph->is_sequential) {
@@ -294,7 +294,7 @@ km_arg km_lower_model(km_call *call)
         if (!graph->takes_any_input) x = km_conform(p, x, input, &allowed);
         inputs[i] = km_masked_arg(x, arg->mask);
     }
-    if (!graph->is_traced) km_trace_graph(graph);
-    km_arg **values = km_lower_graph(p, graph, inputs, call->training);
+    if (!graph->is_traced) km_trace_graph(call->lowering, graph);
+    km_arg **values = km_lower_graph(p, call->lowering, graph, inputs, call->training);
     return km_fill_slots(p, graph->output_tree, km_values_of(p, &graph->outputs, values));
 }

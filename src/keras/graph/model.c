@@ -1,5 +1,5 @@
 /* The lifetimes of models, and of the family that they share. */
-#include "keras/graph/graph.h"
+#include "keras/graph/extensions.h"
 
 void km_family_release(void *family)
 {
@@ -24,14 +24,12 @@ km_family *km_family_new(uint64_t max_memory, int host_id)
     return family;
 }
 
-void km_model_free(void *model)
+/* A model's arena stays while one that was cut from it points there. */
+static void release_model(km_model *model)
 {
-    km_model *self = model;
-    if (!self) return;
-    km_session_free(self->session);
-    self->session = NULL;
+    km_keras_model *self = (km_keras_model *)model;
     while (self && !--self->references) {
-        km_model *source = self->source;
+        km_keras_model *source = self->source;
         km_family *family = self->family;
         if (!self->is_a_layer) km_arena_free(self->arena);
         km_family_release(family);
@@ -39,12 +37,29 @@ void km_model_free(void *model)
     }
 }
 
-km_model *km_model_begin(km_family *family, km_model *source)
+static const km_front_end KERAS = {"a Keras model", km_lower_feeds, release_model};
+
+km_keras_model *km_keras(km_model *model)
+{
+    if (model->front_end != &KERAS)
+        km_fail(KM_UNSUPPORTED, "this needs %s, and has no meaning for %s.", KERAS.name,
+                model->front_end->name);
+    km_current_budget = model->budget;
+    return (km_keras_model *)model;
+}
+
+km_keras_model *km_model_begin(km_family *family, km_keras_model *source)
 {
     km_current_budget = &family->budget;
     km_arena *arena = km_arena_deferred();
-    km_model *model = KM_NEW(arena, km_model);
-    *model = (km_model){.family = family, .arena = arena, .source = source, .references = 1};
+    km_keras_model *model = KM_NEW(arena, km_keras_model);
+    *model = (km_keras_model){
+        .base = {.front_end = &KERAS, .budget = &family->budget, .host_id = family->host_id},
+        .family = family,
+        .arena = arena,
+        .source = source,
+        .references = 1,
+    };
     family->references++;
     if (source) source->references++;
     km_keep();
@@ -52,26 +67,28 @@ km_model *km_model_begin(km_family *family, km_model *source)
     return model;
 }
 
-void km_model_finish(km_model *model, km_layer *layer)
+void km_model_finish(km_keras_model *model, km_layer *layer)
 {
     const km_list *inputs = &layer->graph->inputs;
     if (!inputs->count) km_fail(KM_BAD_GRAPH, "the model %q has no inputs", layer->name);
-    km_input_spec *spec = model->specs = KM_ARRAY(model->arena, km_input_spec, inputs->count);
+    km_input_spec *spec = model->base.inputs = KM_ARRAY(model->arena, km_input_spec, inputs->count);
     KM_EACH (km_tensor, input, *inputs) {
-        spec->shape = input->shape;
-        if (input->shape.rank) spec->shape.dims[0] = KM_UNKNOWN; /* Keras takes any batch */
+        spec->name = input->node->layer->name;
+        spec->dtype = input->dtype;
+        spec->is_optional = km_is_optional(input);
+        spec->declared = spec->allowed = input->shape;
+        if (input->shape.rank) spec->allowed.dims[0] = KM_UNKNOWN; /* Keras takes any batch */
         spec++;
     }
     layer->is_built = true;
     model->layer = layer;
-    model->session = km_session_new(km_lower_feeds, model);
+    model->base.input_count = inputs->count;
+    model->base.session = km_session_new(&model->base);
 }
 
 km_model *km_model_from_config(km_family *family, cJSON *architecture, const char *keras_version)
 {
-#ifndef KM_FULL
-    if (family->host_id) km_fail(KM_NEEDS_FULL, "customObjects need the full module");
-#endif
+    if (family->host_id) km_need_part(km_custom_objects_role);
     const char *class_name = km_json_string(architecture, "class_name");
     if (!class_name) km_fail(KM_BAD_FILE, "the JSON is not a Keras model: it has no class_name");
     if (!km_is_model_entry(architecture))
@@ -79,16 +96,14 @@ km_model *km_model_from_config(km_family *family, cJSON *architecture, const cha
                 "%q is a subclassed model or a lone layer, whose code is not in the file; wrap "
                 "its layers in a Functional or Sequential model, and save that",
                 class_name);
-    km_model *model = km_model_begin(family, NULL);
+    km_keras_model *model = km_model_begin(family, NULL);
     if (keras_version)
         km_json_set_text(family->arena, architecture, "keras_version", keras_version);
     km_layer *layer =
         km_read_layer(family, NULL, architecture, "model", km_find_dialect(architecture, NULL));
     km_check_batch_sizes(layer->graph);
-    km_begin_lowering(family);
-    family->is_tracing = true;
-    km_trace_graph(layer->graph);
+    km_trace_graph(&(km_lowering){.is_tracing = true}, layer->graph);
     km_model_finish(model, layer);
     km_keep();
-    return model;
+    return &model->base;
 }

@@ -3,7 +3,7 @@
 
 #include "formats/saved.h"
 #include "keras/graph/layer.h"
-#include "runtime/session.h"
+#include "runtime/model.h"
 
 /* A loaded or built model, and every sub-model cut from it. It goes with the last of them. */
 typedef struct km_family {
@@ -13,41 +13,23 @@ typedef struct km_family {
     int references;
     int host_id; /* tells the host whose customObjects to ask; 0 for none */
 
-    /* Private to src/graph. */
+    /* Private to src/keras/graph. */
     km_map shared; /* layers by their shared_object_id */
     int layer_count;
-    int depth, calls; /* of the lowering in progress */
-    bool is_tracing;  /* it is for the graph, and not for a plan */
-    km_list *losses;  /* when set, ancillary nodes run too, and add their km_loss here */
 } km_family;
 
-/* What predict accepts for one input. */
-typedef struct {
-    km_shape shape;
-    km_dtype dtype;
-    bool needs_dtype; /* other dtypes are refused, not cast */
-} km_input_spec;
-
-typedef struct km_model {
+typedef struct km_keras_model {
+    km_model base; /* a builder's has no inputs and no session */
     km_family *family;
     km_layer *layer; /* the model as a layer */
-    km_session *session;
-
-    /* Private to src/graph and src/api. */
     km_arena *arena;
-    struct km_model *source; /* the model it was cut from, whose arena it points into */
+    struct km_keras_model *source; /* the model it was cut from, whose arena it points into */
     int references;
     bool is_a_layer; /* of a model being built, so its arena has passed to the family */
-    km_input_spec *specs;
-} km_model;
+} km_keras_model;
 
-/* The bits of a session's variant. js/model/model.js has the same. */
-enum {
-    KM_RUN_TRAINING = 1,
-    KM_RUN_WITH_MASKS = 2, /* a mask follows for each input; an empty bare one stands for none */
-    KM_RUN_FOR_MASKS = 4,  /* gives each output's mask, or an integer where there is none */
-    KM_RUN_FOR_LOSSES = 8  /* gives the input of each AddLoss and AddMetric */
-};
+/* Fails for a model of another front end. Makes its budget the current one. */
+km_keras_model *km_keras(km_model *model);
 
 /* Holds one reference, and makes its budget the current one. `max_memory` is 0 for no limit. */
 km_family *km_family_new(uint64_t max_memory, int host_id);
@@ -58,7 +40,10 @@ void km_family_release(void *family); /* suits km_defer() */
  * `architecture` must live in the family's arena. The model holds a reference to the family.
  */
 km_model *km_model_from_config(km_family *family, cJSON *architecture, const char *keras_version);
-void km_model_free(void *model); /* suits km_defer() */
+
+/* The model is deferred: km_keep() it once km_model_finish() has given it a layer. */
+km_keras_model *km_model_begin(km_family *family, km_keras_model *source);
+void km_model_finish(km_keras_model *model, km_layer *layer);
 
 /* Adds a model's km_layer to `found`, as Keras's `layers` lists them. */
 void km_model_layers(km_arena *arena, const km_layer *model, km_list *found);

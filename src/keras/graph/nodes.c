@@ -6,23 +6,6 @@ static km_arg pass_through(km_call *call) { return *km_first_input(call); }
 const km_layer_kind km_model_kind = {"Functional", km_lower_model, 0, 0, NULL};
 const km_layer_kind km_input_kind = {"InputLayer", pass_through, 0, 0, NULL};
 
-void *km_lookup(const km_map *map, const void *key)
-{
-    return km_map_get(map, (const void *)&key, sizeof key);
-}
-
-void km_relate(km_arena *arena, km_map *map, const void *key, const void *value)
-{
-    km_map_set(arena, map, (const void *)&key, sizeof key, (void *)value);
-}
-
-bool km_note(km_arena *arena, km_map *set, const void *key)
-{
-    if (km_lookup(set, key)) return false;
-    km_relate(arena, set, key, key);
-    return true;
-}
-
 const char *km_unique_name(km_arena *arena, km_map *taken, const char *name)
 {
     const char *unique = name;

@@ -78,16 +78,11 @@ static km_arg fill_items(km_program *p, const cJSON *json, const km_arg *values)
 /* Keras 3 puts a tagged value's fields under "config", and Keras 2 beside the tag. */
 static km_arg fill_object(km_program *p, const cJSON *json, const km_arg *values)
 {
-    enum { TENSOR, NUMPY, SLICE, ELLIPSIS, BYTES, SHAPE };
+
     const char *tag = km_json_string(json, "class_name");
     const cJSON *config = km_json_get(json, "config"), *fields = config ? config : json;
-    int which = tag ? km_word_index("__tensor__ __numpy__ __slice__ __ellipsis__ __bytes__ "
-                                    "TensorShape",
-                                    tag)
-                    : -1;
-    if (which < 0) return fill_items(p, json, values);
-    if (which == ELLIPSIS) return (km_arg){.kind = KM_ARG_ELLIPSIS};
-    if (which == SLICE) {
+    if (km_equal(tag, "__ellipsis__")) return (km_arg){.kind = KM_ARG_ELLIPSIS};
+    if (km_equal(tag, "__slice__")) {
         static const char *const keys[] = {"start", "stop", "step"};
         km_arg slice = km_list_arg(p, 3);
         slice.kind = KM_ARG_SLICE;
@@ -95,10 +90,12 @@ static km_arg fill_object(km_program *p, const cJSON *json, const km_arg *values
             slice.items[i] = km_fill_slots(p, km_json_get(fields, keys[i]), values);
         return slice;
     }
-    km_arg value =
-        km_fill_slots(p, km_json_get(fields, which == SHAPE ? "items" : "value"), values);
+    if (km_equal(tag, "TensorShape")) return km_fill_slots(p, km_json_get(fields, "items"), values);
+    if (!tag || km_word_index("__tensor__ __numpy__ __bytes__", tag) < 0)
+        return fill_items(p, json, values);
+    km_arg value = km_fill_slots(p, km_json_get(fields, "value"), values);
     const char *dtype = km_json_string(fields, "dtype");
-    if (which > NUMPY) return value;
+    if (km_equal(tag, "__bytes__")) return value;
     return km_tensor_arg(dtype ? km_arg_typed_tensor(p, &value, km_dtype_named(dtype))
                                : km_arg_tensor(p, &value));
 }
@@ -117,10 +114,9 @@ km_arg km_fill_slots(km_program *p, const cJSON *tree, const km_arg *values)
         arg = fill_items(p, json, values);
         arg.is_tuple = json != tree;
     } else if (cJSON_IsString(json)) {
-        arg = (km_arg){.kind = KM_ARG_STRING, .text = json->valuestring};
+        arg = km_text_arg(json->valuestring);
     } else if (cJSON_IsBool(json)) {
-        int truth = cJSON_IsTrue(json);
-        arg = (km_arg){.kind = KM_ARG_BOOL, .integer = truth, .number = truth};
+        arg = km_bool_arg(cJSON_IsTrue(json));
     } else if (cJSON_IsNumber(json)) {
         arg.kind = km_json_is_float(json) ? KM_ARG_FLOAT : KM_ARG_INTEGER;
         arg.number = json->valuedouble;

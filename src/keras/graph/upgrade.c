@@ -1,5 +1,5 @@
 /* Writing a Keras 1 or 2 layer for Keras 3, where that keeps its meaning. */
-#include "keras/graph/graph.h"
+#include "keras/graph/extensions.h"
 
 #include <string.h>
 
@@ -71,6 +71,8 @@ static bool is_dropped(const km_layer *layer, const char *key)
     return km_word_index(dropped_options, key) >= 0 || km_ends_with(key, "initializer");
 }
 
+static cJSON *upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *calls);
+
 static cJSON *upgrade_option(km_arena *arena, const km_layer *layer, const cJSON *option,
                              const km_list *calls)
 {
@@ -87,14 +89,14 @@ static cJSON *upgrade_option(km_arena *arena, const km_layer *layer, const cJSON
         km_layer *child = km_map_find(&layer->child_index, key);
         if (!child) child = km_map_find(&layer->child_index, "forward_layer");
         if (!child || child->graph) refuse(layer, "it wraps a model");
-        upgraded = km_upgrade_entry(arena, child, calls);
+        upgraded = upgrade_entry(arena, child, calls);
     }
     bool is_slope = km_equal(key, "alpha") && is_among("LeakyReLU", layer);
     upgraded->string = is_slope ? "negative_slope" : option->string;
     return upgraded;
 }
 
-cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *calls)
+static cJSON *upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *calls)
 {
     cJSON *entry = km_json_new(arena, cJSON_Object), *config = km_json_new(arena, cJSON_Object);
     if (layer->graph) {
@@ -105,7 +107,8 @@ cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *c
     }
     km_json_set_text(arena, entry, "class_name", layer->class_name);
     km_json_set(entry, "config", config);
-    if (km_find_custom_kind(layer)) {
+    const km_custom_objects *objects = km_need_part(km_custom_objects_role);
+    if (objects->find_kind(layer)) {
         config->child = layer->config->child;
         km_json_set_text(arena, entry, "registered_name", layer->class_name);
         return entry;
@@ -122,3 +125,5 @@ cJSON *km_upgrade_entry(km_arena *arena, const km_layer *layer, const km_list *c
         km_json_set(config, "reset_after", km_json_new(arena, cJSON_False));
     return entry;
 }
+
+const km_feature km_upgrading = {km_upgrader_role, &(const km_upgrader){upgrade_entry}};

@@ -1,5 +1,5 @@
 /* From a graph to the config that Keras reads. The result shares parts with the layers' configs. */
-#include "keras/graph/graph.h"
+#include "keras/graph/extensions.h"
 
 typedef struct {
     km_arena *arena;
@@ -225,18 +225,18 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     if (!w->for_keras && (own.major != outer.major || own.minor != outer.minor))
         km_json_set_text(arena, entry, "keras_version",
                          km_format(arena, own.minor < 0 ? "%d.x" : "%d.%d", own.major, own.minor));
-#ifdef KM_FULL
-    if (w->for_keras && own.major < w->major) entry = km_upgrade_entry(arena, layer, calls);
+    /* Only a built model mixes versions, and a module that builds has the upgrader. */
+    const km_upgrader *upgrader = km_find_part(km_upgrader_role);
+    if (upgrader && w->for_keras && own.major < w->major)
+        entry = upgrader->upgrade(arena, layer, calls);
     if (w->for_keras) km_json_remove(entry, "custom_key");
-    if (km_is_control(layer)) {
+    if (km_holds_branches(layer)) {
         cJSON *config = object_without(arena, layer->config, "");
         KM_EACH (km_layer, child, layer->children)
             km_json_set(config, child->attribute, write_entry(w, child, own, NULL));
         km_json_set(entry, "config", config);
     }
-#else
-    (void)calls;
-#endif
+
     if (layer->graph)
         km_json_set(entry, "config",
                     (layer->graph->is_sequential ? write_sequential : write_functional)(w, layer));

@@ -1,5 +1,5 @@
 /* Attention layers. km_attention() runs them unless the scores themselves are needed. */
-#include "keras/layers/full-layers.h"
+#include "keras/layers/layers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,9 +55,7 @@ static km_value *as_bias(km_program *p, km_value *mask, float lowest)
 
 static km_value *with_dropout(km_call *call, km_value *scores)
 {
-    float rate = km_dropout_rate(call, "dropout");
-    return rate > 0 ? km_multiply(call->p, scores, km_dropout_factors(call, scores->shape, rate))
-                    : scores;
+    return km_dropped(call, scores, scores->shape, km_dropout_rate(call, "dropout"));
 }
 
 static km_arg with_scores(km_program *p, km_arg output, km_value *scores)
@@ -224,16 +222,14 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
 
 /*
  * Keras 3 removes the masks from the very tensors that it is given, and later layers go without,
- * unless their calls were saved with a mask. The builder saves none, so its layers are spared: only
- * a config that Keras wrote lists the regularizers.
+ * unless their calls were saved with a mask. The builder saves none, so its layers are spared.
  */
 static bool takes_masks(const km_call *call)
 {
-    return km_is_keras3(call) &&
-           cJSON_GetObjectItemCaseSensitive(call->layer->config, "activity_regularizer");
+    return km_is_keras3(call) && call->layer->is_from_keras;
 }
 
-km_arg km_lower_multi_head_attention(km_call *call)
+static km_arg lower_multi_head_attention(km_call *call)
 {
     call->takes_masks = takes_masks(call);
     km_arg query = tensor_argument(call, QUERY, "query");
@@ -247,7 +243,7 @@ km_arg km_lower_multi_head_attention(km_call *call)
     return lower_heads(call, &query, &layout);
 }
 
-km_arg km_lower_grouped_attention(km_call *call)
+static km_arg lower_grouped_attention(km_call *call)
 {
     km_arg query = tensor_argument(call, QUERY, "query");
     head_layout layout = {.query_mask = mask_of(call, QUERY_MASK, "query_mask", &query)};
@@ -273,11 +269,11 @@ static km_value *scaled(km_call *call, km_value *x, km_shape shape, bool by_defa
 }
 
 /* The scores of Bahdanau's attention, and of Luong's in its "concat" mode. */
-static km_value *additive_scores(km_call *call, km_value *query, km_value *key)
+static km_value *additive_scores(km_call *call, km_value *query, km_value *key, bool is_additive)
 {
     km_program *p = call->p;
     km_value *sums = all_sums(p, query, key);
-    if (call->layer->kind->variant) {
+    if (is_additive) {
         sums = scaled(call, km_unary(p, KM_TANH, sums), KM_SHAPE(km_known_dim(query, -1)), true);
         return km_reduce(p, KM_SUM, sums, km_last_axis(sums), false);
     }
@@ -294,7 +290,7 @@ static km_value *attend_with_one_head(km_program *p, km_value *query, km_value *
     return km_squeeze(p, query, 2);
 }
 
-km_arg km_lower_attention(km_call *call)
+static km_arg attend_to_values(km_call *call, bool is_additive)
 {
     km_program *p = call->p;
     const km_arg *inputs = km_input_list(call, 2, 3);
@@ -309,7 +305,7 @@ km_arg km_lower_attention(km_call *call)
     km_value *bias = as_bias(p, mask, -1e9F);
     bool needs_scores = km_flag_argument(call, 3, "return_attention_scores");
     bool is_dot =
-        !call->layer->kind->variant && !km_option_choice(call, "score_mode", "dot concat", 0);
+        !is_additive && km_equal(km_option_choice(call, "score_mode", "dot concat"), "dot");
     query = is_dot ? scaled(call, query, KM_SCALAR, false) : query;
 
     km_value *scores = NULL;
@@ -319,8 +315,9 @@ km_arg km_lower_attention(km_call *call)
         y = attend_with_one_head(p, query, key, value, bias);
     } else {
         scores = is_dot ? km_matmul(p, query, km_move_axis(p, key, -1, -2))
-                        : additive_scores(call, query, key);
-        scores = with_dropout(call, km_softmax(p, km_add_bias(p, scores, bias), -1));
+                        : additive_scores(call, query, key, is_additive);
+        scores = km_add_bias(p, scores, bias);
+        scores = with_dropout(call, km_softmax(p, scores, km_last_axis(scores)));
         y = km_matmul(p, scores, value);
     }
     mask = inputs->items[0].mask;
@@ -328,3 +325,22 @@ km_arg km_lower_attention(km_call *call)
     km_arg output = km_masked_arg(y, mask);
     return needs_scores ? with_scores(p, output, scores) : output;
 }
+
+static km_arg lower_luong(km_call *call) { return attend_to_values(call, false); }
+static km_arg lower_bahdanau(km_call *call) { return attend_to_values(call, true); }
+
+#define HEADS "dropout use_bias use_gate sliding_window seed flash_attention "
+#define GROUPED HEADS "head_dim num_query_heads num_key_value_heads"
+#define ATTENTION "use_scale score_mode dropout seed causal"
+
+static const km_layer_kind LAYERS[] = {
+    {"MultiHeadAttention", lower_multi_head_attention, 0, 0,
+     HEADS "num_heads key_dim value_dim output_shape attention_axes query_shape key_shape "
+           "value_shape"},
+    {"GroupQueryAttention", lower_grouped_attention, 0, 0, GROUPED},
+    {"GroupedQueryAttention", lower_grouped_attention, 0, 0, GROUPED},
+    {"Attention", lower_luong, 0, 0, ATTENTION},
+    {"AdditiveAttention", lower_bahdanau, 0, 0, ATTENTION},
+    {0},
+};
+const km_feature km_attention_layers = {km_layers_role, LAYERS, "Attention"};

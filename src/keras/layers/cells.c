@@ -1,13 +1,6 @@
 /* The weights and the single step of each recurrent cell. */
 #include "keras/layers/cells.h"
 
-static int gate_count(km_cell kind)
-{
-    static const int counts[] = {
-        [KM_SIMPLE_RNN] = 1, [KM_LSTM] = 4, [KM_GRU_RESET_AFTER] = 3, [KM_GRU_RESET_BEFORE] = 3};
-    return counts[kind];
-}
-
 static km_cell kind_of(km_call *call, km_cell_class class)
 {
     if (class == KM_CELL_SIMPLE) return KM_SIMPLE_RNN;
@@ -61,7 +54,7 @@ static km_value *from_cudnn(km_program *p, km_value *kernel, int gates, int unit
 static void declare_joined(km_cell_parts *cell, km_call *holder, int features, bool is_cudnn)
 {
     km_program *p = holder->p;
-    int gates = gate_count(cell->kind);
+    int gates = km_gate_count(cell->kind);
     int width = km_size_times(gates, cell->units);
     km_shape shape = km_kernel_shape(&cell->window, features, width);
     cell->kernel = km_trainable(holder, "kernel", shape, "glorot_uniform");
@@ -114,7 +107,9 @@ static km_value *dropout_factors(km_call *call, const char *key, const km_value 
     km_shape shape = x->shape;
     shape.dims[shape.rank - 1] = features;
     km_shape_remove(&shape, 1);
-    return rate > 0 && rate < 1 ? km_dropout_factors(call, shape, rate) : NULL;
+    return rate > 0 && rate < 1
+               ? km_dropout_factors(call->p, km_stream_of(call->layer), shape, rate)
+               : NULL;
 }
 
 km_value *km_project_inputs(km_cell_parts *cell, km_value *x)
@@ -144,9 +139,8 @@ static km_value *recur(const km_cell_parts *cell, km_value *hidden, km_value *ke
     if (cell->recurrent_dropout) hidden = km_multiply(p, hidden, cell->recurrent_dropout);
     if (!cell->window.rank)
         return km_add_bias(p, km_matmul(p, hidden, kernel), cell->recurrent_bias);
-    const int *size = cell->window.size;
-    km_window window = {
-        cell->window.rank, {size[0], size[1], size[2]}, {1, 1, 1}, {1, 1, 1}, {0}, {0}, true};
+    km_window window = {.rank = cell->window.rank, .stride = {1, 1, 1}, .same = true};
+    for (int axis = 0; axis < window.rank; axis++) window.size[axis] = cell->window.size[axis];
     return km_conv(p, hidden, kernel, &window, 1);
 }
 
@@ -180,7 +174,7 @@ static km_value *step_gru(const km_cell_parts *cell, km_value *projected, km_val
 void km_step_cell(const km_cell_parts *cell, km_value *projected, km_value **states)
 {
     km_program *p = cell->call->p;
-    if (gate_count(cell->kind) == 3) {
+    if (km_gate_count(cell->kind) == 3) {
         states[0] = step_gru(cell, projected, states[0]);
         return;
     }
@@ -276,3 +270,12 @@ km_arg km_lower_cell(km_call *call)
                    is_bare ? km_tensor_arg(states[0])
                            : km_tensor_list_arg(p, states, cell.state_count));
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"SimpleRNNCell", km_lower_cell, KM_CELL_SIMPLE, 0, KM_CELL_OPTIONS},
+    {"GRUCell", km_lower_cell, KM_CELL_GRU, 0, KM_CELL_OPTIONS},
+    {"LSTMCell", km_lower_cell, KM_CELL_LSTM, 0, KM_CELL_OPTIONS},
+    {"StackedRNNCells", km_lower_cell, KM_CELL_STACK, 0, "cells"},
+    {0},
+};
+const km_feature km_cell_layers = {km_layers_role, LAYERS, "Recurrent"};

@@ -1,6 +1,6 @@
-#include "keras/layers/layers.h"
+#include "keras/layers/config.h"
 
-void *km_need_full(void) { km_fail(KM_NEEDS_FULL, "needs the full module"); }
+#include <string.h>
 
 const cJSON *km_option(const km_call *call, const char *key)
 {
@@ -70,13 +70,20 @@ const char *km_option_text(const km_call *call, const char *key, const char *fal
     return value ? value->valuestring : fallback;
 }
 
-int km_option_choice(const km_call *call, const char *key, const char *choices, int fallback)
+const char *km_nullable_text(const km_call *call, const char *key, const char *fallback)
+{
+    bool is_given = cJSON_GetObjectItemCaseSensitive(call->layer->config, key);
+    return km_option_text(call, key, is_given ? NULL : fallback);
+}
+
+const char *km_option_choice(const km_call *call, const char *key, const char *choices)
 {
     const char *text = km_option_text(call, key, NULL);
-    int index = text ? km_word_index(choices, text) : fallback;
-    if (index < 0 && text)
+    if (text && km_word_index(choices, text) < 0)
         km_refuse_option(call, key, km_format(call->p->arena, "one of: %s", choices));
-    return index;
+    if (text) return text;
+    const char *space = strchr(choices, ' ');
+    return space ? km_arena_copy(call->p->arena, choices, space - choices) : choices;
 }
 
 void km_option_integers(const km_call *call, const char *key, int count, int fallback, int *values)
@@ -127,57 +134,6 @@ unsigned km_option_axes(const km_call *call, const char *key, int rank, int fall
 
 bool km_is_channels_first(const km_call *call)
 {
-    return km_option_choice(call, "data_format", "channels_last channels_first", 0);
-}
-
-km_value *km_to_channels_last(km_call *call, km_value *x)
-{
-    return km_is_channels_first(call) ? km_move_axis(call->p, x, 1, -1) : x;
-}
-
-km_value *km_from_channels_last(km_call *call, km_value *x)
-{
-    return km_is_channels_first(call) ? km_move_axis(call->p, x, -1, 1) : x;
-}
-
-km_value *km_ranked_input(km_call *call, int rank)
-{
-    km_value *x = km_first_input(call)->value;
-    if (rank ? km_rank(x) != rank : km_rank(x) == 0) {
-        km_fail(KM_BAD_CONFIG, "expected an input with %d axes, found the shape %S",
-                km_max(rank, 1), &x->shape);
-    }
-    return x;
-}
-
-km_value *km_float_input(km_call *call, int rank)
-{
-    km_value *x = rank ? km_ranked_input(call, rank) : km_first_input(call)->value;
-    return km_cast(call->p, x, KM_FLOAT32);
-}
-
-km_value *km_mask_argument(km_call *call, int position, const char *keyword)
-{
-    const km_arg *mask = km_argument(call, position, keyword);
-    return mask && mask->kind == KM_ARG_TENSOR ? km_cast(call->p, mask->value, KM_BOOL) : NULL;
-}
-
-bool km_flag_argument(km_call *call, int position, const char *keyword)
-{
-    const km_arg *flag = km_argument(call, position, keyword);
-    if (flag && flag->kind != KM_ARG_BOOL && flag->kind != KM_ARG_INTEGER)
-        km_fail(KM_BAD_CONFIG, "the argument %s must be true or false", keyword);
-    return flag && flag->integer;
-}
-
-km_value *km_input_mask(km_call *call) { return km_first_input(call)->mask; }
-
-int km_known_dim(const km_value *x, int axis)
-{
-    int size = km_dim(x, axis);
-    if (size == KM_UNKNOWN) {
-        km_fail(KM_BAD_CONFIG, "the size of axis %d must be known, but the shape is %S", axis,
-                &x->shape);
-    }
-    return size;
+    return km_equal(km_option_choice(call, "data_format", "channels_last channels_first"),
+                    "channels_first");
 }

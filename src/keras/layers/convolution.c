@@ -1,7 +1,6 @@
-/* Plain, depthwise and separable convolution. */
+/* Plain, depthwise and separable convolution. A variant is the number of spatial axes. */
 #include "keras/layers/layers.h"
-
-enum { VALID, SAME, CAUSAL };
+#include "keras/layers/quantized.h"
 
 km_window km_convolution_window(km_call *call, int rank)
 {
@@ -10,9 +9,10 @@ km_window km_convolution_window(km_call *call, int rank)
     km_option_counts(call, "strides", rank, 1, window.stride);
     km_option_counts(call, "dilation_rate", rank, 1, window.dilation);
     const char *choices = rank == 1 ? "valid same causal" : "valid same";
-    int padding = km_option_choice(call, "padding", choices, VALID);
-    window.same = padding == SAME;
-    if (padding == CAUSAL) window.before[0] = km_size_times(window.size[0] - 1, window.dilation[0]);
+    const char *padding = km_option_choice(call, "padding", choices);
+    window.same = km_equal(padding, "same");
+    if (km_equal(padding, "causal"))
+        window.before[0] = km_size_times(window.size[0] - 1, window.dilation[0]);
     return window;
 }
 
@@ -36,7 +36,7 @@ static km_value *begin(km_call *call, km_window *window)
     return km_to_channels_last(call, km_float_input(call, window->rank + 2));
 }
 
-km_arg km_lower_conv(km_call *call)
+static km_arg lower_conv(km_call *call)
 {
     km_window window;
     km_value *x = begin(call, &window);
@@ -63,19 +63,34 @@ static km_value *filter_each_channel(km_call *call, const char *weight_name)
     return km_depthwise(call->p, x, kernel, &window);
 }
 
-km_arg km_lower_depthwise(km_call *call)
+static km_arg lower_depthwise(km_call *call)
 {
     km_value *x = filter_each_channel(call, km_is_keras3(call) ? "kernel" : "depthwise_kernel");
     return km_finish_convolution(call, x, km_optional_bias(call, km_dim(x, -1)));
 }
 
-km_arg km_lower_separable(km_call *call)
+static km_arg lower_separable(km_call *call)
 {
     km_value *x = filter_each_channel(call, "depthwise_kernel");
     int filters = km_option_count(call, "filters");
-    km_window point = {km_rank(x) - 2, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {0}, {0}, false};
+    km_window point = {.rank = km_rank(x) - 2, .size = {1, 1, 1}, .stride = {1, 1, 1}};
     km_shape shape = km_kernel_shape(&point, km_dim(x, -1), filters);
     km_value *kernel = km_trainable(call, "pointwise_kernel", shape, "glorot_uniform");
     x = km_conv(call->p, x, kernel, &point, 1);
     return km_finish_convolution(call, x, km_optional_bias(call, filters));
 }
+
+#define CONV KM_BIASED_OPTIONS KM_WINDOW_OPTIONS KM_LORA_OPTIONS "filters groups"
+#define DEPTHWISE KM_BIASED_OPTIONS KM_WINDOW_OPTIONS "filters groups depth_multiplier"
+
+static const km_layer_kind LAYERS[] = {
+    {"Conv1D", lower_conv, 1, 0, CONV},
+    {"Conv2D", lower_conv, 2, 0, CONV},
+    {"Conv3D", lower_conv, 3, 0, CONV},
+    {"DepthwiseConv1D", lower_depthwise, 1, 0, DEPTHWISE},
+    {"DepthwiseConv2D", lower_depthwise, 2, 0, DEPTHWISE},
+    {"SeparableConv1D", lower_separable, 1, 0, DEPTHWISE},
+    {"SeparableConv2D", lower_separable, 2, 0, DEPTHWISE},
+    {0},
+};
+const km_feature km_convolution_layers = {km_layers_role, LAYERS, "Convolution"};

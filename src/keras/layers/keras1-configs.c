@@ -1,7 +1,5 @@
 /* Keras 1 configs, rewritten in Keras 2's words. Rewriting twice changes nothing more. */
-#include "keras/layers/full-layers.h"
-
-#ifdef KM_FULL
+#include "keras/graph/extensions.h"
 
 static const char *later_class(const char *class_name)
 {
@@ -86,7 +84,7 @@ static void pair_margins(km_arena *arena, cJSON *config)
     km_json_set(config, "padding", pairs);
 }
 
-const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *config)
+static const char *modernize(km_arena *arena, const char *class_name, cJSON *config)
 {
     if (km_equal(km_json_string(config, "dim_ordering"), "th")) {
         const char *name = km_json_string(config, "name");
@@ -115,12 +113,4 @@ const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *c
     return class_name;
 }
 
-#else
-
-const char *km_modernize_layer(km_arena *arena, const char *class_name, cJSON *config)
-{
-    (void)arena, (void)class_name, (void)config;
-    return km_need_full();
-}
-
-#endif
+const km_feature km_keras_1_configs = {km_keras_1_role, &(const km_keras_1_reader){modernize}};

@@ -1,6 +1,5 @@
 /* The Lambda layer, in the forms that Keras 1, 2 and 3 store. */
 #include "base/base64.h"
-#include "keras/layers/layers.h"
 #include "keras/layers/operations.h"
 #include "python/python.h"
 
@@ -8,7 +7,11 @@
 
 /* The config keys that can hold a function. */
 typedef enum { FUNCTION, OUTPUT_SHAPE, MASK, ROLES } role;
-static const char *const role_keys[] = {"function", "output_shape", "mask"};
+static const char *const role_keys[] = {
+    [FUNCTION] = "function",
+    [OUTPUT_SHAPE] = "output_shape",
+    [MASK] = "mask",
+};
 
 /* Either bytecode with its defaults and closure, or the name of a function. */
 typedef struct {
@@ -72,6 +75,16 @@ static const km_python_function *read_function(km_layer *layer, role which, cons
     return *known;
 }
 
+static const km_caller *caller_of(km_call *call)
+{
+    km_caller *caller = km_function_caller(call);
+    /* TensorFlow 1.15 came with Keras 2.2.4, and Keras 2.3 ran on either. */
+    km_dialect keras = call->layer->dialect;
+    caller->may_be_tensorflow_1 =
+        keras.major == 1 || (keras.major == 2 && keras.minor >= 0 && keras.minor <= 3);
+    return caller;
+}
+
 static km_arg list_or_nothing(km_program *p, const cJSON *json)
 {
     km_arg list = json ? km_arg_from_json(p, json) : (km_arg){0};
@@ -86,8 +99,7 @@ static km_arg call_by_name(km_call *call, const stored_function *stored, km_arg 
                              : NULL;
     if (supplied) return km_tensor_arg(supplied);
     const char *module = stored->module ? stored->module : "";
-    /* Keras 3 files a function under "builtins" wherever it came from, and finds only these again.
-     */
+    /* Keras 3 files any function under "builtins", and finds only these again. */
     const char *activations =
         "celu elu exponential gelu glu hard_shrink hard_sigmoid hard_silu hard_tanh "
         "leaky_relu linear log_sigmoid log_softmax mish relu relu6 selu sigmoid silu "
@@ -96,8 +108,9 @@ static km_arg call_by_name(km_call *call, const stored_function *stored, km_arg 
         module = "keras.activations";
     if (!km_starts_with(module, "keras") && !km_starts_with(module, "tensorflow"))
         km_fail(KM_UNSUPPORTED, "the file holds only the name of its function, %q", stored->name);
-    km_object callee = km_python_attribute(call, km_python_import(call, module), stored->name);
-    return km_python_invoke(call, callee, args, keywords);
+    km_object callee = km_python_attribute(caller_of(call),
+                                           km_python_import(caller_of(call), module), stored->name);
+    return km_python_invoke(caller_of(call), callee, args, keywords);
 }
 
 static km_arg call_stored(km_call *call, role which, km_arg args, km_arg keywords)
@@ -107,7 +120,8 @@ static km_arg call_stored(km_call *call, role which, km_arg args, km_arg keyword
     if (!stored.code) km_fail(KM_UNSUPPORTED, "%q does not hold a function", role_keys[which]);
     km_python_call arguments = {args, keywords, list_or_nothing(call->p, stored.defaults),
                                 list_or_nothing(call->p, stored.closure)};
-    return km_evaluate_python(call, read_function(call->layer, which, stored.code), &arguments);
+    return km_evaluate_python(caller_of(call), read_function(call->layer, which, stored.code),
+                              &arguments);
 }
 
 /* ---- Arguments ---- */
@@ -141,7 +155,7 @@ static km_arg mask_of(km_call *call, km_arg tensor)
 
 static km_arg shape_of(km_call *call, km_arg tensor)
 {
-    return km_call_path(call, "ops.shape", &tensor, 1);
+    return km_call_path(caller_of(call), "ops.shape", &tensor, 1);
 }
 
 static km_arg incoming_masks(km_call *call, km_arg inputs)
@@ -172,13 +186,13 @@ static km_arg keywords_for_function(km_call *call, km_arg inputs)
         km_value *array = km_arg_tensor(call->p, km_arg_item(item, "value"));
         *item = (km_arg){.kind = KM_ARG_TENSOR, .key = item->key, .value = array};
     }
-    km_arg training = {.kind = KM_ARG_BOOL, .integer = call->training, .number = call->training};
-    km_arg extra = pair_of(call->p, incoming_masks(call, inputs), training);
+
+    km_arg extra = pair_of(call->p, incoming_masks(call, inputs), km_bool_arg(call->training));
     extra.items[0].key = "mask";
     extra.items[1].key = "training";
     for (int i = 0; i < extra.count; i++) {
         km_arg one = {.kind = KM_ARG_DICT, .items = &extra.items[i], .count = 1};
-        if (takes(call, one.items->key)) stored = km_python_join(call, stored, one);
+        if (takes(call, one.items->key)) stored = km_python_join(caller_of(call), stored, one);
     }
     return stored;
 }
@@ -232,11 +246,11 @@ static void adopt_output_shape(void *context)
         km_arg args = {.kind = KM_ARG_LIST, .items = &shapes, .count = 1};
         sizes = call_stored(call, OUTPUT_SHAPE, args, (km_arg){.kind = KM_ARG_DICT});
     } else {
-        sizes = km_python_join(call, km_list_arg(call->p, 1),
+        sizes = km_python_join(caller_of(call), km_list_arg(call->p, 1),
                                list_or_nothing(call->p, km_option(call, "output_shape")));
     }
     work->result.value =
-        km_call_path(call, "tf.ensure_shape", (km_arg[]){work->result, sizes}, 2).value;
+        km_call_path(caller_of(call), "tf.ensure_shape", (km_arg[]){work->result, sizes}, 2).value;
 }
 
 static void evaluate(void *context)
@@ -265,7 +279,7 @@ static bool is_refused(void (*body)(void *context), evaluation *work)
     return status != KM_OK;
 }
 
-km_arg km_lower_lambda(km_call *call)
+static km_arg lower_lambda(km_call *call)
 {
     const km_arg *inputs = km_argument(call, 0, "inputs");
     if (!inputs) km_fail(KM_BAD_CONFIG, "was called with no input");
@@ -286,3 +300,11 @@ km_arg km_lower_lambda(km_call *call)
         is_refused(adopt_output_shape, &work);
     return work.result;
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"Lambda", lower_lambda, 0, 0,
+     "function function_type module arguments output_shape output_shape_type "
+     "output_shape_module mask mask_type mask_module"},
+    {0},
+};
+const km_feature km_lambda_layers = {km_layers_role, LAYERS, "Ops and functions"};

@@ -1,5 +1,5 @@
-/* Layers whose window differs at each position: locally connected ones, and adaptive pooling. */
-#include "keras/layers/full-layers.h"
+/* Locally connected layers, whose kernel differs at each position. */
+#include "keras/layers/layers.h"
 
 /* How Keras 2 stores a locally connected kernel, by its `implementation`. */
 enum { BY_PATCH = 1, FULLY_CONNECTED, CONNECTIONS_ONLY };
@@ -92,8 +92,13 @@ static km_value *patches_of(km_program *p, const geometry *g, km_value *x)
 
 static geometry read_geometry(km_call *call, const km_value *x, int rank)
 {
-    geometry g = {{1, 1}, {1, 1}, km_convolution_window(call, rank), 0, 0, 1, 0, false};
-    km_option_choice(call, "padding", "valid same", 0);
+    geometry g = {
+        .inputs = {1, 1},
+        .outputs = {1, 1},
+        .window = km_convolution_window(call, rank),
+        .positions = 1,
+    };
+    km_option_choice(call, "padding", "valid same");
     g.is_channels_first = km_is_channels_first(call);
     g.channels = g.patch = km_known_dim(x, g.is_channels_first ? 1 : -1);
     g.filters = km_option_count(call, "filters");
@@ -111,7 +116,7 @@ static geometry read_geometry(km_call *call, const km_value *x, int rank)
     return g;
 }
 
-km_arg km_lower_locally_connected(km_call *call)
+static km_arg lower_locally_connected(km_call *call)
 {
     km_program *p = call->p;
     int rank = call->layer->kind->variant;
@@ -145,28 +150,11 @@ km_arg km_lower_locally_connected(km_call *call)
     return km_tensor_arg(km_apply_activation(call, km_option(call, "activation"), y));
 }
 
-static km_value *pool_axis(km_program *p, km_reduction kind, km_value *x, int axis, int count)
-{
-    int64_t size = km_dim(x, axis);
-    if (p->is_symbolic) return km_repeat(p, km_reduce(p, kind, x, 1U << axis, true), axis, count);
-    km_value **parts = KM_ARRAY(p->arena, km_value *, count);
-    for (int i = 0; i < count; i++) {
-        int begin = (int)(i * size / count);
-        int end = (int)(((i + 1) * size + count - 1) / count);
-        km_value *window = km_slice(p, x, axis, begin, end - begin, 1);
-        parts[i] = km_reduce(p, kind, window, 1U << axis, true);
-    }
-    return km_concat(p, parts, count, axis);
-}
+#define LOCAL KM_BIASED_OPTIONS "filters kernel_size strides padding data_format implementation"
 
-km_arg km_lower_adaptive_pool(km_call *call)
-{
-    int rank = call->layer->kind->variant & ~KM_POOL_MAX;
-    km_reduction kind = call->layer->kind->variant & KM_POOL_MAX ? KM_MAX : KM_MEAN;
-    int sizes[3];
-    km_option_counts(call, "output_size", rank, 0, sizes);
-    km_value *x = km_float_input(call, rank + 2);
-    for (int axis = 0; axis < rank; axis++)
-        x = pool_axis(call->p, kind, x, axis + 1 + km_is_channels_first(call), sizes[axis]);
-    return km_tensor_arg(x);
-}
+static const km_layer_kind LAYERS[] = {
+    {"LocallyConnected1D", lower_locally_connected, 1, 0, LOCAL},
+    {"LocallyConnected2D", lower_locally_connected, 2, 0, LOCAL},
+    {0},
+};
+const km_feature km_locally_connected_layers = {km_layers_role, LAYERS, "Convolution"};

@@ -4,23 +4,6 @@
  */
 #include "keras/layers/layers.h"
 
-const km_arg *km_input_list(km_call *call, int fewest, int most)
-{
-    const km_arg *list = km_argument(call, 0, "inputs");
-    bool fits = list && list->kind == KM_ARG_LIST && list->count >= fewest && list->count <= most;
-    if (!fits) {
-        km_fail(KM_BAD_CONFIG, "expected a list of %s%d inputs", fewest < most ? "at least " : "",
-                fewest);
-    }
-    km_arg *tensors = KM_NEW(call->p->arena, km_arg);
-    *tensors = km_list_arg(call->p, list->count);
-    for (int i = 0; i < list->count; i++) { /* a number or an array may be among them */
-        const km_arg *item = &list->items[i];
-        tensors->items[i] = km_masked_arg(km_arg_tensor(call->p, item), item->mask);
-    }
-    return tensors;
-}
-
 /* Either mask may be NULL. */
 static km_value *joint_mask(km_call *call, km_value *first, km_value *second)
 {
@@ -37,7 +20,7 @@ static km_value *unless_masked(km_program *p, const km_arg *x, km_value *other)
 }
 
 /* In Keras 3 a masked step takes no part in a product, a maximum or a minimum. */
-static km_value *merge_pair(km_call *call, km_binary_kind kind, km_arg a, km_arg b)
+static km_value *merge_pair(km_call *call, km_scalar_op kind, km_arg a, km_arg b)
 {
     km_program *p = call->p;
     if (km_is_keras3(call) && (a.mask || b.mask)) {
@@ -50,13 +33,13 @@ static km_value *merge_pair(km_call *call, km_binary_kind kind, km_arg a, km_arg
             a.value = unless_masked(p, &a, b.value);
         }
     }
-    return km_binary(p, kind == KM_DIVIDE ? KM_ADD : kind, a.value, b.value);
+    return km_binary(p, kind, a.value, b.value);
 }
 
-km_arg km_lower_merge(km_call *call)
+static km_arg merge(km_call *call, km_scalar_op kind)
 {
     km_program *p = call->p;
-    km_binary_kind kind = (km_binary_kind)call->layer->kind->variant;
+
     bool is_pair = kind == KM_SUBTRACT;
     const km_arg *inputs = km_input_list(call, 1 + is_pair, is_pair ? 2 : INT32_MAX);
     int rank = 0;
@@ -72,10 +55,17 @@ km_arg km_lower_merge(km_call *call)
     }
     if (kind == KM_MULTIPLY && result.mask && km_is_keras3(call))
         result.value = unless_masked(p, &result, km_typed_scalar(p, result.value->dtype, 0));
-    if (kind == KM_DIVIDE)
-        result.value = km_divide(p, result.value, km_scalar(p, (float)inputs->count));
     return result;
 }
+
+static km_arg lower_average(km_call *call)
+{
+    km_arg sum = merge(call, KM_ADD);
+    float count = (float)km_input_list(call, 1, INT32_MAX)->count;
+    return km_masked_arg(km_divide(call->p, sum.value, km_scalar(call->p, count)), sum.mask);
+}
+
+static km_arg lower_merge(km_call *call) { return merge(call, call->layer->kind->variant); }
 
 /* Keras spreads each mask over the last axis, joins them, and then reduces that axis. */
 static km_value *concatenated_mask(km_call *call, const km_arg *inputs, int axis)
@@ -99,7 +89,7 @@ static km_value *concatenated_mask(km_call *call, const km_arg *inputs, int axis
     return km_reduce(p, reduction, joined, km_last_axis(joined), false);
 }
 
-km_arg km_lower_concatenate(km_call *call)
+static km_arg lower_concatenate(km_call *call)
 {
     km_program *p = call->p;
     const km_arg *inputs = km_input_list(call, 1, INT32_MAX);
@@ -113,3 +103,48 @@ km_arg km_lower_concatenate(km_call *call)
     km_value *joined = km_concat(p, parts, inputs->count, axis);
     return km_masked_arg(joined, is_masked ? concatenated_mask(call, inputs, axis) : NULL);
 }
+
+static km_arg lower_dot(km_call *call)
+{
+    km_program *p = call->p;
+    const km_arg *inputs = km_input_list(call, 2, 2);
+    int axes[2];
+    km_option_integers(call, "axes", 2, -1, axes);
+    km_value *operands[2];
+    char terms[2][KM_MAX_RANK + 1] = {"b", "b"};
+    char result[2 * KM_MAX_RANK] = "b";
+    int result_rank = 1;
+    for (int i = 0; i < 2; i++) {
+        km_value *x = inputs->items[i].value;
+        int summed = km_axis(axes[i], km_rank(x));
+        if (summed == 0) km_refuse_option(call, "axes", "axes other than the batch");
+        for (int axis = 1; axis < km_rank(x); axis++) {
+            terms[i][axis] = (char)(axis == summed ? 's' : 'A' + result_rank);
+            if (axis != summed) result[result_rank++] = terms[i][axis];
+        }
+        if (km_option_flag(call, "normalize", false))
+            x = km_unit_length(p, x, 1U << summed, km_is_keras3(call) ? 1e-14F : 1e-12F);
+        operands[i] = x;
+    }
+    const char *equation = km_format(p->arena, "%s,%s->%s", terms[0], terms[1], result);
+    km_value *y = km_einsum(p, equation, operands[0], operands[1]);
+    return km_tensor_arg(result_rank == 1 ? km_expand_dims(p, y, 1) : y);
+}
+
+static const km_layer_kind LAYERS[] = {
+    {"Add", lower_merge, KM_ADD, 0, ""},
+    {"Subtract", lower_merge, KM_SUBTRACT, 0, ""},
+    {"Multiply", lower_merge, KM_MULTIPLY, 0, ""},
+    {"Average", lower_average, 0, 0, ""},
+    {"Maximum", lower_merge, KM_MAXIMUM, 0, ""},
+    {"Minimum", lower_merge, KM_MINIMUM, 0, ""},
+    {"Concatenate", lower_concatenate, 0, 0, "axis"},
+    {0},
+};
+const km_feature km_merging_layers = {km_layers_role, LAYERS, "Merging"};
+
+static const km_layer_kind DOT[] = {
+    {"Dot", lower_dot, 0, 0, "axes normalize"},
+    {0},
+};
+const km_feature km_dot_layers = {km_layers_role, DOT, "Merging"};

@@ -3,24 +3,22 @@
  * with the inputs that were constants stored by position.
  */
 #include "base/base64.h"
-#include "functions/function.h"
 #include "keras/layers/operations.h"
 
 #include <math.h>
 #include <string.h>
 
-static km_arg text_arg(const char *text) { return (km_arg){.kind = KM_ARG_STRING, .text = text}; }
-
 static km_arg dtype_attribute(const char *type)
 {
-    static const char *const names[] = {"float32", "float64", "float16", "bfloat16", "int8",
-                                        "int16",   "int32",   "int64",   "uint8",    "uint16",
-                                        "uint32",  "bool",    "string",  "complex64"};
-    int index =
-        km_word_index("DT_FLOAT DT_DOUBLE DT_HALF DT_BFLOAT16 DT_INT8 DT_INT16 DT_INT32 "
-                      "DT_INT64 DT_UINT8 DT_UINT16 DT_UINT32 DT_BOOL DT_STRING DT_COMPLEX64",
-                      type);
-    return text_arg(index < 0 ? type : names[index]);
+    static km_word_pairs DTYPES = {
+        {"DT_FLOAT", "float32"},     {"DT_DOUBLE", "float64"},      {"DT_HALF", "float16"},
+        {"DT_BFLOAT16", "bfloat16"}, {"DT_INT8", "int8"},           {"DT_INT16", "int16"},
+        {"DT_INT32", "int32"},       {"DT_INT64", "int64"},         {"DT_UINT8", "uint8"},
+        {"DT_UINT16", "uint16"},     {"DT_UINT32", "uint32"},       {"DT_BOOL", "bool"},
+        {"DT_STRING", "string"},     {"DT_COMPLEX64", "complex64"}, {0},
+    };
+    const char *name = km_translate(DTYPES, type);
+    return km_text_arg(name ? name : type);
 }
 
 /* One value of the AttrValue field `field`. 64-bit integers are written as strings. */
@@ -31,11 +29,10 @@ static km_arg field_value(km_program *p, const char *name, const char *field, co
     size_t size = 0;
     if (km_equal(field, "type") && text) return dtype_attribute(text);
     if (km_equal(field, "s") && text && (text = (char *)km_decode_base64(p->arena, text, &size)))
-        return text_arg(text);
+        return km_text_arg(text);
     if (km_equal(field, "i") && text) {
         double number = km_parse_number(text, &end);
-        if (!*end && fabs(number) <= INT32_MAX)
-            return (km_arg){.kind = KM_ARG_INTEGER, .integer = (int64_t)number, .number = number};
+        if (!*end && fabs(number) <= INT32_MAX) return km_integer_arg((int64_t)number);
     }
     if (km_word_index("i f b", field) >= 0 && (cJSON_IsNumber(json) || cJSON_IsBool(json)))
         return km_arg_from_json(p, json);
@@ -110,7 +107,7 @@ static km_arg grouped(km_program *p, km_arg inputs, const cJSON *count_attribute
     return result;
 }
 
-km_arg km_lower_graph_op(km_call *call)
+static km_arg lower_graph_op(km_call *call)
 {
     km_program *p = call->p;
     const cJSON *node = km_option(call, "node_def"), *attr = km_json_get(node, "attr");
@@ -125,6 +122,12 @@ km_arg km_lower_graph_op(km_call *call)
 
     km_arg inputs = grouped(p, inputs_with_constants(call), km_json_get(attr, "N"));
     km_arg keywords = attributes(p, attr);
-    km_arg result = km_call_function(call, callee, &inputs, &keywords);
+    km_arg result = km_call_function(km_function_caller(call), callee, &inputs, &keywords);
     return result.kind == KM_ARG_LIST && result.count == 1 ? result.items[0] : result;
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"TensorFlowOpLayer", lower_graph_op, 0, 0, "node_def constants"},
+    {0},
+};
+const km_feature km_graph_op_layers = {km_layers_role, LAYERS, "Ops and functions"};

@@ -1,9 +1,18 @@
 /* The nodes that Keras records when a function is applied straight to a symbolic tensor. */
 #include "keras/layers/operations.h"
 
-#include "functions/function.h"
+#include "keras/graph/extensions.h"
+#include "keras/weights/bind.h"
 
 #include <string.h>
+
+km_caller *km_function_caller(km_call *call)
+{
+    km_caller *caller = KM_NEW(call->p->arena, km_caller);
+    *caller = km_caller_of(call);
+    caller->stream = km_stream_of(call->layer);
+    return caller;
+}
 
 /* Config keys and the call's own keywords, as one dict. */
 static km_arg all_keywords(km_call *call)
@@ -39,14 +48,15 @@ static km_arg lower_keras_op(km_call *call)
     km_callee *callee = layer->cache;
     if (!callee) callee = remember(layer, km_find_function_of_class(layer->class_name));
     km_arg keywords = all_keywords(call);
-    return km_call_function(call, *callee, &call->args, &keywords);
+    return km_call_function(km_function_caller(call), *callee, &call->args, &keywords);
 }
 
 /* keras.activations.relu records a node of its own. */
 static km_arg lower_relu(km_call *call)
 {
     km_arg keywords = all_keywords(call);
-    return km_call_function(call, km_find_function("K.relu"), &call->args, &keywords);
+    return km_call_function(km_function_caller(call), km_find_function("K.relu"), &call->args,
+                            &keywords);
 }
 
 static km_arg lower_tensorflow_function(km_call *call)
@@ -65,7 +75,8 @@ static km_arg lower_tensorflow_function(km_call *call)
                     path, layer->name);
         remember(layer, callee);
     }
-    return km_call_function(call, *(km_callee *)layer->cache, &call->args, &call->keywords);
+    return km_call_function(km_function_caller(call), *(km_callee *)layer->cache, &call->args,
+                            &call->keywords);
 }
 
 /* Keras records these three classes for sparse and ragged tensors alone. */
@@ -88,25 +99,23 @@ static const km_layer_kind unusual_ops[] = {
     {"ReLU", lower_relu, 0, KM_IS_OPERATION, NULL},
 };
 
-static const km_layer_kind kinds[] = {
-    {"TFOpLambda", lower_tensorflow_function, 0, 0, "function"},
-    {"SlicingOpLambda", lower_tensorflow_function, 0, 0, "function"},
-    {"TensorFlowOpLayer", km_lower_graph_op, 0, 0, "node_def constants"},
-    {"InstanceProperty", lower_member, 0, 0, "attr_name"},
-    {"InstanceMethod", lower_member, 0, 0, "attr_name"},
-    {"ClassMethod", lower_member, 0, 0, "cls_symbol method_name"},
-    {"Lambda", km_lower_lambda, 0, 0,
-     "function function_type module arguments output_shape output_shape_type "
-     "output_shape_module mask mask_type mask_module"},
-};
-
-const km_layer_kind *km_find_operation_kind(const char *class_name, const char *module)
+static const km_layer_kind *find_kind(const char *class_name, const char *module)
 {
-    for (int i = 0; i < KM_LENGTH(kinds); i++)
-        if (km_equal(class_name, kinds[i].class_name)) return &kinds[i];
     /* A legacy .h5 names no module. */
     if (module && !strstr(module, ".ops") && !strstr(module, ".activations")) return NULL;
     for (int i = 0; i < KM_LENGTH(unusual_ops); i++)
         if (km_equal(class_name, unusual_ops[i].class_name)) return &unusual_ops[i];
     return km_find_function_of_class(class_name).row ? &keras_op : NULL;
 }
+
+const km_feature km_operation_nodes = {km_operations_role, &(const km_operations){find_kind}};
+
+static const km_layer_kind LAYERS[] = {
+    {"TFOpLambda", lower_tensorflow_function, 0, 0, "function"},
+    {"SlicingOpLambda", lower_tensorflow_function, 0, 0, "function"},
+    {"InstanceProperty", lower_member, 0, 0, "attr_name"},
+    {"InstanceMethod", lower_member, 0, 0, "attr_name"},
+    {"ClassMethod", lower_member, 0, 0, "cls_symbol method_name"},
+    {0},
+};
+const km_feature km_function_layers = {km_layers_role, LAYERS, "Ops and functions"};

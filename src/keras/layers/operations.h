@@ -1,7 +1,8 @@
-/* The layer classes that stand for a function call, besides those in nodes.c. */
+/* The layers that stand for a function's call. */
 #pragma once
 
-#include "keras/graph/layer.h"
+#include "functions/function.h"
+#include "keras/layers/layers.h"
 
-km_arg km_lower_graph_op(km_call *call); /* TensorFlowOpLayer */
-km_arg km_lower_lambda(km_call *call);
+/* km_caller_of(), with the layer's random numbers. It lives as long as the program. */
+km_caller *km_function_caller(km_call *call);

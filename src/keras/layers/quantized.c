@@ -3,9 +3,9 @@
  * as Keras rounds it, so the float kernels give Keras's numbers. Weights are declared in the order
  * of Keras's files.
  */
-#include "keras/layers/full-layers.h"
 
-#include <math.h>
+#include "keras/layers/quantized.h"
+
 #include <string.h>
 
 enum { INT8, INT4, FLOAT8 };
@@ -27,7 +27,7 @@ static km_value *lora_update(km_call *call, const char *name, km_shape shape)
     return km_matmul(p, down, km_affine(p, up, scale, 0));
 }
 
-km_value *km_add_lora(km_call *call, const char *name, km_value *kernel)
+static km_value *add_lora(km_call *call, const char *name, km_value *kernel)
 {
     return km_add(call->p, kernel, lora_update(call, name, kernel->shape));
 }
@@ -35,12 +35,11 @@ km_value *km_add_lora(km_call *call, const char *name, km_value *kernel)
 static int mode_of(km_call *call)
 {
     const char *mode = km_quantization(call);
-    int index = km_starts_with(mode, "int4/") ? INT4 : km_word_index("int8 int4 float8", mode);
-    if (index < 0) {
-        km_fail(KM_UNSUPPORTED, "quantisation mode %q is not supported; use int8, int4 or float8",
-                mode);
-    }
-    return index;
+    if (km_equal(mode, "int8")) return INT8;
+    if (km_equal(mode, "int4") || km_starts_with(mode, "int4/")) return INT4;
+    if (km_equal(mode, "float8")) return FLOAT8;
+    km_fail(KM_UNSUPPORTED, "quantisation mode %q is not supported; use int8, int4 or float8",
+            mode);
 }
 
 static const cJSON *settings(km_call *call)
@@ -59,28 +58,16 @@ static int block_size(km_call *call)
     return size >= 1 && size <= INT32_MAX ? (int)size : 0;
 }
 
-static void run_unpack(km_step *step)
-{
-    const int8_t *packed = step->inputs[0]->data;
-    float *out = step->outputs[0]->data;
-    int width = km_dim(step->outputs[0], -1);
-    for (int done = 0, count = km_count(step->outputs[0]); done < count; done += width) {
-        for (int i = 0; i < width; i++) {
-            int nibble = (uint8_t)packed[i / 2] >> (i % 2 * 4) & 15;
-            out[done + i] = (float)((nibble ^ 8) - 8);
-        }
-        packed += km_divide_up(width, 2);
-    }
-}
-
 /* Each byte holds two signed values of a row, the first in its low half. */
 static km_value *unpack(km_program *p, km_value *packed, int width)
 {
-    static const km_op op = {"unpack int4", run_unpack, NULL, 0};
-    km_shape shape = packed->shape;
-    shape.dims[shape.rank - 1] = width;
-    km_value *values = km_emit(p, &op, &packed, 1, NULL, 0, KM_FLOAT32, shape);
-    return km_keeping_rows(values, shape.rank > 1);
+    enum { BYTES = 256 };
+    km_value *halves = km_blank_constant(p, KM_FLOAT32, KM_SHAPE(BYTES, 2));
+    for (int i = 0; i < 2 * BYTES; i++)
+        ((float *)halves->data)[i] = (float)(((i / 2 >> (i % 2 * 4) & 15) ^ 8) - 8);
+    km_value *pairs = km_gather(p, halves, packed, 0, true);
+    return km_slice(p, km_merge_axes(p, pairs, km_rank(pairs) - 2, km_rank(pairs)), -1, 0, width,
+                    1);
 }
 
 static km_value *floats(km_call *call, const char *name, km_shape shape)
@@ -124,18 +111,7 @@ static km_value *round_input(km_call *call, km_value *x, unsigned axes, bool by_
     return km_divide(p, km_clamp(p, x, (float)range[0], (float)range[1]), scale);
 }
 
-/* To the nearest float with `bits` of mantissa, whose smallest exponent is `lowest`. */
-static float round_mantissa(float x, int bits, int lowest)
-{
-    int exponent;
-    frexpf(x, &exponent);
-    int shift = km_max(exponent - 1, lowest) - bits;
-    return ldexpf(rintf(ldexpf(x, -shift)), shift);
-}
-
-static float round_float8(float x) { return round_mantissa(x, 3, -6); } /* E4M3 */
-static float round_bfloat16(float x) { return round_mantissa(x, 7, -126); }
-
+/* E4M3 */
 /* Declares a scale and the history that training keeps beside it, and rounds `x` if given. */
 static km_value *through_float8(km_call *call, const char *scale_name, const char *history_name,
                                 km_value *x)
@@ -148,7 +124,7 @@ static km_value *through_float8(km_call *call, const char *scale_name, const cha
     km_trainable(call, history_name, KM_SHAPE(history), "zeros");
     if (!x) return NULL;
     x = km_clamp(p, km_divide(p, x, scale), -448, 448);
-    return km_multiply(p, km_apply(p, round_float8, x), scale);
+    return km_multiply(p, km_narrow(p, x, KM_FLOAT8), scale);
 }
 
 static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
@@ -162,7 +138,7 @@ static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
     return scale_blocks(call, levels, scale, bytes(call, "kernel_zero", shape), 0);
 }
 
-km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction *contraction)
+static km_value *quantized_product(km_call *call, km_value *x, const km_contraction *contraction)
 {
     km_program *p = call->p;
     int mode = mode_of(call);
@@ -178,7 +154,7 @@ km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction 
         rounded = through_float8(call, "inputs_scale", "inputs_amax_history", x);
         kernel = through_float8(call, "kernel_scale", "kernel_amax_history", kernel);
         through_float8(call, "outputs_grad_scale", "outputs_grad_amax_history", NULL);
-        bias = bias ? km_apply(p, round_bfloat16, bias) : NULL;
+        bias = bias ? km_narrow(p, bias, KM_BFLOAT16) : NULL;
     } else if (mode == INT8 || !block_size(call)) {
         rounded = round_input(call, x, contraction->summed_axes, mode == INT8);
     }
@@ -195,7 +171,7 @@ km_value *km_quantized_product(km_call *call, km_value *x, const km_contraction 
     return km_add_bias(p, y, bias);
 }
 
-km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape)
+static km_value *quantized_dense(km_call *call, km_value *x, const km_shape *shape)
 {
     km_contraction contraction = {
         .equation = "...a,ab->...b",
@@ -206,11 +182,11 @@ km_value *km_quantized_dense(km_call *call, km_value *x, const km_shape *shape)
         .summed_axes = km_last_axis(x),
         .summed_count = shape->dims[0],
     };
-    return km_quantized_product(call, x, &contraction);
+    return quantized_product(call, x, &contraction);
 }
 
 /* Only the rows that are looked up become floats, so a large table stays small. */
-km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
+static km_value *quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
 {
     km_program *p = call->p;
     int mode = mode_of(call);
@@ -235,14 +211,6 @@ km_value *km_quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
     return rows;
 }
 
-static km_value *every_index(km_program *p, int count)
-{
-    if (p->is_symbolic) return km_broadcast(p, km_typed_scalar(p, KM_INT32, 0), KM_SHAPE(count));
-    km_value *indices = km_blank_constant(p, KM_INT32, KM_SHAPE(count));
-    for (int i = 0; i < count; i++) ((int32_t *)indices->data)[i] = i;
-    return indices;
-}
-
 /* A table of its own for the way back, [width, count]. In int4 its columns are what is packed. */
 static km_value *reverse_table(km_call *call, int count, int width)
 {
@@ -258,12 +226,21 @@ static km_value *reverse_table(km_call *call, int count, int width)
     return scale_blocks(call, levels, scale, floats(call, "reverse_embeddings_zero", blocks), 0);
 }
 
-km_value *km_quantized_logits(km_call *call, km_value *x, const km_shape *shape)
+static km_value *quantized_logits(km_call *call, km_value *x, const km_shape *shape)
 {
     km_program *p = call->p;
-    km_value *table = km_quantized_rows(call, every_index(p, shape->dims[0]), shape);
+    km_value *table = quantized_rows(call, km_iota(p, shape->dims[0]), shape);
     km_value *kernel = km_option_flag(call, "tie_weights", true)
                            ? km_move_axis(p, table, 0, 1)
                            : reverse_table(call, shape->dims[0], shape->dims[1]);
     return x ? km_matmul(p, round_input(call, x, km_last_axis(x), true), kernel) : NULL;
 }
+
+static const km_quantizer QUANTIZER = {
+    .add_lora = add_lora,
+    .product = quantized_product,
+    .dense = quantized_dense,
+    .rows = quantized_rows,
+    .logits = quantized_logits,
+};
+const km_feature km_quantization_and_lora = {km_quantizer_role, &QUANTIZER};

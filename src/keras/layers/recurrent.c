@@ -64,7 +64,7 @@ static void begin_states(sequence *run, const km_shape *shapes, int count, km_va
     for (int i = 0; i < count; i++) {
         states[i] = kept_state(run, shapes[i], given[i]);
         km_value *nonzero = km_cast(p, states[i], KM_BOOL);
-        nonzero = km_reduce(p, KM_MAX, nonzero, (1U << shapes[i].rank) - 1, false);
+        nonzero = km_reduce(p, KM_MAX, nonzero, km_all_axes(nonzero), false);
         has_run = km_binary(p, KM_OR, has_run, nonzero);
     }
     for (int i = 0; i < count && !km_is_keras3(call); i++) /* Keras 2 uses `given` only once */
@@ -134,9 +134,9 @@ static km_value *run_keras_cell(sequence *run, km_call *config, km_layer *holder
 {
     km_cell_parts cell = km_read_cell(config, holder, class, km_known_dim(x, -1));
     km_recurrence recurrence = {
-        .cell = cell.kind,
-        .backwards = run->backwards,
-        .zeroes_masked = run->zeroes_masked,
+        .direction = {.cell = cell.kind,
+                      .backwards = run->backwards,
+                      .zeroes_masked = run->zeroes_masked},
         .projected = km_project_inputs(&cell, x),
         .kernel = cell.recurrent_kernel,
         .bias = cell.recurrent_bias,
@@ -148,12 +148,11 @@ static km_value *run_keras_cell(sequence *run, km_call *config, km_layer *holder
     shapes[1] = shapes[0];
     begin_states(run, shapes, cell.state_count, recurrence.state);
     if (!cell.window.rank && !cell.recurrent_dropout &&
-        km_kernel_activation(config, km_activation_name(cell.activation), &recurrence.activation) &&
-        km_kernel_activation(config, km_activation_name(cell.gate_activation),
-                             &recurrence.gate_activation)) {
+        km_kernel_activation(config, cell.activation, &recurrence.direction.activation) &&
+        km_kernel_activation(config, cell.gate_activation, &recurrence.direction.gate_activation)) {
         x = km_recur(config->p, &recurrence);
     } else {
-        stepper steps = {&cell, NULL, recurrence.state, cell.state_count};
+        stepper steps = {.parts = &cell, .states = recurrence.state, .count = cell.state_count};
         x = unroll(run, &steps, shapes, recurrence.projected);
     }
     end_states(run, recurrence.state, cell.state_count);
@@ -177,7 +176,8 @@ static km_value *run_custom_cell(sequence *run, km_call *cell, km_value *x)
         shapes[i] = is_given ? ((km_arg *)run->initial.items[i])->value->shape
                              : KM_SHAPE(km_dim(x, 0), km_size(sizes.dims[i]));
     }
-    stepper steps = {NULL, cell->layer, KM_ARRAY(p->arena, km_value *, count), count};
+    stepper steps = {
+        .layer = cell->layer, .states = KM_ARRAY(p->arena, km_value *, count), .count = count};
     begin_states(run, shapes, count, steps.states);
     x = unroll(run, &steps, shapes, x);
     end_states(run, steps.states, count);
@@ -201,7 +201,11 @@ static km_value *run_layer(sequence *run, km_cell_class class, km_value *x)
 {
     km_call *call = run->call;
     if (class == KM_CELL_GIVEN) return run_cell_layer(run, km_required_child(call, "cell"), x, 0);
-    static const char *const names[] = {"", "simple_rnn_cell", "gru_cell", "lstm_cell"};
+    static const char *const names[] = {
+        [KM_CELL_SIMPLE] = "simple_rnn_cell",
+        [KM_CELL_GRU] = "gru_cell",
+        [KM_CELL_LSTM] = "lstm_cell",
+    };
     const char *name = class <= KM_CELL_LSTM ? names[class] : "conv_lstm_cell";
     bool is_cudnn = class == KM_CELL_CUDNN_GRU || class == KM_CELL_CUDNN_LSTM;
     km_layer *holder = is_cudnn ? call->layer : km_child(call->layer, "cell", name, NULL);
@@ -310,3 +314,21 @@ km_arg km_lower_rnn(km_call *call)
         outputs.items[i + 1] = km_tensor_arg(km_from_channels_last(call, run.final.items[i]));
     return outputs;
 }
+
+#define SEQUENCE                                                                                   \
+    "return_sequences return_state go_backwards stateful unroll time_major zero_output_for_mask "
+#define CONV_CELL KM_CELL_OPTIONS KM_WINDOW_OPTIONS "filters"
+
+static const km_layer_kind LAYERS[] = {
+    {"SimpleRNN", km_lower_rnn, KM_CELL_SIMPLE, 0, SEQUENCE KM_CELL_OPTIONS},
+    {"GRU", km_lower_rnn, KM_CELL_GRU, 0, SEQUENCE KM_CELL_OPTIONS},
+    {"LSTM", km_lower_rnn, KM_CELL_LSTM, 0, SEQUENCE KM_CELL_OPTIONS},
+    {"CuDNNGRU", km_lower_rnn, KM_CELL_CUDNN_GRU, 0, SEQUENCE "units"},
+    {"CuDNNLSTM", km_lower_rnn, KM_CELL_CUDNN_LSTM, 0, SEQUENCE "units unit_forget_bias"},
+    {"ConvLSTM1D", km_lower_rnn, KM_CELL_CONV_1D, 0, SEQUENCE CONV_CELL},
+    {"ConvLSTM2D", km_lower_rnn, KM_CELL_CONV_2D, 0, SEQUENCE CONV_CELL},
+    {"ConvLSTM3D", km_lower_rnn, KM_CELL_CONV_3D, 0, SEQUENCE CONV_CELL},
+    {"RNN", km_lower_rnn, KM_CELL_GIVEN, 0, SEQUENCE "cell num_constants"},
+    {0},
+};
+const km_feature km_recurrent_layers = {km_layers_role, LAYERS, "Recurrent"};

@@ -1,4 +1,4 @@
-/* Layers that only move their input's elements. */
+/* Layers that only move their input's elements. A variant is the number of spatial axes. */
 #include "keras/layers/layers.h"
 
 km_arg km_lower_identity(km_call *call)
@@ -8,7 +8,7 @@ km_arg km_lower_identity(km_call *call)
     return is_nested ? *inputs : km_tensor_arg(km_first_input(call)->value);
 }
 
-km_arg km_lower_reshape(km_call *call)
+static km_arg lower_reshape(km_call *call)
 {
     km_value *x = km_ranked_input(call, 0);
     km_shape shape = km_option_shape(call, "target_shape");
@@ -29,7 +29,7 @@ km_arg km_lower_reshape(km_call *call)
     return km_tensor_arg(km_reshape(call->p, x, shape));
 }
 
-km_arg km_lower_flatten(km_call *call)
+static km_arg lower_flatten(km_call *call)
 {
     km_value *x = km_ranked_input(call, 0);
     if (km_rank(x) > 2) x = km_to_channels_last(call, x);
@@ -37,14 +37,14 @@ km_arg km_lower_flatten(km_call *call)
     return km_tensor_arg(km_reshape(call->p, x, shape));
 }
 
-km_arg km_lower_permute(km_call *call)
+static km_arg lower_permute(km_call *call)
 {
     km_shape order = km_option_shape(call, "dims");
     km_shape_insert(&order, 0, 0);
     return km_tensor_arg(km_transpose(call->p, km_ranked_input(call, order.rank), order.dims));
 }
 
-km_arg km_lower_repeat_vector(km_call *call)
+static km_arg lower_repeat_vector(km_call *call)
 {
     km_value *x = km_expand_dims(call->p, km_ranked_input(call, 2), 1);
     return km_tensor_arg(km_repeat(call->p, x, 1, km_option_count(call, "n")));
@@ -75,14 +75,14 @@ static km_value *read_margins(km_call *call, const char *key, int margins[2][KM_
     return km_ranked_input(call, rank + 2);
 }
 
-km_arg km_lower_zero_padding(km_call *call)
+static km_arg lower_zero_padding(km_call *call)
 {
     int margins[2][KM_MAX_RANK] = {0};
     km_value *x = read_margins(call, "padding", margins);
     return km_tensor_arg(km_pad(call->p, x, margins[0], margins[1], 0));
 }
 
-km_arg km_lower_cropping(km_call *call)
+static km_arg lower_cropping(km_call *call)
 {
     int margins[2][KM_MAX_RANK] = {0};
     km_value *x = read_margins(call, "cropping", margins);
@@ -99,26 +99,44 @@ km_arg km_lower_cropping(km_call *call)
     return km_tensor_arg(x);
 }
 
-#ifdef KM_FULL
 static km_value *interpolated(km_call *call, const int *factors, const char *method)
 {
     km_value *x = km_to_channels_last(call, km_float_input(call, 4));
-    x = km_resize(call->p, x, km_size_times(km_dim(x, 1), factors[0]),
-                  km_size_times(km_dim(x, 2), factors[1]), method, false);
+    km_extent to = {km_size_times(km_dim(x, 1), factors[0]),
+                    km_size_times(km_dim(x, 2), factors[1])};
+    x = km_resize(call->p, x, to, method, false);
     return km_from_channels_last(call, x);
 }
-#endif
 
-km_arg km_lower_upsampling(km_call *call)
+static km_arg lower_upsampling(km_call *call)
 {
     int rank = call->layer->kind->variant;
     int factors[3] = {0};
     km_option_counts(call, "size", rank, 2, factors);
     const char *method = km_option_text(call, "interpolation", "nearest");
-    if (!km_equal(method, "nearest"))
-        return km_tensor_arg(KM_IN_FULL(interpolated(call, factors, method)));
+    if (!km_equal(method, "nearest")) return km_tensor_arg(interpolated(call, factors, method));
     km_value *x = km_ranked_input(call, rank + 2);
     for (int axis = rank - 1; axis >= 0; axis--) /* the short runs first, while it is small */
         x = km_repeat(call->p, x, axis + 1 + km_is_channels_first(call), factors[axis]);
     return km_tensor_arg(x);
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"Identity", km_lower_identity, 0, KM_KEEPS_MASK_3, ""},
+    {"Layer", km_lower_identity, 0, 0, ""},
+    {"Reshape", lower_reshape, 0, 0, "target_shape"},
+    {"Flatten", lower_flatten, 0, 0, "data_format"},
+    {"Permute", lower_permute, 0, 0, "dims"},
+    {"RepeatVector", lower_repeat_vector, 0, 0, "n"},
+    {"ZeroPadding1D", lower_zero_padding, 1, 0, "padding data_format"},
+    {"ZeroPadding2D", lower_zero_padding, 2, 0, "padding data_format"},
+    {"ZeroPadding3D", lower_zero_padding, 3, 0, "padding data_format"},
+    {"Cropping1D", lower_cropping, 1, 0, "cropping"},
+    {"Cropping2D", lower_cropping, 2, 0, "cropping data_format"},
+    {"Cropping3D", lower_cropping, 3, 0, "cropping data_format"},
+    {"UpSampling1D", lower_upsampling, 1, 0, "size"},
+    {"UpSampling2D", lower_upsampling, 2, 0, "size data_format interpolation"},
+    {"UpSampling3D", lower_upsampling, 3, 0, "size data_format"},
+    {0},
+};
+const km_feature km_reshaping_layers = {km_layers_role, LAYERS, "Reshaping"};

@@ -1,5 +1,5 @@
 /* Layers that call another layer. */
-#include "keras/layers/full-layers.h"
+#include "keras/layers/cells.h"
 #include "keras/weights/bind.h"
 
 #include <string.h>
@@ -80,12 +80,13 @@ static km_list run_direction(km_call *call, const km_sequence_arguments *argumen
 
 static km_value *merge_directions(km_call *call, km_value *forward, km_value *backward)
 {
-    enum { CONCAT, SUM, PRODUCT, AVERAGE };
+
     km_program *p = call->p;
-    int mode = km_option_choice(call, "merge_mode", "concat sum mul ave", CONCAT);
-    if (mode == CONCAT) return km_concat(p, (km_value *[]){forward, backward}, 2, -1);
-    km_value *merged = km_binary(p, mode == PRODUCT ? KM_MULTIPLY : KM_ADD, forward, backward);
-    return mode == AVERAGE ? km_affine(p, merged, 0.5F, 0) : merged;
+    const char *mode = km_option_choice(call, "merge_mode", "concat sum mul ave");
+    if (km_equal(mode, "concat")) return km_concat(p, (km_value *[]){forward, backward}, 2, -1);
+    km_value *merged =
+        km_binary(p, km_equal(mode, "mul") ? KM_MULTIPLY : KM_ADD, forward, backward);
+    return km_equal(mode, "ave") ? km_affine(p, merged, 0.5F, 0) : merged;
 }
 
 km_arg km_lower_bidirectional(km_call *call)
@@ -157,7 +158,7 @@ static km_arg step_by_step(km_call *call, km_layer *layer, const km_arg *input)
     return km_masked_arg(km_stack(p, outputs, steps, 1), input->mask);
 }
 
-km_arg km_lower_time_distributed(km_call *call)
+static km_arg lower_time_distributed(km_call *call)
 {
     km_program *p = call->p;
     km_layer *layer = km_required_child(call, "layer");
@@ -182,7 +183,7 @@ km_arg km_lower_time_distributed(km_call *call)
 }
 
 /* Keras normalizes the kernel in place while training, so the stored one is ready to use. */
-km_arg km_lower_spectral_norm(km_call *call)
+static km_arg lower_spectral_norm(km_call *call)
 {
     km_layer *layer = km_required_child(call, "layer");
     km_arg output = km_call_child(call, layer, *km_first_input(call));
@@ -217,3 +218,17 @@ const km_list *km_listed_children(km_call *call, const char *key)
     parent->cache = parent; /* only marks that the children exist */
     return &parent->children;
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"Bidirectional", km_lower_bidirectional, 0, 0,
+     "layer backward_layer merge_mode num_constants"},
+    {"TimeDistributed", lower_time_distributed, 0, 0, "layer"},
+    {0},
+};
+const km_feature km_wrapper_layers = {km_layers_role, LAYERS, "Recurrent"};
+
+static const km_layer_kind SPECTRAL_NORM[] = {
+    {"SpectralNormalization", lower_spectral_norm, 0, 0, "layer power_iterations"},
+    {0},
+};
+const km_feature km_spectral_norm_layers = {km_layers_role, SPECTRAL_NORM, "Normalization"};

@@ -1,16 +1,16 @@
 /* CategoryEncoding and Discretization. */
-#include "keras/preprocessing/lowerings.h"
+#include "keras/layers/layers.h"
 #include "keras/preprocessing/tokens.h"
 #include "keras/weights/bind.h"
 
-km_arg km_lower_category_encoding(km_call *call)
+static km_arg lower_category_encoding(km_call *call)
 {
     km_program *p = call->p;
     km_value *x = km_first_input(call)->value;
     const km_arg *weights = km_argument(call, 1, "count_weights");
-    km_encoding encoding = {.mode = km_option_output_mode(call, KM_MULTI_HOT, KM_COUNTS),
-                            .depth = km_option_count(call, "num_tokens"),
-                            .weights = weights ? km_arg_tensor(p, weights) : NULL};
+    km_category_encoding encoding = {.mode = km_option_output_mode(call, KM_MULTI_HOT, KM_COUNTS),
+                                     .depth = km_option_count(call, "num_tokens"),
+                                     .weights = weights ? km_arg_tensor(p, weights) : NULL};
     if (encoding.mode == KM_INDICES) km_fail(KM_BAD_CONFIG, "it has no output_mode \"int\"");
     if (weights && encoding.mode != KM_COUNTS)
         km_fail(KM_BAD_CONFIG, "count_weights needs the output_mode \"count\"");
@@ -76,35 +76,22 @@ static km_value *boundaries(km_call *call)
     return edges;
 }
 
-/* Counts the boundaries that each value is not below; so NaN lands in the last bin. */
-static void run_bucketize(km_step *step)
-{
-    const float *values = step->inputs[0]->data;
-    const float *edges = step->inputs[1]->data;
-    int32_t *bins = step->outputs[0]->data;
-    int edge_count = km_count(step->inputs[1]);
-    for (int i = 0, count = km_count(step->inputs[0]); i < count; i++) {
-        int low = 0;
-        for (int high = edge_count; low < high;) {
-            int middle = low + (high - low) / 2;
-            if (values[i] < edges[middle])
-                high = middle;
-            else
-                low = middle + 1;
-        }
-        bins[i] = low;
-    }
-}
-
-static const km_op bucketize_op = {"bucketize", run_bucketize, NULL, 0};
-
-km_arg km_lower_discretization(km_call *call)
+static km_arg lower_discretization(km_call *call)
 {
     km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_COUNTS);
     km_value *inputs[2] = {km_float_input(call, 0), boundaries(call)};
     km_value *bins =
-        km_emit(call->p, &bucketize_op, inputs, 2, NULL, 0, KM_INT32, inputs[0]->shape);
+        km_emit(call->p, KM_BUCKETIZE, inputs, 2, KM_NO_ATTRIBUTES, KM_INT32, inputs[0]->shape);
     km_dtype dtype = call->layer->dialect.major >= 3 ? KM_INT32 : KM_INT64;
     return km_tensor_arg(
         km_categories(call, km_keeping_rows(bins, true), mode, km_count(inputs[1]) + 1, dtype));
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"CategoryEncoding", lower_category_encoding, 0, KM_NOT_DIFFERENTIABLE,
+     "num_tokens output_mode sparse"},
+    {"Discretization", lower_discretization, 0, KM_NOT_DIFFERENTIABLE,
+     "bin_boundaries num_bins epsilon output_mode sparse"},
+    {0},
+};
+const km_feature km_binning_layers = {km_layers_role, LAYERS, "Preprocessing"};

@@ -1,29 +1,22 @@
 /* AutoContrast and ContrastLimitedAdaptiveHistogramEqualization, which also act at inference. */
-#include "keras/preprocessing/lowerings.h"
+#include "ir/host.h"
+#include "keras/preprocessing/images.h"
 
-#include <string.h>
-
-enum { LEVELS = 256 };
-
-typedef struct {
-    float low, high;
-} range;
-
-static range value_range(const km_call *call)
+static km_range value_range(const km_call *call)
 {
     const cJSON *pair = km_option(call, "value_range");
-    if (!pair) return (range){0, LEVELS - 1};
+    if (!pair) return (km_range){0, 255};
     if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2 || !cJSON_IsNumber(pair->child) ||
         !cJSON_IsNumber(pair->child->next))
         km_fail(KM_BAD_CONFIG, "its value_range must be two numbers");
-    return (range){(float)pair->child->valuedouble, (float)pair->child->next->valuedouble};
+    return (km_range){(float)pair->child->valuedouble, (float)pair->child->next->valuedouble};
 }
 
 /* Keras reduces axes 1 and 2 in either data format. A flat channel stays as it is. */
 static km_value *auto_contrast(km_call *call, km_value *x)
 {
     km_program *p = call->p;
-    range values = value_range(call);
+    km_range values = value_range(call);
     x = km_cast(p, x, KM_FLOAT32);
     km_value *low = km_reduce(p, KM_MIN, x, 1U << 1 | 1U << 2, true);
     km_value *high = km_reduce(p, KM_MAX, x, 1U << 1 | 1U << 2, true);
@@ -32,145 +25,29 @@ static km_value *auto_contrast(km_call *call, km_value *x)
     return km_select(p, km_binary(p, KM_GREATER, high, low), stretched, x);
 }
 
-km_arg km_lower_auto_contrast(km_call *call) { return km_map_images(call, auto_contrast); }
-
-typedef struct {
-    range values;
-    float clip_limit;
-    int grid[2];
-} clahe_options;
-
-/* One channel of one image, as a grid of tiles that may reach past its edges. */
-typedef struct {
-    const clahe_options *options;
-    const float *pixels;
-    int size[2], tile[2], channels;
-} plane;
-
-static bool is_byte_range(range values) { return values.low == 0 && values.high == LEVELS - 1; }
-
-static int mirrored(int at, int size) { return at / size % 2 ? size - 1 - at % size : at % size; }
-
-static int level_at(const plane *image, int y, int x)
-{
-    size_t pixel =
-        (size_t)mirrored(y, image->size[0]) * image->size[1] + mirrored(x, image->size[1]);
-    float value = image->pixels[pixel * image->channels];
-    range values = image->options->values;
-    if (!is_byte_range(values))
-        value = (value - values.low) / (values.high - values.low) * (LEVELS - 1);
-    if (value >= LEVELS - 1) return LEVELS - 1;
-    return value > 0 ? (int)value : 0;
-}
-
-/* Shares out what each level holds past `limit` among all levels. */
-static void clip_histogram(float *counts, float limit)
-{
-    float excess = 0;
-    for (int level = 0; level < LEVELS; level++) {
-        if (counts[level] <= limit) continue;
-        excess += counts[level] - limit;
-        counts[level] = limit;
-    }
-    for (int level = 0; level < LEVELS; level++) counts[level] += excess / LEVELS;
-}
-
-/* Fills `curve` with what each level becomes in the tile at `row` and `column`. */
-static void tile_curve(const plane *image, int row, int column, float *curve)
-{
-    const int *tile = image->tile;
-    memset(curve, 0, LEVELS * sizeof(float));
-    for (int y = 0; y < tile[0]; y++)
-        for (int x = 0; x < tile[1]; x++)
-            curve[level_at(image, row * tile[0] + y, column * tile[1] + x)] += 1;
-    float area = (float)tile[0] * (float)tile[1];
-    if (image->options->clip_limit > 0)
-        clip_histogram(curve, image->options->clip_limit * area / LEVELS);
-
-    float darkest = curve[0];
-    float rest = area == darkest ? 1 : area - darkest;
-    float sum = 0;
-    for (int level = 0; level < LEVELS; level++) {
-        sum += curve[level];
-        curve[level] = __builtin_fminf((sum - darkest) * (LEVELS - 1) / rest, LEVELS - 1);
-    }
-}
-
-/* The two tiles whose centres lie around a position, and the share of the second. */
-typedef struct {
-    size_t first, second;
-    float share;
-} neighbours;
-
-static neighbours neighbours_of(const plane *image, int axis, int position)
-{
-    float place = (float)position / (float)image->tile[axis] + 0.5F;
-    int second = (int)place;
-    return (neighbours){km_max(second - 1, 0), km_min(second, image->options->grid[axis] - 1),
-                        place - (float)second};
-}
-
-static float blend(const float *curves, neighbours tiles)
-{
-    return curves[tiles.first * LEVELS] * (1 - tiles.share) +
-           curves[tiles.second * LEVELS] * tiles.share;
-}
-
-static void equalize(const plane *image, float *curves, float *out)
-{
-    const int *grid = image->options->grid;
-    range values = image->options->values;
-    size_t stride = (size_t)grid[1] * LEVELS;
-    for (int tile = 0; tile < grid[0] * grid[1]; tile++)
-        tile_curve(image, tile / grid[1], tile % grid[1], curves + (size_t)tile * LEVELS);
-    for (int y = 0; y < image->size[0]; y++) {
-        neighbours rows = neighbours_of(image, 0, y);
-        for (int x = 0; x < image->size[1]; x++) {
-            neighbours columns = neighbours_of(image, 1, x);
-            const float *at = curves + level_at(image, y, x);
-            float level = blend(at + rows.first * stride, columns) * (1 - rows.share) +
-                          blend(at + rows.second * stride, columns) * rows.share;
-            if (!is_byte_range(values))
-                level = level / (LEVELS - 1) * (values.high - values.low) + values.low;
-            out[((size_t)y * image->size[1] + x) * image->channels] = level;
-        }
-    }
-}
-
-static void run_clahe(km_step *step)
-{
-    const clahe_options *options = step->options;
-    const int *dims = step->inputs[0]->shape.dims;
-    if (km_count(step->inputs[0]) == 0) return;
-    plane image = {
-        options,
-        NULL,
-        {dims[1], dims[2]},
-        {km_divide_up(dims[1], options->grid[0]), km_divide_up(dims[2], options->grid[1])},
-        dims[3]};
-    for (int i = 0; i < dims[0] * dims[3]; i++) {
-        size_t start = (size_t)(i / dims[3]) * dims[1] * dims[2] * dims[3] + i % dims[3];
-        image.pixels = (const float *)step->inputs[0]->data + start;
-        equalize(&image, step->scratch, (float *)step->outputs[0]->data + start);
-    }
-}
-
-static const km_op clahe_op = {"equalize", run_clahe, NULL, 0};
+static km_arg lower_auto_contrast(km_call *call) { return km_map_images(call, auto_contrast); }
 
 static km_value *clahe(km_call *call, km_value *x)
 {
     km_program *p = call->p;
-    clahe_options options = {
-        value_range(call), (float)km_option_number(call, "clip_limit", 4), {0}};
+    km_equalizing options = {
+        .values = value_range(call),
+        .clip_limit = (float)km_option_number(call, "clip_limit", 4),
+    };
     km_option_integers(call, "tile_grid_size", 2, 8, options.grid);
     if (options.grid[0] < 1 || options.grid[1] < 1)
         km_fail(KM_BAD_CONFIG, "its tile_grid_size must be positive");
     km_value *floats = km_cast(p, x, KM_FLOAT32);
-    km_step *step = km_step_begin(p, &clahe_op, &floats, 1, &options, sizeof options);
-    step->scratch_bytes =
-        km_tensor_bytes(KM_FLOAT32, &KM_SHAPE(options.grid[0], options.grid[1], LEVELS));
-    km_step_output(step, KM_FLOAT32, x->shape);
-    return km_cast(p, km_keeping_rows(km_step_end(step), true), x->dtype);
+    floats = km_emit(p, KM_EQUALIZE, &floats, 1, KM_ATTRIBUTES(options), KM_FLOAT32, x->shape);
+    return km_cast(p, km_keeping_rows(floats, true), x->dtype);
 }
 
-km_arg km_lower_clahe(km_call *call) { return km_map_pixels(call, clahe); }
+static km_arg lower_clahe(km_call *call) { return km_map_pixels(call, clahe); }
+
+static const km_layer_kind LAYERS[] = {
+    {"AutoContrast", lower_auto_contrast, 0, 0, KM_IMAGE_OPTIONS " value_range"},
+    {"ContrastLimitedAdaptiveHistogramEqualization", lower_clahe, 0, 0,
+     KM_IMAGE_OPTIONS " value_range clip_limit tile_grid_size"},
+    {0},
+};
+const km_feature km_contrast_layers = {km_layers_role, LAYERS, "Preprocessing"};

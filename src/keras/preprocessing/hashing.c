@@ -1,25 +1,5 @@
 /* Hashing and HashedCrossing. */
-#include "base/hashes.h"
-#include "keras/preprocessing/lowerings.h"
 #include "keras/preprocessing/tokens.h"
-
-typedef struct {
-    km_hasher hasher;
-    uint64_t bins, first_bin;
-} bucket_options;
-
-static void run_bucket(km_step *step)
-{
-    const bucket_options *options = step->options;
-    const km_value *x = step->inputs[0];
-    int64_t *bins = step->outputs[0]->data;
-    for (int i = 0, count = km_count(x); i < count; i++) {
-        uint64_t hash = km_hash_token(&options->hasher, km_token_at(x, i), x->dtype);
-        bins[i] = (int64_t)(options->first_bin + hash % options->bins);
-    }
-}
-
-static const km_op bucket_op = {"hash", run_bucket, NULL, 0};
 
 static int64_t option_bins(const km_call *call)
 {
@@ -44,39 +24,25 @@ static km_value *is_masked(km_program *p, km_value *x, const cJSON *mask)
     return km_binary(p, KM_EQUAL, x, value);
 }
 
-km_arg km_lower_hashing(km_call *call)
+static km_arg lower_hashing(km_call *call)
 {
     km_program *p = call->p;
     km_value *x = km_first_input(call)->value;
     km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_COUNTS);
     int64_t count = option_bins(call);
     const cJSON *mask = count > 1 ? km_option(call, "mask_value") : NULL;
-    bucket_options options = {km_option_hasher(call), count - (mask != NULL), mask != NULL};
+    km_hashing options = {
+        .hasher = km_option_hasher(call),
+        .bins = count - (mask != NULL),
+        .first_bin = mask != NULL,
+    };
 
     km_value *tokens = km_as_tokens(p, x);
     km_value *bins = km_keeping_rows(
-        km_emit(p, &bucket_op, &tokens, 1, &options, sizeof options, KM_INT64, x->shape), true);
+        km_emit(p, KM_HASH, &tokens, 1, KM_ATTRIBUTES(options), KM_INT64, x->shape), true);
     if (mask) bins = km_select(p, is_masked(p, x, mask), km_typed_scalar(p, KM_INT64, 0), bins);
     return km_tensor_arg(km_categories(call, bins, mode, count, KM_INT64));
 }
-
-static void run_cross(km_step *step)
-{
-    const uint64_t tensorflow_key = 0xDECAFCAFFE;
-    int64_t *bins = step->outputs[0]->data;
-    for (int i = 0, count = km_count(step->outputs[0]); i < count; i++) {
-        uint64_t hash = tensorflow_key;
-        for (int feature = 0; feature < step->input_count; feature++) {
-            km_token token = km_token_at(step->inputs[feature], i);
-            bool is_text = step->inputs[feature]->dtype == KM_STRING;
-            hash = km_cross_hash(hash, is_text ? km_farmhash(token.bytes, token.length)
-                                               : (uint64_t)km_token_integer(token));
-        }
-        bins[i] = (int64_t)(hash % *(const uint64_t *)step->options);
-    }
-}
-
-static const km_op cross_op = {"cross", run_cross, NULL, 0};
 
 static void check_crossable(const km_value *x, const km_value *first)
 {
@@ -89,7 +55,7 @@ static void check_crossable(const km_value *x, const km_value *first)
                 &first->shape, &x->shape);
 }
 
-km_arg km_lower_hashed_crossing(km_call *call)
+static km_arg lower_hashed_crossing(km_call *call)
 {
     km_program *p = call->p;
     const km_arg *inputs = km_argument(call, 0, "inputs");
@@ -103,7 +69,16 @@ km_arg km_lower_hashed_crossing(km_call *call)
     }
     km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_ONE_HOT);
     int64_t count = option_bins(call);
-    km_value *bins = km_emit(p, &cross_op, features, inputs->count, &count, sizeof count, KM_INT64,
+    km_value *bins = km_emit(p, KM_CROSS, features, inputs->count, KM_ATTRIBUTES(count), KM_INT64,
                              features[0]->shape);
     return km_tensor_arg(km_categories(call, km_keeping_rows(bins, true), mode, count, KM_INT64));
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"Hashing", lower_hashing, 0, KM_NOT_DIFFERENTIABLE,
+     "num_bins mask_value salt output_mode sparse"},
+    {"HashedCrossing", lower_hashed_crossing, 0, KM_NOT_DIFFERENTIABLE,
+     "num_bins output_mode sparse"},
+    {0},
+};
+const km_feature km_hashing_layers = {km_layers_role, LAYERS, "Preprocessing"};

@@ -1,5 +1,5 @@
 /* How image layers take their input, and the augmentations, which pass it on at inference. */
-#include "keras/preprocessing/lowerings.h"
+#include "keras/preprocessing/images.h"
 
 typedef km_value *(*image_transform)(km_call *call, km_value *images);
 
@@ -64,7 +64,10 @@ void km_refuse_training(const km_call *call)
                                 "it, or cut the layer off with subModel()");
 }
 
-km_arg km_lower_augmentation(km_call *call)
+/* An augmentation's variant: the Keras versions in which it casts to float at inference. */
+enum { NEVER_CASTS, CASTS_IN_2, ALWAYS_CASTS };
+
+static km_arg lower_augmentation(km_call *call)
 {
     km_refuse_training(call);
     const km_layer *layer = call->layer;
@@ -72,7 +75,7 @@ km_arg km_lower_augmentation(km_call *call)
     bool is_old = layer->dialect.major < 3 || km_is_keras_3_before(call, 6);
     km_arg data = image_input(call);
     km_arg *images = images_in(&data);
-    if (layer->kind->variant >= (is_old ? KM_CASTS_IN_2 : KM_ALWAYS_CASTS))
+    if (layer->kind->variant >= (is_old ? CASTS_IN_2 : ALWAYS_CASTS))
         images->value = km_cast(call->p, images->value, KM_FLOAT32);
     return data;
 }
@@ -90,7 +93,7 @@ static void fit_boxes(km_call *call, km_arg *item, int axis)
                          km_option_integer(call, "fill_value", -1));
 }
 
-km_arg km_lower_max_boxes(km_call *call)
+static km_arg lower_max_boxes(km_call *call)
 {
     km_arg data = image_input(call);
     if (data.kind != KM_ARG_DICT || !km_arg_item(&data, "bounding_boxes")) return data;
@@ -101,3 +104,42 @@ km_arg km_lower_max_boxes(km_call *call)
     fit_boxes(call, required_item(boxes, "labels", KM_ARG_TENSOR), axis);
     return data;
 }
+
+static const km_layer_kind AUGMENTATIONS[] = {
+    /* No option of these affects inference. */
+    {"AugMix", lower_augmentation, ALWAYS_CASTS},
+    {"CutMix", lower_augmentation, ALWAYS_CASTS},
+    {"Equalization", lower_augmentation, NEVER_CASTS},
+    {"MixUp", lower_augmentation, NEVER_CASTS},
+    {"RandAugment", lower_augmentation, ALWAYS_CASTS},
+    {"RandomBrightness", lower_augmentation, CASTS_IN_2},
+    {"RandomColorDegeneration", lower_augmentation, NEVER_CASTS},
+    {"RandomColorJitter", lower_augmentation, NEVER_CASTS},
+    {"RandomContrast", lower_augmentation, CASTS_IN_2},
+    {"RandomElasticTransform", lower_augmentation, ALWAYS_CASTS},
+    {"RandomErasing", lower_augmentation, ALWAYS_CASTS},
+    {"RandomFlip", lower_augmentation, ALWAYS_CASTS},
+    {"RandomGaussianBlur", lower_augmentation, ALWAYS_CASTS},
+    {"RandomGrayscale", lower_augmentation, NEVER_CASTS},
+    {"RandomHeight", lower_augmentation, NEVER_CASTS},
+    {"RandomHue", lower_augmentation, NEVER_CASTS},
+    {"RandomInvert", lower_augmentation, NEVER_CASTS},
+    {"RandomPerspective", lower_augmentation, ALWAYS_CASTS},
+    {"RandomPosterization", lower_augmentation, NEVER_CASTS},
+    {"RandomRotation", lower_augmentation, ALWAYS_CASTS},
+    {"RandomSaturation", lower_augmentation, NEVER_CASTS},
+    {"RandomSharpness", lower_augmentation, ALWAYS_CASTS},
+    {"RandomShear", lower_augmentation, ALWAYS_CASTS},
+    {"RandomTranslation", lower_augmentation, ALWAYS_CASTS},
+    {"RandomWidth", lower_augmentation, NEVER_CASTS},
+    {"RandomZoom", lower_augmentation, ALWAYS_CASTS},
+    {"Solarization", lower_augmentation, ALWAYS_CASTS},
+    {0},
+};
+const km_feature km_augmentation_layers = {km_layers_role, AUGMENTATIONS, "Preprocessing"};
+
+static const km_layer_kind BOXES[] = {
+    {"MaxNumBoundingBoxes", lower_max_boxes, 0, 0, KM_IMAGE_OPTIONS " max_number fill_value"},
+    {0},
+};
+const km_feature km_bounding_box_layers = {km_layers_role, BOXES, "Preprocessing"};

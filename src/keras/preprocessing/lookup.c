@@ -1,53 +1,30 @@
-/* StringLookup and IntegerLookup. */
-#include "keras/preprocessing/lowerings.h"
+/* StringLookup and IntegerLookup. A variant is the tokens' dtype. */
+#include "keras/layers/layers.h"
 #include "keras/preprocessing/vocabulary.h"
 
-static const km_vocabulary *vocabulary_of(const km_step *step)
-{
-    return *(const km_vocabulary *const *)step->options;
-}
-
-static void run_lookup(km_step *step)
-{
-    int64_t *indices = step->outputs[0]->data;
-    for (int i = 0, count = km_count(step->inputs[0]); i < count; i++)
-        indices[i] = km_token_index(vocabulary_of(step), km_token_at(step->inputs[0], i));
-}
-
-static const km_string *token_at_index(const km_vocabulary *v, int64_t index)
-{
-    if (index == 0 && v->mask) return v->mask;
-    return index >= v->first_token && index < v->size ? v->tokens[index - v->first_token]
-                                                      : v->unknown;
-}
-
-static void run_inverse(km_step *step)
-{
-    const int64_t *indices = step->inputs[0]->data;
-    km_value *y = step->outputs[0];
-    for (int i = 0, count = km_count(y); i < count; i++) {
-        const km_string *token = token_at_index(vocabulary_of(step), indices[i]);
-        if (y->dtype == KM_STRING)
-            ((const km_string **)y->data)[i] = token;
-        else
-            ((int64_t *)y->data)[i] = km_token_integer((km_token){token->bytes, token->length});
-    }
-}
-
-static const km_op lookup_op = {"look up", run_lookup, NULL, 0};
-static const km_op inverse_op = {"look up tokens", run_inverse, NULL, 0};
-
-km_arg km_lower_lookup(km_call *call)
+static km_arg lower_lookup(km_call *call)
 {
     km_program *p = call->p;
-    const km_vocabulary *v = km_layer_vocabulary(call, call->layer->kind->variant, NULL);
+    const km_lookup_state *v = km_layer_vocabulary(call, call->layer->kind->variant, NULL);
     km_value *x = km_first_input(call)->value;
-    bool takes_text = v->dtype == KM_STRING && !v->is_inverted;
+    bool takes_text = v->table.dtype == KM_STRING && !v->is_inverted;
     if (takes_text != (x->dtype == KM_STRING))
         km_fail(KM_BAD_CONFIG, "expected %s, but found %T", takes_text ? "strings" : "integers",
                 x->dtype);
     x = km_as_tokens(p, x);
-    x = km_emit(p, v->is_inverted ? &inverse_op : &lookup_op, &x, 1, (const void *)&v,
-                sizeof(void *), v->is_inverted ? v->dtype : KM_INT64, x->shape);
+    const km_vocabulary *table = &v->table;
+    x = km_emit(p, v->is_inverted ? KM_LOOK_UP_TOKENS : KM_LOOK_UP, &x, 1, KM_ATTRIBUTES(table),
+                v->is_inverted ? v->table.dtype : KM_INT64, x->shape);
     return km_tensor_arg(km_encode_indices(call, v, km_keeping_rows(x, true)));
 }
+
+#define LOOKUP                                                                                     \
+    KM_VOCABULARY_OPTIONS                                                                          \
+    " invert num_oov_indices oov_token mask_token vocabulary_dtype oov_method salt"
+
+static const km_layer_kind LAYERS[] = {
+    {"IntegerLookup", lower_lookup, KM_INT64, KM_NOT_DIFFERENTIABLE, LOOKUP},
+    {"StringLookup", lower_lookup, KM_STRING, KM_NOT_DIFFERENTIABLE, LOOKUP},
+    {0},
+};
+const km_feature km_lookup_layers = {km_layers_role, LAYERS, "Preprocessing"};

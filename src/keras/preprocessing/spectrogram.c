@@ -1,5 +1,5 @@
 /* MelSpectrogram and STFTSpectrogram. */
-#include "keras/preprocessing/lowerings.h"
+#include "keras/layers/layers.h"
 #include "tensor/fourier.h"
 
 #include <math.h>
@@ -22,24 +22,13 @@ static int count_or(const km_call *call, const char *key, int fallback)
     return km_option_integer(call, key, 0) ? km_option_count(call, key) : fallback;
 }
 
-static double to_mel(double hertz) { return 1127 * log(1 + hertz / 700); }
-
-/* Triangular filters, evenly spaced in mels: [bins, bands]. */
 static km_value *mel_filters(km_call *call, int bins)
 {
     int bands = count_or(call, "num_mel_bins", 128);
     double nyquist = km_option_number(call, "sampling_rate", 16000) / 2;
     double highest = km_option_number(call, "max_freq", 0);
-    double low = to_mel(km_option_number(call, "min_freq", 20));
-    double spacing = (to_mel(highest != 0 ? highest : floor(nyquist)) - low) / (bands + 1.0);
-    km_value *filters = km_blank_constant(call->p, KM_FLOAT32, KM_SHAPE(bins, bands));
-    float *weight = filters->data;
-    for (int bin = 0; bin < bins; bin++) {
-        double place = bin ? (to_mel(nyquist * bin / (bins - 1)) - low) / spacing : -1;
-        for (int band = 0; band < bands; band++)
-            *weight++ = (float)fmax(0, 1 - fabs(place - (band + 1)));
-    }
-    return filters;
+    return km_mel_filters(call->p, bins, bands, nyquist, km_option_number(call, "min_freq", 20),
+                          highest != 0 ? highest : floor(nyquist));
 }
 
 static km_value *mel_window(km_call *call, int length)
@@ -66,7 +55,7 @@ static km_value *to_decibels(km_call *call, km_value *x)
     return km_binary(p, KM_MAXIMUM, x, km_affine(p, loudest, 1, -range));
 }
 
-km_arg km_lower_mel_spectrogram(km_call *call)
+static km_arg lower_mel_spectrogram(km_call *call)
 {
     km_program *p = call->p;
     int fft_length = count_or(call, "fft_length", 2048);
@@ -76,14 +65,10 @@ km_arg km_lower_mel_spectrogram(km_call *call)
 
     km_value *x = km_float_input(call, 0);
     x = power_of(p, km_stft(p, x, length, stride, fft_length, mel_window(call, length), true));
-    if (exponent == 1) x = km_unary(p, KM_SQRT, x);
-    if (exponent != 1 && exponent != 2) x = km_apply_pair(p, powf, x, km_scalar(p, exponent / 2));
-    x = km_matmul(p, x, mel_filters(call, fft_length / 2 + 1));
+    x = km_matmul(p, km_raise(p, x, exponent / 2), mel_filters(call, fft_length / 2 + 1));
     if (km_option_flag(call, "power_to_db", true)) x = to_decibels(call, x);
     return km_tensor_arg(km_move_axis(p, x, -1, -2));
 }
-
-typedef enum { LOG, MAGNITUDE, PSD, REAL, IMAGINARY, ANGLE, STFT } stft_mode;
 
 static int stft_bins(const km_call *call, int length)
 {
@@ -101,7 +86,7 @@ static km_value *filter_bank(km_call *call, km_value *x, const char *name)
                         .size = {1, length},
                         .stride = {1, count_or(call, "frame_step", length / 2)},
                         .dilation = {1, 1},
-                        .same = km_option_choice(call, "padding", "valid same", 0)};
+                        .same = km_equal(km_option_choice(call, "padding", "valid same"), "same")};
     km_value *kernel = km_trainable(call, name, KM_SHAPE(length, 1, bins), "stft");
     return km_conv(call->p, x, km_expand_dims(call->p, kernel, 0), &window, 1);
 }
@@ -118,22 +103,19 @@ static km_value *one_sided(km_program *p, km_value *power)
 static km_value *stft_values(km_call *call, km_value *x)
 {
     km_program *p = call->p;
-    stft_mode mode = km_option_choice(call, "mode", "log magnitude psd real imag angle stft", LOG);
-    km_spectrum z = {NULL, NULL};
-    if (mode != IMAGINARY) z.real = filter_bank(call, x, "real_kernel");
-    if (mode != REAL) z.imaginary = filter_bank(call, x, "imag_kernel");
-    switch (mode) {
-    case REAL: return z.real;
-    case IMAGINARY: return z.imaginary;
-    case ANGLE: return km_apply_pair(p, atan2f, z.imaginary, z.real);
-    case STFT: return km_concat(p, (km_value *[]){z.real, z.imaginary}, 2, -1);
-    case PSD: return one_sided(p, power_of(p, z));
-    default: x = km_unary(p, KM_SQRT, at_least(p, power_of(p, z), KERAS_EPSILON));
-    }
-    return mode == LOG ? km_unary(p, KM_LOG, x) : x;
+    const char *mode = km_option_choice(call, "mode", "log magnitude psd real imag angle stft");
+    if (km_equal(mode, "imag")) return filter_bank(call, x, "imag_kernel");
+    km_spectrum z = {.real = filter_bank(call, x, "real_kernel")};
+    if (km_equal(mode, "real")) return z.real;
+    z.imaginary = filter_bank(call, x, "imag_kernel");
+    if (km_equal(mode, "angle")) return km_binary(p, KM_ATAN2, z.imaginary, z.real);
+    if (km_equal(mode, "stft")) return km_concat(p, (km_value *[]){z.real, z.imaginary}, 2, -1);
+    if (km_equal(mode, "psd")) return one_sided(p, power_of(p, z));
+    x = km_unary(p, KM_SQRT, at_least(p, power_of(p, z), KERAS_EPSILON));
+    return km_equal(mode, "log") ? km_unary(p, KM_LOG, x) : x;
 }
 
-km_arg km_lower_stft_spectrogram(km_call *call)
+static km_arg lower_stft_spectrogram(km_call *call)
 {
     km_program *p = call->p;
     bool is_first = km_is_channels_first(call);
@@ -149,3 +131,14 @@ km_arg km_lower_stft_spectrogram(km_call *call)
         is_first ? KM_SHAPE(batch, features, frames) : KM_SHAPE(batch, frames, features);
     return km_tensor_arg(km_reshape(p, km_move_axis(p, x, 2, is_first ? 3 : 1), shape));
 }
+
+static const km_layer_kind LAYERS[] = {
+    {"MelSpectrogram", lower_mel_spectrogram, 0, 0,
+     "fft_length sequence_stride sequence_length window sampling_rate num_mel_bins min_freq "
+     "max_freq power_to_db top_db mag_exp min_power ref_power"},
+    {"STFTSpectrogram", lower_stft_spectrogram, 0, 0,
+     "mode frame_length frame_step fft_length window periodic scaling padding expand_dims "
+     "data_format"},
+    {0},
+};
+const km_feature km_spectrogram_layers = {km_layers_role, LAYERS, "Preprocessing"};

@@ -4,33 +4,6 @@
 
 #include <string.h>
 
-static bool is_token(const km_string *known, km_token token)
-{
-    return known && known->length == token.length &&
-           memcmp(known->bytes, token.bytes, token.length) == 0;
-}
-
-static km_token token_of(const km_string *text) { return (km_token){text->bytes, text->length}; }
-
-/* The token as an error shows it. */
-static const char *describe(km_text *text, km_token token, km_dtype dtype)
-{
-    char start[80] = {0};
-    memcpy(start, token.bytes, token.length < sizeof start ? token.length : sizeof start - 1);
-    if (dtype == KM_STRING)
-        km_text_format(text, "%q", start);
-    else
-        km_text_format(text, "%l", km_token_integer(token));
-    return text->data;
-}
-
-static _Noreturn void refuse(km_status status, const char *format, km_token token, km_dtype dtype)
-{
-    char shown[160];
-    km_fail(status, format,
-            describe(&(km_text){.data = shown, .capacity = sizeof shown}, token, dtype));
-}
-
 static const km_string *special_token(const km_call *call, const char *key, km_dtype dtype,
                                       const cJSON *fallback)
 {
@@ -40,24 +13,25 @@ static const km_string *special_token(const km_call *call, const char *key, km_d
     return km_token_from_json(call->layer->arena, json, dtype, key);
 }
 
-static void read_options(const km_call *call, km_vocabulary *v, const char *default_mask)
+static void read_options(const km_call *call, km_lookup_state *v, const char *default_mask)
 {
     km_arena *arena = call->p->arena;
-    bool is_text = v->dtype == KM_STRING;
+    bool is_text = v->table.dtype == KM_STRING;
     v->mode = km_option_output_mode(call, KM_INDICES, KM_TF_IDF);
     v->is_inverted = km_option_flag(call, "invert", false);
-    v->mask = special_token(call, "mask_token", v->dtype,
-                            default_mask ? km_json_new_string(arena, default_mask) : NULL);
-    v->unknown = special_token(call, "oov_token", v->dtype,
-                               is_text ? km_json_new_string(arena, "[UNK]")
-                                       : km_json_new_integer(arena, -1));
+    v->table.mask = special_token(call, "mask_token", v->table.dtype,
+                                  default_mask ? km_json_new_string(arena, default_mask) : NULL);
+    v->table.unknown = special_token(call, "oov_token", v->table.dtype,
+                                     is_text ? km_json_new_string(arena, "[UNK]")
+                                             : km_json_new_integer(arena, -1));
     int buckets = km_option_integer(call, "num_oov_indices", 1);
     if (buckets < 0) km_fail(KM_BAD_CONFIG, "its num_oov_indices is negative: %d", buckets);
-    v->first_bucket = v->mask && v->mode == KM_INDICES;
-    v->first_token = km_size_add(v->first_bucket, buckets);
-    v->hashes_unknown = km_option_choice(call, "oov_method", "floormod farmhash", 0) || is_text;
-    v->hasher = km_option_hasher(call);
-    if (v->is_inverted && (v->mode != KM_INDICES || !v->unknown))
+    v->table.first_bucket = v->table.mask && v->mode == KM_INDICES;
+    v->table.first_token = km_size_add(v->table.first_bucket, buckets);
+    v->table.hashes_unknown =
+        km_equal(km_option_choice(call, "oov_method", "floormod farmhash"), "farmhash") || is_text;
+    v->table.hasher = km_option_hasher(call);
+    if (v->is_inverted && (v->mode != KM_INDICES || !v->table.unknown))
         km_fail(KM_BAD_CONFIG, "invert needs the output_mode \"int\" and an oov_token");
 }
 
@@ -94,18 +68,18 @@ static _Noreturn void refuse_missing(const km_call *call)
 }
 
 /* Lists the buckets ahead of the tokens, unless they are there: a checkpoint leaves them out. */
-static cJSON *with_buckets(km_arena *arena, const km_vocabulary *v, cJSON *tokens)
+static cJSON *with_buckets(km_arena *arena, const km_lookup_state *v, cJSON *tokens)
 {
     const cJSON *first = tokens->child;
-    if (first &&
-        is_token(v->unknown, token_of(km_token_from_json(arena, first, v->dtype, "vocabulary"))))
+    if (first && km_is_token(v->table.unknown, km_token_of(km_token_from_json(
+                                                   arena, first, v->table.dtype, "vocabulary"))))
         return tokens;
     cJSON *whole = km_json_new(arena, cJSON_Array);
-    for (int i = 0; i < v->first_token; i++)
-        km_json_append(whole,
-                       v->dtype == KM_STRING
-                           ? km_json_new_string(arena, v->unknown->bytes)
-                           : km_json_new_integer(arena, km_token_integer(token_of(v->unknown))));
+    for (int i = 0; i < v->table.first_token; i++)
+        km_json_append(whole, v->table.dtype == KM_STRING
+                                  ? km_json_new_string(arena, v->table.unknown->bytes)
+                                  : km_json_new_integer(
+                                        arena, km_token_integer(km_token_of(v->table.unknown))));
     for (cJSON *token = tokens->child, *next = NULL; token; token = next) {
         next = token->next;
         km_json_append(whole, token);
@@ -114,7 +88,7 @@ static cJSON *with_buckets(km_arena *arena, const km_vocabulary *v, cJSON *token
 }
 
 /* Moves what the file keeps apart into the config, where Keras also accepts it. */
-static void write_inline(km_call *call, const km_vocabulary *v)
+static void write_inline(km_call *call, const km_lookup_state *v)
 {
     km_layer *layer = call->layer;
     km_text text = {.arena = km_arena_deferred()};
@@ -122,11 +96,11 @@ static void write_inline(km_call *call, const km_vocabulary *v)
     if (!km_saved_vocabulary(layer, text.arena, &saved)) refuse_missing(call);
     cJSON *tokens = km_json_new(layer->arena, cJSON_Array);
     for (int i = 0; i < saved.count; i++)
-        km_json_append(tokens, token_to_json(layer->arena, &text, saved.items[i], v->dtype));
+        km_json_append(tokens, token_to_json(layer->arena, &text, saved.items[i], v->table.dtype));
     if (v->mode == KM_TF_IDF) {
         int count = 0;
         const float *idf = km_saved_idf_weights(layer, text.arena, &count);
-        if (!idf || count < v->first_token || !v->unknown)
+        if (!idf || count < v->table.first_token || !v->table.unknown)
             km_fail(KM_BAD_WEIGHTS, "the file lacks its idf_weights");
         /* They start with the buckets' own, and any past the last token are padding. */
         tokens = with_buckets(layer->arena, v, tokens);
@@ -139,42 +113,44 @@ static void write_inline(km_call *call, const km_vocabulary *v)
 }
 
 /* How many of the listed tokens stand for the mask and the buckets: all of those, or none. */
-static int count_special(const km_vocabulary *v, const km_string **listed, int count)
+static int count_special(const km_lookup_state *v, const km_string **listed, int count)
 {
-    if (count < v->first_token) return 0;
-    for (int i = 0; i < v->first_token; i++)
-        if (!is_token(i < v->first_bucket ? v->mask : v->unknown, token_of(listed[i]))) return 0;
-    return v->first_token;
+    if (count < v->table.first_token) return 0;
+    for (int i = 0; i < v->table.first_token; i++)
+        if (!km_is_token(i < v->table.first_bucket ? v->table.mask : v->table.unknown,
+                         km_token_of(listed[i])))
+            return 0;
+    return v->table.first_token;
 }
 
 /* Returns count_special(). */
-static int read_tokens(km_arena *arena, km_vocabulary *v, const cJSON *list)
+static int read_tokens(km_arena *arena, km_lookup_state *v, const cJSON *list)
 {
     int count = 0;
     const km_string **listed = KM_ARRAY(arena, const km_string *, cJSON_GetArraySize(list));
     for (const cJSON *item = list->child; item; item = item->next)
-        listed[count++] = km_token_from_json(arena, item, v->dtype, "vocabulary");
+        listed[count++] = km_token_from_json(arena, item, v->table.dtype, "vocabulary");
     int special = count_special(v, listed, count);
-    v->tokens = listed + special;
-    v->size = km_size_add(v->first_token, count - special);
+    v->table.tokens = listed + special;
+    v->table.size = km_size_add(v->table.first_token, count - special);
     for (int i = special; i < count && !v->is_inverted; i++) {
-        km_token token = token_of(listed[i]);
-        km_map_set(arena, &v->indices, token.bytes, token.length, (void *)&listed[i]);
-        if (v->indices.count <= i - special)
-            refuse(KM_BAD_CONFIG, "its vocabulary holds %s twice", token, v->dtype);
+        km_token token = km_token_of(listed[i]);
+        km_map_set(arena, &v->table.indices, token.bytes, token.length, (void *)&listed[i]);
+        if (v->table.indices.count <= i - special)
+            km_refuse_token(KM_BAD_CONFIG, "its vocabulary holds %s twice", token, v->table.dtype);
     }
     return special;
 }
 
 /* Buckets that the list leaves out weigh as much as the average token. */
-static void read_idf(const km_call *call, km_vocabulary *v, int special)
+static void read_idf(const km_call *call, km_lookup_state *v, int special)
 {
     const cJSON *list = option_list(call, "idf_weights");
-    int first = v->first_token - special;
+    int first = v->table.first_token - special;
     int count = cJSON_GetArraySize(list);
-    if (!list || count != v->size - first)
+    if (!list || count != v->table.size - first)
         km_fail(KM_BAD_WEIGHTS, "expected %d idf_weights, one for each token, but found %d",
-                v->size - first, count);
+                v->table.size - first, count);
     v->idf = KM_ARRAY(call->layer->arena, float, v->depth);
     double sum = 0;
     float *weight = v->idf + first;
@@ -186,45 +162,28 @@ static void read_idf(const km_call *call, km_vocabulary *v, int special)
     for (int i = 0; i < first; i++) v->idf[i] = (float)(sum / count);
 }
 
-const km_vocabulary *km_layer_vocabulary(km_call *call, km_dtype dtype, const char *default_mask)
+const km_lookup_state *km_layer_vocabulary(km_call *call, km_dtype dtype, const char *default_mask)
 {
     km_layer *layer = call->layer;
     if (layer->cache) return layer->cache;
-    km_vocabulary *v = KM_NEW(layer->arena, km_vocabulary);
-    v->dtype = dtype;
+    km_lookup_state *v = KM_NEW(layer->arena, km_lookup_state);
+    v->table.dtype = dtype;
     read_options(call, v, default_mask);
     if (!option_list(call, "vocabulary")) write_inline(call, v);
     int special = read_tokens(layer->arena, v, option_list(call, "vocabulary"));
 
     bool is_padded = v->mode != KM_INDICES && km_option_flag(call, "pad_to_max_tokens", false) &&
                      km_option(call, "max_tokens");
-    v->depth = is_padded ? km_option_count(call, "max_tokens") : v->size;
-    if (v->size > v->depth)
-        km_fail(KM_BAD_CONFIG, "its vocabulary has %d tokens, but its max_tokens is %d", v->size,
-                v->depth);
+    v->depth = is_padded ? km_option_count(call, "max_tokens") : v->table.size;
+    if (v->table.size > v->depth)
+        km_fail(KM_BAD_CONFIG, "its vocabulary has %d tokens, but its max_tokens is %d",
+                v->table.size, v->depth);
     if (v->mode == KM_TF_IDF) read_idf(call, v, special);
     layer->cache = v;
     return v;
 }
 
-int km_token_index(const km_vocabulary *v, km_token token)
-{
-    if (is_token(v->mask, token)) return v->mode == KM_INDICES ? 0 : -1;
-    const km_string **place =
-        (const km_string **)km_map_get(&v->indices, token.bytes, token.length);
-    if (place) return v->first_token + (int)(place - v->tokens);
-
-    int buckets = v->first_token - v->first_bucket;
-    if (buckets == 0)
-        refuse(KM_BAD_INPUT, "%s is not in its vocabulary, and its num_oov_indices is 0", token,
-               v->dtype);
-    if (buckets == 1) return v->first_bucket;
-    if (v->hashes_unknown)
-        return v->first_bucket + (int)(km_hash_token(&v->hasher, token, v->dtype) % buckets);
-    return v->first_bucket + (int)((km_token_integer(token) % buckets + buckets) % buckets);
-}
-
-km_value *km_weigh_counts(km_call *call, const km_vocabulary *v, km_value *counts)
+km_value *km_weigh_counts(km_call *call, const km_lookup_state *v, km_value *counts)
 {
     km_program *p = call->p;
     if (v->idf)
@@ -233,9 +192,9 @@ km_value *km_weigh_counts(km_call *call, const km_vocabulary *v, km_value *count
     return call->layer->dialect.major >= 3 ? km_cast(p, counts, KM_INT64) : counts;
 }
 
-km_value *km_encode_indices(km_call *call, const km_vocabulary *v, km_value *indices)
+km_value *km_encode_indices(km_call *call, const km_lookup_state *v, km_value *indices)
 {
     if (v->mode == KM_INDICES) return indices;
-    km_encoding encoding = {.mode = v->mode, .depth = v->depth};
+    km_category_encoding encoding = {.mode = v->mode, .depth = v->depth};
     return km_weigh_counts(call, v, km_encode(call, indices, encoding));
 }

@@ -84,7 +84,7 @@ static km_stored *find(km_store *store, const km_map *index, const km_parameter 
     return stored;
 }
 
-void km_bind_by_name(km_store *store, km_layer *model)
+static void bind_by_name(km_store *store, km_layer *model)
 {
     km_map index = {0};
     KM_EACH (km_stored, stored, store->tensors) index_tensor(store, &index, stored);
@@ -98,3 +98,6 @@ void km_bind_by_name(km_store *store, km_layer *model)
     KM_EACH (km_stored, stored, store->tensors)
         if (!stored->is_used) km_bind_fail_spare(store, stored);
 }
+
+const km_feature km_name_binder = {km_binders_role,
+                                   (const km_binder[]){{KM_BY_NAME, bind_by_name}, {0}}};

@@ -97,8 +97,11 @@ static void bind_layer(km_store *store, km_layer *layer)
     }
 }
 
-void km_bind_by_object(km_store *store, km_layer *model)
+static void bind_by_object(km_store *store, km_layer *model)
 {
     store->places = (km_map){0}; /* any so far were made before the weights were declared */
     bind_layer(store, model);
 }
+
+const km_feature km_object_binder = {km_binders_role,
+                                     (const km_binder[]){{KM_BY_OBJECT, bind_by_object}, {0}}};

@@ -82,7 +82,7 @@ static km_list remaining_layers(km_store *store, km_map *by_name)
     return layers;
 }
 
-void km_bind_by_order(km_store *store, km_layer *model)
+static void bind_by_order(km_store *store, km_layer *model)
 {
     km_map by_name = {0};
     km_list saved = remaining_layers(store, &by_name);
@@ -109,3 +109,6 @@ void km_bind_by_order(km_store *store, km_layer *model)
         if (!first->is_used) km_bind_fail_spare(store, first);
     }
 }
+
+const km_feature km_order_binder = {km_binders_role,
+                                    (const km_binder[]){{KM_BY_ORDER, bind_by_order}, {0}}};

@@ -27,10 +27,12 @@ bool km_contains(const char *text, const char *part);
 void *km_place_of(const km_store *store, const km_layer *layer);
 void km_set_place(km_store *store, const km_layer *layer, void *place);
 
-void km_bind_by_path(km_store *store, km_layer *model);
-void km_bind_by_order(km_store *store, km_layer *model);
-void km_bind_by_name(km_store *store, km_layer *model);
-void km_bind_by_object(km_store *store, km_layer *model);
+/* A module that has a format has the binder of its layout. */
+typedef struct {
+    km_store_layout layout;
+    void (*bind)(km_store *store, km_layer *model);
+} km_binder;
+extern km_role km_binders_role;
 
 /* Where a layer is in the file. These work while the model is still being built. */
 const char *km_layer_path(km_store *store, const km_layer *layer); /* "", or ends in "/" */

@@ -119,10 +119,13 @@ static void bind_layer(km_store *store, km_layer *layer)
         if (member->parent == layer) bind_layer(store, member);
 }
 
-void km_bind_by_path(km_store *store, km_layer *model)
+static void bind_by_path(km_store *store, km_layer *model)
 {
     bind_layer(store, model);
     KM_EACH (km_stored, stored, store->tensors)
         if (!stored->is_used && !km_ends_with(stored->name, "/idf_weights"))
             km_bind_fail_spare(store, stored);
 }
+
+const km_feature km_path_binder = {km_binders_role,
+                                   (const km_binder[]){{KM_BY_PATH, bind_by_path}, {0}}};

@@ -101,17 +101,15 @@ static void expect_no_weights(const km_layer *model)
                                 "file that save_weights() wrote as the `weights` option.");
 }
 
+km_role km_binders_role = "binders";
+
 void km_bind_weights(km_store *store, km_layer *model)
 {
     if (!store) {
         expect_no_weights(model);
         return;
     }
-    if (store->layout == KM_BY_PATH) km_bind_by_path(store, model);
-    if (store->layout == KM_BY_ORDER) km_bind_by_order(store, model);
-    if (store->layout == KM_BY_NAME) km_bind_by_name(store, model);
-#ifdef KM_FULL
-    if (store->layout == KM_BY_OBJECT) km_bind_by_object(store, model);
-#endif
+    KM_EACH_ROW (km_binder, binder, km_binders_role, bind)
+        if (binder->layout == store->layout) binder->bind(store, model);
     km_reader_settle(store->file->reader);
 }

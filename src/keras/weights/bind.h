@@ -13,7 +13,7 @@ void km_bind_weights(km_store *store, km_layer *model);
 char *km_snake_case(km_arena *arena, const char *name);
 
 /*
- * For lookup layers, during their first call; only the full module has these. `layer` is the
+ * For lookup layers, during their first call. `layer` is the
  * StringLookup, IntegerLookup or TextVectorization itself. Results live in `arena`.
  */
 

@@ -7,23 +7,8 @@
 typedef struct {
     char name[32]; /* in lower case, without underscores */
     const cJSON *config;
-    uint64_t state;
+    km_stream stream;
 } initializer;
-
-static double uniform(initializer *init)
-{
-    init->state += 0x9e3779b97f4a7c15U;
-    return ((double)(km_hash(0, &init->state, sizeof init->state) >> 11) + 0.5) * 0x1p-53;
-}
-
-static double normal(initializer *init, bool is_truncated)
-{
-    for (;;) {
-        double radius = sqrt(-2 * logf((float)uniform(init)));
-        double value = radius * cosf((float)(2 * M_PI * uniform(init)));
-        if (!is_truncated || fabs(value) <= 2) return value;
-    }
-}
 
 static double setting(const initializer *init, const char *key, double fallback)
 {
@@ -59,7 +44,7 @@ static initializer find_initializer(const km_parameter *parameter, uint64_t seed
         if (*c != '_') init.name[length++] = (char)(*c | 32);
     const cJSON *own_seed = km_json_get(init.config, "seed");
     if (own_seed) seed = (uint64_t)km_json_integer(own_seed);
-    init.state = km_hash(1, &seed, sizeof seed);
+    init.stream = km_seeded_stream(seed);
     return init;
 }
 
@@ -90,8 +75,8 @@ static void orthogonalize(float *values, size_t rows, size_t columns, double gai
 }
 
 typedef struct {
-    enum { CONSTANT, UNIFORM, NORMAL, TRUNCATED } form;
-    double offset, scale;
+    km_distribution form;
+    double offset, scale; /* a constant has no scale */
 } distribution;
 
 static distribution scaled_by_fans(const initializer *init, const km_shape *shape)
@@ -107,25 +92,25 @@ static distribution scaled_by_fans(const initializer *init, const km_shape *shap
     double scale = setting(init, "scale", km_starts_with(init->name, "he") ? 2 : 1);
     double deviation = sqrt(scale / fmax(fan, 1));
     if (km_ends_with(init->name, "uniform") || km_equal(form, "uniform"))
-        return (distribution){UNIFORM, -sqrt(3) * deviation, 2 * sqrt(3) * deviation};
-    if (km_equal(form, "untruncated_normal")) return (distribution){NORMAL, 0, deviation};
+        return (distribution){KM_UNIFORM, -sqrt(3) * deviation, 2 * sqrt(3) * deviation};
+    if (km_equal(form, "untruncated_normal")) return (distribution){KM_NORMAL, 0, deviation};
     const double truncated_deviation = 0.87962566103423978; /* of a unit normal cut at 2 */
-    return (distribution){TRUNCATED, 0, deviation / truncated_deviation};
+    return (distribution){KM_TRUNCATED_NORMAL, 0, deviation / truncated_deviation};
 }
 
 static distribution distribution_of(const initializer *init, const km_parameter *parameter)
 {
     const char *name = init->name;
     double low = setting(init, "minval", -0.05);
-    if (km_word_index("zeros identity", name) >= 0) return (distribution){CONSTANT, 0, 0};
-    if (km_equal(name, "ones")) return (distribution){CONSTANT, 1, 0};
-    if (km_equal(name, "constant")) return (distribution){CONSTANT, setting(init, "value", 0), 0};
-    if (km_equal(name, "orthogonal")) return (distribution){NORMAL, 0, 1};
+    if (km_word_index("zeros identity", name) >= 0) return (distribution){.offset = 0};
+    if (km_equal(name, "ones")) return (distribution){.offset = 1};
+    if (km_equal(name, "constant")) return (distribution){.offset = setting(init, "value", 0)};
+    if (km_equal(name, "orthogonal")) return (distribution){KM_NORMAL, 0, 1};
     if (km_word_index("uniform randomuniform", name) >= 0)
-        return (distribution){UNIFORM, low, setting(init, "maxval", 0.05) - low};
+        return (distribution){KM_UNIFORM, low, setting(init, "maxval", 0.05) - low};
     if (km_word_index("normal randomnormal truncatednormal", name) >= 0)
-        return (distribution){*name == 't' ? TRUNCATED : NORMAL, setting(init, "mean", 0),
-                              setting(init, "stddev", 0.05)};
+        return (distribution){*name == 't' ? KM_TRUNCATED_NORMAL : KM_NORMAL,
+                              setting(init, "mean", 0), setting(init, "stddev", 0.05)};
     if (km_word_index("variancescaling glorotuniform glorotnormal heuniform henormal lecununiform "
                       "lecunnormal",
                       name) < 0)
@@ -151,9 +136,7 @@ void km_initialize(km_parameter *parameter, uint64_t seed)
     size_t count = (size_t)km_shape_count(&weight->shape);
     float *values = km_weight_write(weight);
     for (size_t i = 0; i < count; i++) {
-        double draw = d.form == CONSTANT  ? 0
-                      : d.form == UNIFORM ? uniform(&init)
-                                          : normal(&init, d.form == TRUNCATED);
+        double draw = d.scale == 0 ? 0 : km_draw(&init.stream, d.form);
         if (weight->dtype == KM_FLOAT32)
             values[i] = (float)(d.offset + d.scale * draw);
         else

@@ -4,7 +4,7 @@
 enum { MAX_DEPTH = 16, MAX_WORK = 1 << 20 };
 
 typedef struct {
-    km_call *call;
+    const km_caller *caller;
     const km_code *code;
     km_object *stack, *variables;
     bool *is_set;
@@ -60,7 +60,7 @@ static km_arg pop(machine *m) { return km_python_value(pop_object(m)); }
 static km_arg pop_list(machine *m, int count)
 {
     if (count > m->height) malformed();
-    km_arg list = km_python_list(m->call, count);
+    km_arg list = km_python_list(m->caller, count);
     while (count--) {
         list.items[count] = pop(m);
         list.items[count].key = NULL;
@@ -86,7 +86,7 @@ static km_arg pop_named(machine *m)
     km_arg dict = pop_list(m, keys.count);
     for (int i = 0; i < keys.count; i++) dict.items[i].key = key_text(&keys.items[i]);
     dict.kind = KM_ARG_DICT;
-    return km_python_join(m->call, (km_arg){.kind = KM_ARG_DICT}, dict);
+    return km_python_join(m->caller, (km_arg){.kind = KM_ARG_DICT}, dict);
 }
 
 static km_arg pop_pairs(machine *m, int count)
@@ -98,7 +98,7 @@ static km_arg pop_pairs(machine *m, int count)
         pairs.items[i].key = key;
     }
     km_arg dict = {.kind = KM_ARG_DICT, .items = pairs.items, .count = count};
-    return km_python_join(m->call, (km_arg){.kind = KM_ARG_DICT}, dict);
+    return km_python_join(m->caller, (km_arg){.kind = KM_ARG_DICT}, dict);
 }
 
 static km_arg pop_slice(machine *m, int count)
@@ -116,20 +116,20 @@ static void join(machine *m, int count)
 {
     for (; count > 1; count--) {
         km_arg second = pop(m), first = pop(m);
-        push(m, km_python_join(m->call, first, second));
+        push(m, km_python_join(m->caller, first, second));
     }
 }
 
 static void push_sequence(machine *m, km_arg items, bool is_tuple)
 {
-    items = km_python_items(m->call, items);
+    items = km_python_items(m->caller, items);
     items.is_tuple = is_tuple;
     push(m, items);
 }
 
 static void unpack(machine *m, int count)
 {
-    km_arg items = km_python_items(m->call, pop(m));
+    km_arg items = km_python_items(m->caller, pop(m));
     if (items.count != count)
         km_fail(KM_BAD_CONFIG, "its function unpacks %d values, but there are %d", count,
                 items.count);
@@ -157,10 +157,10 @@ static void invoke(machine *m, km_action action, int count)
     }
     if (count < 0) malformed();
     km_arg args =
-        action == KM_DO_CALL_PACKED ? km_python_items(m->call, pop(m)) : pop_list(m, count);
+        action == KM_DO_CALL_PACKED ? km_python_items(m->caller, pop(m)) : pop_list(m, count);
     measure(m, &args, 0);
     measure(m, &keywords, 0);
-    push(m, km_python_invoke(m->call, pop_object(m), args, keywords));
+    push(m, km_python_invoke(m->caller, pop_object(m), args, keywords));
 }
 
 static void operate(machine *m, km_action action, km_operator which)
@@ -171,10 +171,10 @@ static void operate(machine *m, km_action action, km_operator which)
     measure(m, &b, 0);
     if (action == KM_DO_SUBSCRIPT) {
         m->work += a.kind == KM_ARG_DICT ? a.count : 0;
-        push(m, km_python_subscript(m->call, a, b));
+        push(m, km_python_subscript(m->caller, a, b));
     } else {
         measure(m, &a, 0);
-        push(m, km_python_binary(m->call, which, a, b));
+        push(m, km_python_binary(m->caller, which, a, b));
     }
 }
 
@@ -183,10 +183,10 @@ static void import(machine *m, const char *module)
 {
     km_arg wanted = pop(m), level = pop(m);
     if (level.integer) km_fail(KM_UNSUPPORTED, "its function has a relative import");
-    char *path = km_arena_string(m->call->p->arena, module);
+    char *path = km_arena_string(m->caller->p->arena, module);
     for (char *at = path; wanted.kind == KM_ARG_NONE && *at; at++)
         if (*at == '.') *at = '\0';
-    push_object(m, km_python_import(m->call, path));
+    push_object(m, km_python_import(m->caller, path));
 }
 
 static void load(machine *m, int index)
@@ -212,27 +212,27 @@ static void swap(machine *m, int depth)
 
 static void step(machine *m, km_action action, int n)
 {
-    km_call *call = m->call;
+    const km_caller *caller = m->caller;
     const km_arg *names = m->code->names.items;
     switch (action) {
     case KM_DO_CONSTANT: push(m, m->code->constants.items[n]); break;
-    case KM_DO_INTEGER: push(m, km_python_integer(n)); break;
+    case KM_DO_INTEGER: push(m, km_integer_arg(n)); break;
     case KM_DO_LOAD: load(m, n); break;
     case KM_DO_STORE: store(m, n, pop_object(m)); break;
-    case KM_DO_GLOBAL: push_object(m, km_python_global(call, names[n].text)); break;
+    case KM_DO_GLOBAL: push_object(m, km_python_global(caller, names[n].text)); break;
     case KM_DO_ATTRIBUTE:
-        push_object(m, km_python_attribute(call, pop_object(m), names[n].text));
+        push_object(m, km_python_attribute(caller, pop_object(m), names[n].text));
         break;
     case KM_DO_IMPORT: import(m, names[n].text); break;
     case KM_DO_IMPORT_FROM:
-        push_object(m, km_python_attribute(call, *peek(m, 1), names[n].text));
+        push_object(m, km_python_attribute(caller, *peek(m, 1), names[n].text));
         break;
     case KM_DO_POP: pop_object(m); break;
     case KM_DO_COPY: push_object(m, *peek(m, n)); break;
     case KM_DO_SWAP: swap(m, n); break;
     case KM_DO_SET_ASIDE: m->aside[m->aside_count++] = pop_object(m); break;
     case KM_DO_TAKE_BACK: push_object(m, m->aside[--m->aside_count]); break;
-    case KM_DO_UNARY: push(m, km_python_unary(call, n, pop(m))); break;
+    case KM_DO_UNARY: push(m, km_python_unary(caller, n, pop(m))); break;
     case KM_DO_BINARY:
     case KM_DO_IN_PLACE:
     case KM_DO_SUBSCRIPT: operate(m, action, n); break;
@@ -260,12 +260,13 @@ static void set_variable(machine *m, int index, km_arg value)
 static void bind_keywords(machine *m, const km_arg *keywords, int rest_index)
 {
     const km_code *code = m->code;
-    km_arg rest = km_python_list(m->call, keywords->count);
+    km_arg rest = km_python_list(m->caller, keywords->count);
     rest.kind = KM_ARG_DICT;
     rest.count = 0;
     km_map positions = {0};
     for (int i = 0; i < code->positional_count + code->keyword_only_count; i++)
-        km_map_put(m->call->p->arena, &positions, code->variables.items[i].text, &m->variables[i]);
+        km_map_put(m->caller->p->arena, &positions, code->variables.items[i].text,
+                   &m->variables[i]);
     for (int i = 0; i < keywords->count; i++) {
         const km_object *variable = km_map_find(&positions, keywords->items[i].key);
         if (variable)
@@ -301,12 +302,12 @@ static void bind(machine *m, const km_python_call *given)
         set_variable(m, closure_start + i, given->closure.items[i]);
 }
 
-km_arg km_evaluate_python(km_call *call, const km_python_function *function,
+km_arg km_evaluate_python(const km_caller *caller, const km_python_function *function,
                           const km_python_call *arguments)
 {
     enum { MAX_STACK = 4096 };
-    km_arena *arena = call->p->arena;
-    machine m = {.call = call,
+    km_arena *arena = caller->p->arena;
+    machine m = {.caller = caller,
                  .code = &function->code,
                  .capacity = km_min(2 * function->count + 8, MAX_STACK)};
     m.stack = KM_ARRAY(arena, km_object, m.capacity);

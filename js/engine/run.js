@@ -1,0 +1,211 @@
+import { ARRAYS, DTYPES, FLOAT32, STRING } from './dtypes.js';
+import { ARRAY, FEED, RUN, SHAPE } from './layout.js';
+import { copyStrings, readStrings } from './strings.js';
+
+/** @typedef {import('./engine.js').Engine} Engine */
+/** @typedef {import('./dtypes.js').Tensor} Tensor */
+/** @typedef {import('./feeds.js').Feed} Feed */
+
+/**
+ * A `km_array`: a tensor in wasm memory.
+ * @typedef {{address: number, dtype: number, shape: number[], count: number, view?: any}} Port
+ */
+
+const FEWEST_SPARSE_ENTRIES = 64;
+
+/**
+ * The feeds as an array of `km_feed`.
+ * @param {Feed[]} feeds
+ */
+export function encodeFeeds(feeds) {
+  const request = new Int32Array(feeds.length * FEED.size);
+  feeds.forEach(({ dtype, shape, data, isFlat, coordinates }, index) => {
+    const at = index * FEED.size;
+    request[at + FEED.dtype] = dtype;
+    request[at + FEED.shape + SHAPE.rank] = shape.length;
+    request.set(shape, at + FEED.shape + SHAPE.dims);
+    request[at + FEED.isFlat] = Number(isFlat);
+    if (!coordinates) return;
+    // Room for a power of two of entries, so that few plans serve every count.
+    const entries = Math.max(data.length, FEWEST_SPARSE_ENTRIES);
+    request[at + FEED.sparseCapacity] = 2 ** Math.ceil(Math.log2(entries));
+  });
+  return request;
+}
+
+/** A `km_run`: copies tensors into and out of it. */
+export class Run {
+  #engine;
+  #request;
+  #inputs;
+  #outputs;
+  #batch;
+  /** Whether it has one float input, and no slices. */
+  #isSimple;
+  #isFlat;
+
+  /**
+   * @param {Engine} engine
+   * @param {number} session
+   * @param {Feed[]} feeds
+   * @param {Int32Array} request What `encodeFeeds` made of them.
+   * @param {number} flags
+   */
+  constructor(engine, session, feeds, request, flags) {
+    this.#engine = engine;
+    this.#request = request;
+    this.flags = flags;
+    /** @type {number} */
+    this.address = engine.withCopy(request, (copy) =>
+      engine.call('km_run_begin', session, copy, feeds.length, flags),
+    );
+    this.#batch = this.#member(RUN.batch);
+    this.#inputs = this.#ports(RUN.inputs, RUN.inputCount);
+    this.#outputs = this.#ports(RUN.outputs, RUN.outputCount);
+    this.#isSimple = !this.#batch && this.#inputs.length === 1 && feeds[0].dtype === FLOAT32;
+    this.#isFlat = feeds[0].isFlat;
+  }
+
+  /**
+   * @param {Int32Array} request
+   * @param {number} flags
+   */
+  serves(request, flags) {
+    return (
+      this.flags === flags &&
+      this.#request.length === request.length &&
+      this.#request.every((word, at) => word === request[at]) &&
+      this.#engine.exports.km_run_is_ready(this.address)
+    );
+  }
+
+  /**
+   * Copies in an input that is given just as the last one was, and says whether it did. For a tiny
+   * model, the usual checks would cost more than the arithmetic.
+   * @param {any} input
+   */
+  takeSimpleInput(input) {
+    if (!this.#isSimple) return false;
+    const port = this.#inputs[0];
+    const data = this.#isFlat ? input : input?.data;
+    if (!(data instanceof Float32Array) || data.length !== port.count) return false;
+    if (!this.#isFlat) {
+      const { shape } = port;
+      if (input.shape?.length !== shape.length) return false;
+      for (let axis = 0; axis < shape.length; axis++) {
+        if (input.shape[axis] !== shape[axis]) return false;
+      }
+    }
+    if (!this.#engine.exports.km_run_is_ready(this.address)) return false;
+    this.#view(port).set(data);
+    return true;
+  }
+
+  /**
+   * Computes every slice, and joins them.
+   * @param {Feed[]} feeds
+   * @returns {Tensor[]}
+   */
+  predict(feeds) {
+    const batch = this.#batch;
+    if (!batch) return this.withInputs(feeds, 0, () => this.compute());
+    /** @type {Tensor[]} */
+    const results = this.#outputs.map(({ dtype, shape: [rows, ...rest], count }) => ({
+      data: new (dtype === STRING ? Array : /** @type {any} */ (ARRAYS[dtype]))(
+        (count / rows) * batch,
+      ),
+      shape: [batch, ...rest],
+      dtype: DTYPES[dtype],
+    }));
+    do {
+      const row = this.#member(RUN.firstRow);
+      this.withInputs(feeds, row, () => this.compute()).forEach((part, index) => {
+        const whole = /** @type {any} */ (results[index].data);
+        const start = (whole.length / batch) * row;
+        if (whole.set) whole.set(part.data, start);
+        else for (const [at, text] of part.data.entries()) whole[start + at] = text;
+      });
+    } while (this.#engine.exports.km_run_next(this.address));
+    return results;
+  }
+
+  /**
+   * Calls `use` while the run holds the inputs, or their slice from `row` on.
+   * @template T
+   * @param {Feed[]} feeds
+   * @param {number} row
+   * @param {() => T} use
+   */
+  withInputs(feeds, row, use) {
+    /** @type {number[]} */
+    const blocks = [];
+    try {
+      let at = 0;
+      for (const { data, dtype, coordinates } of feeds) {
+        const parts = coordinates ? [coordinates, data, [data.length]] : [data];
+        if (this.#batch) {
+          const start = (data.length / this.#batch) * row;
+          const end = start + this.#inputs[at].count;
+          parts[0] = data.subarray?.(start, end) ?? data.slice(start, end);
+        }
+        if (dtype === STRING) parts[0] = copyStrings(this.#engine, parts[0], blocks);
+        for (const part of parts) this.#view(this.#inputs[at++]).set(part);
+      }
+      return use();
+    } finally {
+      for (const block of blocks) this.#engine.exports.km_free(block);
+    }
+  }
+
+  /** @returns {Tensor[]} */
+  compute() {
+    const engine = this.#engine;
+    // As `engine.call` does, but without the cost of finding the export by name.
+    const stack = engine.exports.km_get_stack();
+    try {
+      if (engine.exports.km_run_compute(this.address)) {
+        this.#outputs = this.#ports(RUN.outputs, RUN.outputCount);
+      }
+    } catch (thrown) {
+      throw engine.recover(thrown, stack);
+    }
+    return this.#outputs.map((port) => ({
+      data:
+        port.dtype === STRING ? readStrings(engine, this.#view(port)) : this.#view(port).slice(),
+      shape: port.shape.slice(),
+      dtype: DTYPES[port.dtype],
+    }));
+  }
+
+  /** @param {number} offset */
+  #member(offset) {
+    return this.#engine.ints(this.address, RUN.size)[offset];
+  }
+
+  /**
+   * @param {number} arraysOffset
+   * @param {number} countOffset
+   * @returns {Port[]}
+   */
+  #ports(arraysOffset, countOffset) {
+    const length = this.#member(countOffset);
+    const words = this.#engine.ints(this.#member(arraysOffset), length * ARRAY.size);
+    return Array.from({ length }, (_, index) => {
+      const array = words.subarray(index * ARRAY.size);
+      const dims = ARRAY.shape + SHAPE.dims;
+      const shape = [...array.subarray(dims, dims + array[ARRAY.shape + SHAPE.rank])];
+      const count = shape.reduce((product, size) => product * size, 1);
+      return { address: array[ARRAY.data] >>> 0, dtype: array[ARRAY.dtype], shape, count };
+    });
+  }
+
+  /** @param {Port} port */
+  #view(port) {
+    // Growing memory empties the old views.
+    if (!port.view?.length) {
+      const buffer = /** @type {ArrayBuffer} */ (this.#engine.bytes().buffer);
+      port.view = new ARRAYS[port.dtype](buffer, port.address, port.count);
+    }
+    return port.view;
+  }
+}

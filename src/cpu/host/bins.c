@@ -1,0 +1,53 @@
+/* Putting numbers in bins, and counting what is in each. */
+#include "cpu/jobs.h"
+#include "ir/host.h"
+
+#include <string.h>
+
+/* Counts the boundaries that each value is not below; so NaN lands in the last bin. */
+static void run_bucketize(km_job *job)
+{
+    const float *values = job->inputs[0]->data;
+    const float *edges = job->inputs[1]->data;
+    int32_t *bins = job->outputs[0]->data;
+    int edge_count = km_count(job->inputs[1]);
+    for (int i = 0, count = km_count(job->inputs[0]); i < count; i++) {
+        int low = 0;
+        for (int high = edge_count; low < high;) {
+            int middle = low + (high - low) / 2;
+            if (values[i] < edges[middle])
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        bins[i] = low;
+    }
+}
+
+static void run_count(km_job *job)
+{
+    const km_counting *how = job->attributes;
+    const int64_t *indices = job->inputs[0]->data;
+    const float *weights = job->inputs[1] ? job->inputs[1]->data : NULL;
+    float *counts = job->outputs[0]->data;
+    int width = km_dim(job->inputs[0], -1);
+    int depth = km_dim(job->outputs[0], -1);
+    memset(counts, 0, km_count(job->outputs[0]) * sizeof(float));
+    for (int at = 0, total = km_count(job->inputs[0]); at < total; at++) {
+        int64_t index = indices[at];
+        if (index >= 0 && index < depth) {
+            float *count = counts + (size_t)(at / width) * depth + index;
+            *count = how->is_binary ? 1 : *count + (weights ? weights[at] : 1);
+        } else if (index < 0 ? how->refuses_negative : how->refuses_large) {
+            km_fail(KM_BAD_INPUT, "category %l is out of range: expected 0 to %d", index,
+                    depth - 1);
+        }
+    }
+}
+
+static const km_cpu_primitive PRIMITIVES[] = {
+    {KM_BUCKETIZE, run_bucketize},
+    {KM_COUNT_CATEGORIES, run_count},
+    {0},
+};
+const km_feature km_cpu_bins = {km_cpu_role, PRIMITIVES};

@@ -1,0 +1,69 @@
+/* The scalar ops on floats that have no vector kernel, from C's library. */
+#include "base/series.h"
+#include "cpu/jobs.h"
+
+#include <math.h>
+
+static float floor_divide(float x, float y) { return floorf(x / y); }
+static float quotient(float x, float y) { return truncf(x / y); }
+
+static float modulo(float x, float y)
+{
+    float rest = fmodf(x, y);
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+static float sign(float x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+static float sign_bit(float x) { return signbit(x) ? 1 : 0; }
+
+/* Newton's method on log(erfc), which is concave, so it converges from above. */
+static float inverse_erf(float x)
+{
+    enum { STEPS = 8 };
+    double tail = 1 - fabs((double)x);
+    if (!(tail > 0)) return tail == 0 ? x * INFINITY : NAN;
+    if (fabsf(x) < 1e-4F) return x * (float)(sqrt(KM_PI) / 2);
+    double y = sqrt(-log(tail));
+    for (int i = 0; i < STEPS; i++)
+        y += log(erfc(y) / tail) * erfc(y) * exp(y * y) * sqrt(KM_PI) / 2;
+    return copysignf((float)y, x);
+}
+
+/* Halves go to even. */
+static float narrowed(float x, int bits, int least_exponent)
+{
+    if (!isfinite(x) || x == 0) return x;
+    int unit = km_max(ilogbf(x), least_exponent) - bits;
+    return (float)ldexp(rint(ldexp(x, -unit)), unit);
+}
+
+static float (*const OF_TWO[])(float, float) = {
+    [KM_FLOOR_DIVIDE] = floor_divide,
+    [KM_MODULO] = modulo,
+    [KM_QUOTIENT] = quotient,
+    [KM_REMAINDER] = fmodf,
+    [KM_POWER] = powf,
+    [KM_ATAN2] = atan2f,
+    [KM_HYPOT] = hypotf,
+};
+
+static float (*const OF_ONE[])(float) = {
+    [KM_SIN] = sinf,     [KM_COS] = cosf,           [KM_TAN] = tanf,     [KM_SINH] = sinhf,
+    [KM_COSH] = coshf,   [KM_ASIN] = asinf,         [KM_ACOS] = acosf,   [KM_ATAN] = atanf,
+    [KM_ASINH] = asinhf, [KM_ACOSH] = acoshf,       [KM_ATANH] = atanhf, [KM_EXPM1] = expm1f,
+    [KM_EXP2] = exp2f,   [KM_LOG1P] = log1pf,       [KM_LOG2] = log2f,   [KM_LOG10] = log10f,
+    [KM_CBRT] = cbrtf,   [KM_ERF] = erff,           [KM_ERFC] = erfcf,   [KM_LGAMMA] = lgammaf,
+    [KM_TRUNC] = truncf, [KM_ERFINV] = inverse_erf, [KM_SIGN] = sign,    [KM_SIGN_BIT] = sign_bit,
+};
+
+static void apply(const km_term *term, const float *x, const float *y, float *out, int count)
+{
+    if (term->op == KM_NARROW)
+        for (int i = 0; i < count; i++) out[i] = narrowed(x[i], (int)term->a, (int)term->b);
+    else if (y)
+        for (int i = 0; i < count; i++) out[i] = OF_TWO[term->op](x[i], y[i]);
+    else
+        for (int i = 0; i < count; i++) out[i] = OF_ONE[term->op](x[i]);
+}
+
+const km_feature km_cpu_math_library = {km_math_library_role, &(const km_math_library){apply}};

@@ -1,0 +1,240 @@
+/*
+ * The closed set of primitives. A step is one of these, its inputs, and a plain struct of
+ * attributes. Each comment gives the attributes' type, if any, and then the inputs.
+ */
+#pragma once
+
+#include "base/random.h"
+#include "ir/scalar.h"
+
+typedef enum {
+    KM_ELEMENTWISE = 1, /* km_expression: its operands, which broadcast */
+
+    /* Moving elements of any dtype. */
+    KM_VIEW,          /* x, whose bytes are the result */
+    KM_BROADCAST,     /* x */
+    KM_TRANSPOSE,     /* km_selection: x */
+    KM_SLICE,         /* km_selection: x */
+    KM_WINDOWS,       /* km_selection: x */
+    KM_CONCATENATE,   /* int axis: the parts */
+    KM_PAD,           /* km_padding: x, the filler */
+    KM_DYNAMIC_SLICE, /* x, then an integer scalar for each axis, where the result starts */
+    KM_UPDATE_SLICE,  /* x, the patch, then such a start for each axis */
+    KM_GATHER,        /* km_gathering: x, indices */
+    KM_SCATTER,       /* km_scatter_mode: [positions, width] x, positions, rows */
+
+    /* Along axes. */
+    KM_REDUCE,      /* km_reducing: x */
+    KM_SCAN,        /* km_scanning: x, along its last axis */
+    KM_ARGMAX,      /* int is_largest: floats, along their last axis */
+    KM_SOFTMAX,     /* an epilogue's inputs */
+    KM_STANDARDIZE, /* float epsilon: an epilogue's inputs */
+
+    /* Products and windows. */
+    KM_MATMUL,        /* km_matrices: an epilogue's inputs */
+    KM_SPARSE_MATMUL, /* km_matrices: the same with no source, then those of KM_FROM_SPARSE */
+    KM_FROM_SPARSE,   /* coordinates, values, count */
+    KM_CONVOLUTION,   /* km_sliding: an epilogue's inputs */
+    KM_DEPTHWISE,     /* km_sliding: an epilogue's inputs, with no residual */
+    KM_POOL,          /* km_sliding: x */
+    KM_OVERLAP_ADD,   /* km_sliding: patches, bias */
+    KM_ATTENTION,     /* km_attending: query, key, value, bias or none */
+    KM_RECURRENCE,    /* km_recurring: KM_RECURRENCE_INPUTS for each direction */
+    KM_RESIZE,        /* km_resizing: images */
+    KM_FFT,           /* km_transforming: the real part, the imaginary part or none */
+    KM_RANDOM,        /* km_drawing */
+
+    /* State and control. */
+    KM_READ_STATE,  /* km_weight * */
+    KM_WRITE_STATE, /* km_weight *: the new value */
+    KM_BRANCH,      /* km_control: the operands, then the predicate */
+    KM_LOOP,        /* km_control: the variables, then the other operands */
+    KM_KEEP,        /* a value to compute though nothing reads it */
+    KM_SHAPE_OF,    /* x; only in a symbolic program */
+    KM_UNDECIDED,   /* what only a plan can tell; only in a symbolic program */
+
+    /* Host steps: work for a CPU, whichever back end runs the rest. ir/host.h has their types. */
+    KM_SORT,             /* int is_descending: x, along its last axis */
+    KM_BUCKETIZE,        /* floats, sorted boundaries */
+    KM_COUNT_CATEGORIES, /* km_counting: int64 indices, weights or none */
+    KM_EQUALIZE,         /* km_equalizing: images */
+    KM_HASH,             /* km_hashing: tokens */
+    KM_CROSS,            /* uint64_t bins: the features */
+    KM_LOOK_UP,          /* const km_vocabulary *: tokens */
+    KM_LOOK_UP_TOKENS,   /* const km_vocabulary *: int64 indices */
+    KM_LONGEST_TEXT,     /* km_vectorizing: texts */
+    KM_VECTORIZE_TEXT,   /* km_vectorizing: texts */
+    KM_CALL_HOST,        /* km_host_call: what its request lists */
+
+    KM_PRIMITIVE_END
+} km_primitive;
+
+enum {
+    KM_IS_IMPURE = 1,    /* its result may differ between runs, so it is never folded */
+    KM_HAS_EFFECT = 2,   /* the same, and it is kept even when nothing reads its outputs */
+    KM_ONLY_MOVES = 4,   /* it only rearranges the elements of its inputs */
+    KM_HAS_EPILOGUE = 8, /* see KM_EPILOGUE_INPUTS */
+    KM_USES_STATE = 16,
+    KM_NEVER_RUNS = 32 /* no back end has anything to do for it */
+};
+
+typedef struct {
+    const char *name;
+    unsigned flags;
+} km_traits;
+
+extern const km_traits km_primitives[KM_PRIMITIVE_END];
+
+/*
+ * The inputs of a step that ends with activation(x * scale + bias + residual). The fusing pass
+ * fills in the last three. The scale and bias are static, and repeat along the step's `columns`.
+ */
+enum { KM_SOURCE, KM_KERNEL, KM_SCALE, KM_BIAS, KM_RESIDUAL, KM_EPILOGUE_INPUTS };
+
+enum { KM_MAX_OPERANDS = 6, KM_MAX_TERMS = 8 };
+
+/* An operand below KM_MAX_OPERANDS is that input of the step, and any other is an earlier term. */
+typedef struct {
+    km_scalar_op op;
+    float a, b;
+    km_dtype dtype; /* of its result */
+    int operand_count, operands[3];
+} km_term;
+
+/* The last term is the result. */
+typedef struct {
+    int count;
+    km_term terms[KM_MAX_TERMS];
+} km_expression;
+
+/* The result starts at `begins` in x. Its axis i runs along x's axes[i], steps[i] at a time. */
+typedef struct {
+    int begins[KM_MAX_RANK], axes[KM_MAX_RANK], steps[KM_MAX_RANK];
+} km_selection;
+
+typedef struct {
+    int before[KM_MAX_RANK];
+} km_padding;
+
+/* The first `batch_axes` axes pair each part of x with its own indices. */
+typedef struct {
+    int axis, batch_axes;
+    int wraps; /* a negative index counts from the end */
+} km_gathering;
+
+typedef enum { KM_REPLACES, KM_ADDS, KM_ADDS_UNLESS_NEGATIVE } km_scatter_mode;
+
+typedef enum { KM_SUM, KM_MEAN, KM_MAX, KM_MIN, KM_PRODUCT } km_reduction;
+
+typedef struct {
+    km_reduction kind;
+    int from, to; /* axes [from, to) */
+} km_reducing;
+
+typedef struct {
+    km_reduction kind; /* KM_SUM or KM_PRODUCT */
+    int is_exclusive;
+} km_scanning;
+
+/* [batches, rows, depth] by [batches, depth, columns]. */
+typedef struct {
+    int batches, rows, depth;
+} km_matrices;
+
+/* `before` is the padding, or for KM_OVERLAP_ADD what is cut from the front of the result. */
+typedef struct {
+    int in, out, size, stride, dilation, before;
+} km_window_axis;
+
+/* The filters of each group of a convolution are a multiple of this, unless there is one group. */
+enum { KM_GROUP_FILTERS = 8 };
+
+/* There are always three spatial axes: an image has a depth of 1. */
+typedef struct {
+    union {
+        km_window_axis axes[3];
+        struct {
+            km_window_axis depth, height, width;
+        };
+    };
+    int batch, channels;
+    int groups;           /* of a convolution */
+    km_reduction pooling; /* KM_MAX or KM_MEAN */
+    int pads_with_zeros;  /* otherwise the padding counts for nothing, as in pooling */
+} km_sliding;
+
+enum { KM_QUERY, KM_KEY, KM_VALUE, KM_SCORE_BIAS };
+
+typedef struct {
+    float scale;
+    int batch, queries, keys, heads, groups, depth, value_depth;
+} km_attending;
+
+typedef enum { KM_SIMPLE_RNN, KM_LSTM, KM_GRU_RESET_AFTER, KM_GRU_RESET_BEFORE } km_cell;
+
+static inline int km_gate_count(km_cell cell)
+{
+    return cell == KM_SIMPLE_RNN ? 1 : cell == KM_LSTM ? 4 : 3;
+}
+
+/* The candidate's kernel is split off for the GRU that resets before it multiplies. */
+enum {
+    KM_PROJECTED,
+    KM_RECURRENT_KERNEL,
+    KM_CANDIDATE_KERNEL,
+    KM_RECURRENT_BIAS,
+    KM_STEP_MASK,
+    KM_HIDDEN,
+    KM_CARRY,
+    KM_RECURRENCE_INPUTS
+};
+enum { KM_SEQUENCE, KM_FINAL_HIDDEN, KM_FINAL_CARRY, KM_RECURRENCE_OUTPUTS };
+
+typedef struct {
+    km_cell cell;
+    km_activation activation, gate_activation;
+    int backwards;     /* starts at the last step; results stay at their inputs' positions */
+    int zeroes_masked; /* a masked step gives zeros, not the previous output (zeros at first) */
+} km_direction;
+
+/* Two directions do not need each other, and can run side by side. */
+typedef struct {
+    int count;
+    km_direction directions[2];
+} km_recurring;
+
+typedef enum {
+    KM_NEAREST,
+    KM_BILINEAR,
+    KM_BICUBIC,
+    KM_AREA,
+    KM_LANCZOS3,
+    KM_LANCZOS5,
+    KM_GAUSSIAN,
+    KM_MITCHELL
+} km_interpolation;
+
+typedef struct {
+    km_interpolation method;
+    int antialias;
+} km_resizing;
+
+typedef enum { KM_FORWARD, KM_INVERSE, KM_INVERSE_TO_REAL } km_transform;
+
+typedef struct {
+    km_transform transform;
+    int length;
+} km_transforming;
+
+typedef struct {
+    km_stream *stream;
+    km_distribution distribution;
+} km_drawing;
+
+enum { KM_IF_TRUE, KM_IF_FALSE };
+enum { KM_TEST, KM_BODY };
+
+typedef struct {
+    struct km_program *programs[2];
+    int limit; /* of a loop's turns */
+} km_control;

@@ -1,0 +1,107 @@
+/* Matrix products and attention. */
+#include "ir/build.h"
+
+km_value *km_from_sparse(km_program *p, km_value *coordinates, km_value *values, km_value *count,
+                         km_shape shape)
+{
+    km_value *inputs[] = {coordinates, values, count};
+    return km_emit(p, KM_FROM_SPARSE, inputs, 3, KM_NO_ATTRIBUTES, KM_FLOAT32, shape);
+}
+
+static km_value *sparse_matmul(km_program *p, const km_step *sparse, km_value *b,
+                               const km_matrices *sizes, const km_shape *shape)
+{
+    km_value *inputs[KM_EPILOGUE_INPUTS + 3] = {[KM_KERNEL] = b};
+    for (int i = 0; i < 3; i++) inputs[KM_EPILOGUE_INPUTS + i] = sparse->inputs[i];
+    km_step *step =
+        km_step_begin(p, KM_SPARSE_MATMUL, inputs, KM_LENGTH(inputs), KM_ATTRIBUTES(*sizes));
+    step->columns = km_dim(b, -1);
+    km_step_output(step, KM_FLOAT32, *shape);
+    return km_step_end(step);
+}
+
+static km_shape with_matrix(km_shape leading, int rows, int columns)
+{
+    km_shape_append(&leading, rows);
+    km_shape_append(&leading, columns);
+    return leading;
+}
+
+km_value *km_matmul(km_program *p, km_value *a, km_value *b)
+{
+    if (km_rank(b) < 2 || km_rank(a) < (km_rank(b) > 2 ? 2 : 1) ||
+        !km_sizes_agree(km_dim(a, -1), km_dim(b, -2)))
+        km_fail(KM_BAD_CONFIG, "cannot multiply matrices of shapes %S and %S.", &a->shape,
+                &b->shape);
+    a = km_cast(p, a, KM_FLOAT32);
+    b = km_cast(p, b, KM_FLOAT32);
+    int columns = km_dim(b, -1);
+    km_matrices sizes = {.batches = 1, .depth = km_dim(b, -2)};
+    km_shape shape = a->shape;
+    shape.dims[shape.rank - 1] = columns;
+    sizes.rows = km_shape_product(&shape, 0, shape.rank - 1);
+    if (km_rank(b) > 2) {
+        km_shape leading[] = {a->shape, b->shape};
+        leading[0].rank -= 2;
+        leading[1].rank -= 2;
+        km_shape batch = km_broadcast_shapes(&leading[0], &leading[1]);
+        shape = with_matrix(batch, km_dim(a, -2), columns);
+        if (km_shape_count(&leading[1]) != 1) {
+            sizes.batches = km_shape_count(&batch);
+            sizes.rows = km_dim(a, -2);
+            a = km_broadcast(p, a, with_matrix(batch, sizes.rows, km_dim(a, -1)));
+            b = km_broadcast(p, b, with_matrix(batch, sizes.depth, columns));
+        }
+    }
+    if (a->producer && a->producer->primitive == KM_FROM_SPARSE && sizes.batches == 1)
+        return sparse_matmul(p, a->producer, b, &sizes, &shape);
+    return km_keeping_rows(
+        km_emit_with_epilogue(p, KM_MATMUL, a, b, KM_ATTRIBUTES(sizes), &shape, columns),
+        km_rank(a) > 1 && (km_rank(b) > 2 || b->is_static));
+}
+
+/* With four axes, and a value for every key. */
+static km_value *spread_bias(km_program *p, km_value *bias, const km_shape *scores)
+{
+    km_shape joint = km_broadcast_shapes(&bias->shape, scores);
+    if (!km_shapes_agree(&joint, scores))
+        km_fail(KM_BAD_CONFIG, "an attention mask of shape %S does not suit scores of shape %S.",
+                &bias->shape, scores);
+    km_shape shape = bias->shape;
+    while (shape.rank < 4) km_shape_insert(&shape, 0, 1);
+    shape.dims[3] = scores->dims[3];
+    return km_broadcast(p, km_cast(p, bias, KM_FLOAT32), shape);
+}
+
+km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value,
+                       km_value *bias, float scale)
+{
+    const int *q = query->shape.dims, *k = key->shape.dims;
+    km_attending a = {
+        .scale = scale,
+        .batch = q[0],
+        .queries = q[1],
+        .heads = q[2],
+        .depth = q[3],
+        .keys = k[1],
+        .groups = k[2],
+        .value_depth = value->shape.dims[3],
+    };
+    if (km_rank(query) != 4 ||
+        !km_shapes_agree(&key->shape, &KM_SHAPE(a.batch, a.keys, a.groups, a.depth)) ||
+        !km_shapes_agree(&value->shape, &KM_SHAPE(a.batch, a.keys, a.groups, a.value_depth)) ||
+        !a.groups || (a.heads > 0 && a.heads % a.groups))
+        km_fail(KM_BAD_CONFIG, "the query %S, key %S and value %S do not suit each other.",
+                &query->shape, &key->shape, &value->shape);
+    km_shape scores = KM_SHAPE(a.batch, a.heads, a.queries, a.keys);
+    km_value *inputs[] = {
+        [KM_QUERY] = km_cast(p, query, KM_FLOAT32),
+        [KM_KEY] = km_cast(p, key, KM_FLOAT32),
+        [KM_VALUE] = km_cast(p, value, KM_FLOAT32),
+        [KM_SCORE_BIAS] = bias ? spread_bias(p, bias, &scores) : NULL,
+    };
+    km_shape shape = KM_SHAPE(a.batch, a.queries, a.heads, a.value_depth);
+    return km_keeping_rows(
+        km_emit(p, KM_ATTENTION, inputs, KM_LENGTH(inputs), KM_ATTRIBUTES(a), KM_FLOAT32, shape),
+        true);
+}

@@ -1,0 +1,115 @@
+/* Finding the row for a layer's class, and checking its options against it. */
+#include "keras/graph/extensions.h"
+
+km_role km_layers_role = "layers";
+km_role km_custom_objects_role = "customObjects";
+km_role km_checker_role = "checking";
+km_role km_operations_role = "keras.ops";
+km_role km_keras_1_role = "Keras 1 configs";
+km_role km_upgrader_role = "upgrading configs";
+
+const km_layer_kind *km_find_layer_kind(const char *class_name, const char *module)
+{
+    /* keras.ops has an Add, a Reshape and so on of its own. */
+    bool is_operation =
+        module && (km_starts_with(module, "keras.src.ops") || km_starts_with(module, "keras.ops") ||
+                   km_starts_with(module, "keras.src.activations"));
+    KM_EACH_ROW (km_layer_kind, kind, km_layers_role, class_name)
+        if (!is_operation && km_equal(kind->class_name, class_name) &&
+            (!(kind->flags & KM_IS_OURS) || km_equal(module, "kerasm")))
+            return kind;
+    const km_operations *operations = km_find_part(km_operations_role);
+    const km_layer_kind *kind = operations ? operations->find_kind(class_name, module) : NULL;
+    if (!kind) km_miss_feature(class_name);
+    return kind;
+}
+
+static void check_options(const km_layer *layer)
+{
+    static const char common[] = "name dtype trainable batch_input_shape batch_shape input_shape "
+                                 "input_dtype autocast dynamic";
+    if (!layer->kind->options) return;
+    for (const cJSON *option = layer->config->child; option; option = option->next) {
+        const char *key = option->string;
+        if (cJSON_IsNull(option) || km_word_index(layer->kind->options, key) >= 0 ||
+            km_word_index(common, key) >= 0 || km_ends_with(key, "initializer") ||
+            km_ends_with(key, "regularizer") || km_ends_with(key, "constraint"))
+            continue;
+        km_text value = {.arena = km_arena_deferred()};
+        km_json_write(&value, option);
+        km_fail(KM_UNSUPPORTED,
+                "unknown option %q, set to %q; a custom layer of this name can be "
+                "given in customObjects",
+                key, value.data);
+    }
+}
+
+/* A class from anywhere but Keras may do anything, even under the name of one of Keras's own. */
+static bool is_foreign(const cJSON *entry)
+{
+    const char *module = km_json_string(entry, "module");
+    if (!module) return km_json_get(entry, "registered_name") != NULL;
+    return !km_equal(module, "keras") && !km_starts_with(module, "keras.") &&
+           !km_starts_with(module, "tf_keras") && !km_starts_with(module, "tensorflow.") &&
+           !km_equal(module, "kerasm");
+}
+
+/* Keras 3's .h5 names no modules, though keras.ops has an Add, a Reshape and so on of its own. */
+static const char *module_of(const km_layer *layer)
+{
+    const char *module = km_json_string(layer->entry, "module");
+    if (module || layer->dialect.major < 3 || km_json_get(layer->config, "trainable"))
+        return module;
+    const cJSON *calls = km_json_get(layer->entry, "inbound_nodes");
+    const cJSON *args = km_json_untupled(km_json_get(calls ? calls->child : NULL, "args"));
+    bool has_two_args = args && args->child && args->child->next;
+    bool is_merge =
+        km_word_index("Add Subtract Multiply Maximum Minimum Dot", layer->class_name) >= 0;
+    return (is_merge && has_two_args) || km_json_get(layer->config, "newshape") ? "keras.src.ops"
+                                                                                : NULL;
+}
+
+static const km_layer_kind *find_kind(km_layer *layer)
+{
+    static const km_layer_kind *const own[] = {&km_input_kind, &km_loss_kind, &km_metric_kind};
+    const char *module = module_of(layer);
+    const km_custom_objects *objects = km_find_part(km_custom_objects_role);
+    const km_layer_kind *custom = objects ? objects->find_kind(layer) : NULL;
+    if (custom) return custom;
+    if (km_is_model_entry(layer->entry)) return &km_model_kind;
+    if (is_foreign(layer->entry)) return NULL;
+    if (layer->dialect.major == 1) {
+        const km_keras_1_reader *reader = km_need_part(km_keras_1_role);
+        layer->config = km_json_copy(layer->arena, layer->config);
+        layer->class_name = reader->modernize(layer->arena, layer->class_name, layer->config);
+    }
+    for (int i = 0; i < KM_LENGTH(own); i++)
+        if (km_equal(layer->class_name, own[i]->class_name)) return own[i];
+    return km_find_layer_kind(layer->class_name, module);
+}
+
+static void settle_kind(void *context)
+{
+    km_layer *layer = context;
+    km_origin origin = {layer->name, layer->class_name, NULL};
+    const km_origin *outer = km_blame;
+    km_blame = &origin;
+    const km_layer_kind *kind = find_kind(layer);
+    if (!kind)
+        km_fail(KM_UNSUPPORTED,
+                "the class %q is not one that can run here, and its code is not in the file; "
+                "supply it as customObjects: {%q: (x) => ...}",
+                layer->class_name, layer->class_name);
+    layer->kind = kind;
+    check_options(layer);
+    km_blame = outer;
+}
+
+void km_settle_kind(km_layer *layer)
+{
+    const km_checker *checker = km_find_part(km_checker_role);
+    if (!checker)
+        settle_kind(layer);
+    else if (!checker->attempt(layer->family, settle_kind, layer, false))
+        layer->kind = NULL;
+}

@@ -1,0 +1,35 @@
+/* The classes of Keras that cannot run, and why. */
+#include "keras/layers/layers.h"
+
+enum { OTHER_FRAMEWORK, OUTSIDE_GRAPH, BASE_CLASS, FEATURE_COLUMNS, CHANGING_TABLE };
+
+static const char *const REASONS[] = {
+    [OTHER_FRAMEWORK] = "wraps Python code of another framework",
+    [OUTSIDE_GRAPH] = "runs a TensorFlow graph that the file does not hold",
+    [BASE_CLASS] = "is a base class, whose subclasses are Python code",
+    [FEATURE_COLUMNS] = "runs TensorFlow's feature columns, not Keras layers",
+    [CHANGING_TABLE] = "changes its vocabulary in TensorFlow tables as it runs",
+};
+
+static km_arg refuse(km_call *call)
+{
+    km_fail(KM_UNSUPPORTED, "this layer %s; supply its class through customObjects",
+            REASONS[call->layer->kind->variant]);
+}
+
+static const km_layer_kind LAYERS[] = {
+    {"TorchModuleWrapper", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
+    {"JaxLayer", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
+    {"FlaxLayer", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
+    {"TFSMLayer", refuse, OUTSIDE_GRAPH, KM_CANNOT_RUN},
+    {"KerasLayer", refuse, OUTSIDE_GRAPH, KM_CANNOT_RUN},
+    {"Wrapper", refuse, BASE_CLASS, KM_CANNOT_RUN},
+    {"AbstractRNNCell", refuse, BASE_CLASS, KM_CANNOT_RUN},
+    {"PreprocessingLayer", refuse, BASE_CLASS, KM_CANNOT_RUN},
+    {"DenseFeatures", refuse, FEATURE_COLUMNS, KM_CANNOT_RUN},
+    {"SequenceFeatures", refuse, FEATURE_COLUMNS, KM_CANNOT_RUN},
+    {"DynamicEmbedding", refuse, CHANGING_TABLE, KM_CANNOT_RUN},
+    {"DynamicLookup", refuse, CHANGING_TABLE, KM_CANNOT_RUN},
+    {0},
+};
+const km_feature km_impossible_layers = {km_layers_role, LAYERS, "Cannot run"};

@@ -1,0 +1,7 @@
+/* Naming a function of keras.ops as Keras 3 does in a model's config. */
+#pragma once
+
+#include "base/json.h"
+
+/* The layer entry for the function `name`, as "top_k", "topK" or "image.resize". */
+cJSON *km_operation_entry(km_arena *arena, const char *name, cJSON *config);

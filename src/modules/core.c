@@ -1,0 +1,12 @@
+/* kerasm-core.wasm, the first fetch. */
+#include "modules/common.h"
+
+KM_EXPORT(km_start) void km_start(uint32_t seed)
+{
+    km_seed_maps(seed);
+    km_begin_features(false);
+    /* It only recognises these formats, so as to ask for the full module. */
+    KM_ADD(km_saved_model_signature);
+    KM_ADD(km_checkpoint_signature);
+    km_add_common_features();
+}

@@ -1,0 +1,11 @@
+/* kerasm-threads.wasm. */
+#include "modules/full.h"
+
+KM_EXPORT(km_start) void km_start(uint32_t seed)
+{
+    km_seed_maps(seed);
+    km_begin_features(true);
+    km_add_full_features();
+    KM_ADD(km_thread_pool);
+    KM_ADD(km_pairing_pass);
+}

@@ -1,0 +1,80 @@
+/* Taking the entries that other tensors choose. */
+#include "tensor/tensor.h"
+
+km_value *km_gather(km_program *p, km_value *x, km_value *indices, int axis, bool wraps)
+{
+    return km_batched_gather(p, x, indices, (km_gathering){.axis = axis, .wraps = wraps});
+}
+
+/* `x`, with the last axis its own and the others broadcast to those of `leading`. */
+static km_value *spread(km_program *p, km_value *x, km_shape leading)
+{
+    km_shape_append(&leading, km_dim(x, -1));
+    return km_shapes_equal(&leading, &x->shape) ? x : km_broadcast(p, x, leading);
+}
+
+km_value *km_take_along(km_program *p, km_value *x, km_value *indices, int axis)
+{
+    if (km_rank(x) != km_rank(indices))
+        km_fail(KM_BAD_CONFIG, "indices of shape %S do not fit shape %S", &indices->shape,
+                &x->shape);
+    x = km_move_axis(p, x, axis, -1);
+    indices = km_move_axis(p, indices, axis, -1);
+    km_shape own = x->shape, other = indices->shape;
+    km_shape_remove(&own, own.rank - 1);
+    km_shape_remove(&other, other.rank - 1);
+    km_shape leading = km_broadcast_shapes(&own, &other);
+    km_gathering how = {.axis = leading.rank, .batch_axes = leading.rank, .wraps = true};
+    return km_move_axis(
+        p, km_batched_gather(p, spread(p, x, leading), spread(p, indices, leading), how), -1, axis);
+}
+
+km_value *km_slice_at(km_program *p, km_value *x, int axis, km_value *start, int size)
+{
+    int64_t known = km_known_integer(start, 0);
+    if (known >= 0 && known <= INT32_MAX) return km_slice(p, x, axis, (int)known, size, 1);
+    km_value *starts[KM_MAX_RANK];
+    km_shape shape = x->shape;
+    shape.dims[axis] = size;
+    for (int at = 0; at < shape.rank; at++)
+        starts[at] = at == axis ? start : km_typed_scalar(p, KM_INT32, 0);
+    return km_dynamic_slice(p, x, starts, shape);
+}
+
+/* The count of these depends on data. */
+static km_value *flat_positions_where(km_program *p, km_value *mask)
+{
+    mask = km_flattened(p, km_cast(p, mask, KM_BOOL));
+    int count = km_data_size(p, km_reduce(p, KM_SUM, km_cast(p, mask, KM_INT32), 1, false));
+    return km_ranked(p, mask, count, true);
+}
+
+km_value *km_keep_where(km_program *p, km_value *x, km_value *mask, int axis)
+{
+    bool agrees = km_rank(mask) > 0 && axis + km_rank(mask) <= km_rank(x);
+    for (int i = 0; agrees && i < km_rank(mask); i++)
+        agrees = km_sizes_agree(km_dim(mask, i), km_dim(x, axis + i));
+    if (!agrees)
+        km_fail(KM_BAD_CONFIG, "a mask of shape %S does not fit shape %S", &mask->shape, &x->shape);
+    x = km_merge_axes(p, x, axis, axis + km_rank(mask));
+    return km_gather(p, x, flat_positions_where(p, mask), axis, false);
+}
+
+km_value *km_positions_where(km_program *p, km_value *mask)
+{
+    km_value *coordinates[KM_MAX_RANK], *rest = flat_positions_where(p, mask);
+    for (int axis = km_axis(-1, km_rank(mask)); axis >= 0; axis--) {
+        km_value *length = km_typed_scalar(p, KM_INT32, km_max(km_dim(mask, axis), 1));
+        coordinates[axis] = km_binary(p, KM_MODULO, rest, length);
+        rest = km_binary(p, KM_FLOOR_DIVIDE, rest, length);
+    }
+    return km_stack(p, coordinates, km_rank(mask), 1);
+}
+
+km_value *km_slice_from(km_program *p, km_value *x, int axis, int begin, int size)
+{
+    if (begin != KM_UNKNOWN) return km_slice(p, x, axis, begin, size, 1);
+    km_shape shape = x->shape;
+    shape.dims[axis] = size;
+    return km_undecided(p, x->dtype, shape);
+}

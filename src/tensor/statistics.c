@@ -1,0 +1,48 @@
+/* Reductions over any axes. */
+#include "tensor/tensor.h"
+
+#include <math.h>
+
+km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes, bool keep_dims)
+{
+    if (kind == KM_MEAN || !km_is_real(x->dtype)) x = km_cast(p, x, KM_FLOAT32);
+    if (x->dtype == KM_BOOL && kind != KM_MAX && kind != KM_MIN) x = km_cast(p, x, KM_INT32);
+    km_shape result = x->shape;
+    for (int to = km_rank(x); to > 0; to--) { /* one step for each run of neighbouring axes */
+        int from = to;
+        while (from > 0 && axes >> (from - 1) & 1) {
+            result.dims[--from] = 1;
+            if (!keep_dims) km_shape_remove(&result, from);
+        }
+        if (from == to) continue;
+        x = km_reduce_range(p, x, (km_reducing){.kind = kind, .from = from, .to = to});
+        to = from + 1;
+    }
+    return km_reshape(p, x, result);
+}
+
+static km_value *masked_mean(km_program *p, km_value *x, unsigned axes, km_value *mask)
+{
+    if (!mask) return km_reduce(p, KM_MEAN, x, axes, true);
+    km_value *weights = km_broadcast(p, km_cast(p, mask, KM_FLOAT32), x->shape);
+    km_value *count = km_affine(p, km_reduce(p, KM_SUM, weights, axes, true), 1, 1e-7F);
+    x = km_or_zero(p, mask, x);
+    return km_divide(p, km_reduce(p, KM_SUM, x, axes, true), count);
+}
+
+km_moments km_moments_of(km_program *p, km_value *x, unsigned axes, km_value *mask)
+{
+    km_value *mean = masked_mean(p, x, axes, mask);
+    km_value *centered = km_subtract(p, x, mean);
+    return (km_moments){mean, masked_mean(p, km_multiply(p, centered, centered), axes, mask)};
+}
+
+km_value *km_vector_norm(km_program *p, km_value *x, double order, unsigned axes, bool keep_dims)
+{
+    if (order == 0)
+        return km_reduce(p, KM_SUM, km_cast(p, km_cast(p, x, KM_BOOL), KM_FLOAT32), axes,
+                         keep_dims);
+    if (order != 2) x = km_unary(p, KM_ABS, x);
+    if (isinf(order)) return km_reduce(p, order > 0 ? KM_MAX : KM_MIN, x, axes, keep_dims);
+    return km_raise(p, km_reduce(p, KM_SUM, km_raise(p, x, order), axes, keep_dims), 1 / order);
+}
