@@ -42,8 +42,9 @@ LINK_FLAGS = --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 -sMALLOC=emmalloc 
   -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sASSERTIONS=0 \
   -msimd128 -mbulk-memory -Wl,--import-memory -Wl,--stack-first
 
-# Inlining a long function into its one caller saves bytes, but costs more of them once gzipped.
-RELEASE_FLAGS = -Oz -sBINARYEN_EXTRA_PASSES=--low-memory-unused,--one-caller-inline-max-function-size=60,-Oz
+# These passes are chosen for the gzipped size, which inlining a long function raises.
+RELEASE_FLAGS = -Oz \
+  -sBINARYEN_EXTRA_PASSES=--low-memory-unused,--one-caller-inline-max-function-size=60,--flatten,--rereloop,-Oz,-Oz
 
 # Only the kernels are built twice.
 FLAGS_simd =
@@ -178,7 +179,8 @@ lint-c: lint-programs
 	@clang-format --dry-run --Werror $(C_FILES)
 tidy/%: FORCE lint-programs | $(CJSON_DIR)/cJSON.c
 	@echo "clang-tidy $*"
-	@clang-tidy --quiet $* -- $(COMMON_FLAGS)  -Itests -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(COMMON_FLAGS)  -Itests -fno-caret-diagnostics $(TIDY_FLAGS)
+tidy/src/base/pool.c: TIDY_FLAGS = --target=wasm32 -matomics -ffreestanding
 
 format: $(NODE_TOOLS) lint-programs
 	@clang-format -i $(C_FILES)

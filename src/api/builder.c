@@ -65,42 +65,43 @@ static km_layer *new_layer(km_keras_model *builder, const cJSON *entry)
     return layer;
 }
 
-KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *handle, const char *entry)
+KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *builder, const char *entry)
 {
-    km_keras_model *builder = km_keras(handle);
-    return new_layer(builder, km_request(builder->family->arena, entry));
+    km_keras_model *self = km_keras(builder);
+    return new_layer(self, km_request(self->family->arena, entry));
 }
 
 KM_EXPORT(km_builder_operation)
-km_layer *km_builder_operation(km_model *handle, const char *request)
+km_layer *km_builder_operation(km_model *builder, const char *request)
 {
-    km_keras_model *builder = km_keras(handle);
-    km_arena *arena = builder->family->arena;
+    km_keras_model *self = km_keras(builder);
+    km_arena *arena = self->family->arena;
     cJSON *json = km_request(arena, request);
     const char *name = km_json_string(json, "name");
     cJSON *config = km_json_remove(json, "config");
     if (!name || !config) km_fail(KM_BAD_ARGUMENT, "an op needs a name and a config");
-    return new_layer(builder, km_operation_entry(arena, name, config));
+    return new_layer(self, km_operation_entry(arena, name, config));
 }
 
-KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *handle, km_layer *layer)
+KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *builder, km_layer *layer)
 {
-    km_keras_model *builder = km_keras(handle);
-    km_list parameters = weights_of(km_reply_begin(handle).arena, layer);
+    km_keras_model *self = km_keras(builder);
+    km_list parameters = weights_of(km_reply_begin(builder).arena, layer);
     KM_EACH (km_parameter, parameter, parameters)
-        km_note(builder->family->arena, &workshop_of(builder)->started, parameter);
+        km_note(self->family->arena, &workshop_of(self)->started, parameter);
     km_undo();
 }
 
-KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *handle, km_model *model)
+KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *builder, km_model *model)
 {
-    km_keras_model *builder = km_keras(handle);
+    km_keras_model *self = km_keras(builder);
     km_keras_model *adopted = km_keras(model);
+    km_layer *layer = adopted->layer;
     for (km_keras_model *kept = adopted; kept && !kept->is_a_layer; kept = kept->source) {
-        km_arena_on_free(builder->family->arena, km_arena_free, kept->arena);
+        km_arena_on_free(self->family->arena, km_arena_free, kept->arena);
         kept->is_a_layer = true;
     }
-    return adopted->layer;
+    return layer;
 }
 
 /* Makes room for one more node's values, and returns where they go. */
@@ -234,31 +235,31 @@ static km_node *add_input(km_keras_model *builder, km_layer *layer)
 }
 
 KM_EXPORT(km_builder_call)
-char *km_builder_call(km_model *handle, km_layer *layer, const char *call)
+char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
 {
-    km_keras_model *builder = km_keras(handle);
-    km_text reply = km_reply_begin(handle);
-    km_reply_node(&reply, layer->kind == &km_input_kind
-                              ? add_input(builder, layer)
-                              : add_call(builder, layer, km_request(layer->family->arena, call),
-                                         reply.arena));
+    km_keras_model *self = km_keras(builder);
+    km_text reply = km_reply_begin(builder);
+    km_reply_node(&reply,
+                  layer->kind == &km_input_kind
+                      ? add_input(self, layer)
+                      : add_call(self, layer, km_request(layer->family->arena, call), reply.arena));
     return km_reply_end(&reply);
 }
 
-KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *handle)
+KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
 {
-    km_keras_model *builder = km_keras(handle);
-    workshop *shop = workshop_of(builder);
+    km_keras_model *self = km_keras(builder);
+    workshop *shop = workshop_of(self);
     if (shop->current->outer) shop->current = shop->current->outer;
 }
 
 KM_EXPORT(km_builder_enter)
-char *km_builder_enter(km_model *handle, km_layer *owner, const char *request)
+char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
 {
-    km_keras_model *builder = km_keras(handle);
-    km_text reply = km_reply_begin(handle);
-    workshop *shop = workshop_of(builder);
-    km_arena *arena = builder->family->arena;
+    km_keras_model *self = km_keras(builder);
+    km_text reply = km_reply_begin(builder);
+    workshop *shop = workshop_of(self);
+    km_arena *arena = self->family->arena;
     const cJSON *json = km_request(reply.arena, request), *ids = km_json_get(json, "values");
     int depth = 0;
     for (const scope *in = shop->current; in->outer; in = in->outer) depth += 2;
@@ -267,7 +268,7 @@ char *km_builder_enter(km_model *handle, km_layer *owner, const char *request)
     if (ids->child) km_request_tree(reply.arena, ids, &values);
     bring_all_into(shop->current, &values);
 
-    km_layer *branch = km_new_model_layer(arena, builder->layer, km_json_string(json, "name"));
+    km_layer *branch = km_new_model_layer(arena, self->layer, km_json_string(json, "name"));
     branch->parent = owner;
     branch->attribute = branch->name;
     owner->parent = shop->current->graph->layer;
@@ -282,11 +283,11 @@ char *km_builder_enter(km_model *handle, km_layer *owner, const char *request)
     return inputs;
 }
 
-KM_EXPORT(km_builder_close) char *km_builder_close(km_model *handle, const char *outputs)
+KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char *outputs)
 {
-    km_keras_model *builder = km_keras(handle);
-    km_text reply = km_reply_begin(handle);
-    scope *in = workshop_of(builder)->current;
+    km_keras_model *self = km_keras(builder);
+    km_text reply = km_reply_begin(builder);
+    scope *in = workshop_of(self)->current;
     km_graph *graph = in->graph;
     km_layer *branch = graph->layer, *owner = branch->parent;
     km_arena *arena = branch->arena;

@@ -69,14 +69,14 @@ KM_EXPORT(km_model_set_input_spec) void km_model_set_input_spec(km_model *model,
     km_undo();
 }
 
-KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *handle, const char *request)
+KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *request)
 {
-    km_keras_model *source = km_keras(handle);
-    km_keras_model *model = km_model_begin(source->family, source);
-    km_graph *graph = source->layer->graph;
+    km_keras_model *parent = km_keras(source);
+    km_keras_model *model = km_model_begin(parent->family, parent);
+    km_graph *graph = parent->layer->graph;
     const cJSON *json = km_request(model->arena, request), *inputs = km_json_get(json, "inputs");
     km_cut_request cut = {km_json_string(json, "name")};
-    if (!cut.name) cut.name = source->layer->name;
+    if (!cut.name) cut.name = parent->layer->name;
     if (inputs) {
         cut.input_tree = km_request_tree(model->arena, inputs, &cut.inputs);
     } else {
@@ -85,7 +85,7 @@ KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *handle, const char *req
     }
     cut.output_tree = km_request_tree(model->arena, km_json_get(json, "outputs"), &cut.outputs);
     /* A built model starts at inputs. A sub-model may start anywhere. */
-    bool is_builder = !handle->session;
+    bool is_builder = !source->session;
     KM_EACH (km_tensor, input, cut.inputs)
         if (is_builder) km_check_is_input(input, cut.name);
     km_layer *layer = km_cut(model->arena, graph, &cut);

@@ -24,7 +24,7 @@ void km_fail_allocation(int countdown); /* makes the n-th from now fail; 0 for n
 /* Many small zeroed objects with one lifetime, charged to the budget current at their making. */
 typedef struct km_arena km_arena;
 km_arena *km_arena_new(void);
-void km_arena_free(void *arena); /* takes NULL, and suits km_defer() */
+void km_arena_free(void *pointer); /* takes NULL, and suits km_defer() */
 void *km_arena_take(km_arena *arena, uint64_t count, size_t size);
 void *km_arena_copy(km_arena *arena, const void *data, size_t bytes); /* adds a closing NUL */
 char *km_arena_string(km_arena *arena, const char *text);

@@ -54,9 +54,23 @@ static void cast(km_dtype from, const void *in, km_dtype to, void *out, int coun
                          tests_floats ? ((const float *)in)[i] != 0 : km_load_integer(from, in, i));
 }
 
-static int order_of_strings(const km_string *a, const km_string *b)
+static void compare_strings(km_scalar_op op, const km_string *const *x, const km_string *const *y,
+                            bool *out, int count)
 {
-    return a->length != b->length || memcmp(a->bytes, b->bytes, a->length) != 0;
+    for (int i = 0; i < count; i++) {
+        bool differ =
+            x[i]->length != y[i]->length || memcmp(x[i]->bytes, y[i]->bytes, x[i]->length) != 0;
+        out[i] = km_compare(op, differ);
+    }
+}
+
+static void combine_integers(const km_term *term, km_dtype dtype, const void *x, const void *y,
+                             void *out, int count)
+{
+    for (int i = 0; i < count; i++) {
+        int64_t a = km_load_integer(dtype, x, i), b = km_load_integer(dtype, y, i);
+        km_store_integer(term->dtype, out, i, km_combine_integers(term->op, dtype, a, b));
+    }
 }
 
 static void apply_to_floats(const km_term *term, const float *x, const float *y, void *out,
@@ -79,22 +93,18 @@ static void apply_term(const km_term *term, km_dtype dtype, void *const *slots, 
                        int count)
 {
     const void *x = slots[term->operands[0]];
-    const void *y = term->operand_count > 1 ? slots[term->operands[1]] : NULL;
+    const void *y =
+        slots[term->operands[term->operand_count > 1]]; /* x again, if it has only one */
     if (term->op == KM_CAST)
         cast(dtype, x, term->dtype, out, count);
     else if (term->op == KM_SELECT)
         km_select_elements(x, y, slots[term->operands[2]], out, count, km_dtype_size(term->dtype));
     else if (dtype == KM_FLOAT32)
         apply_to_floats(term, x, y, out, count);
+    else if (dtype == KM_STRING)
+        compare_strings(term->op, x, y, out, count);
     else
-        for (int i = 0; i < count; i++)
-            km_store_integer(
-                term->dtype, out, i,
-                dtype == KM_STRING
-                    ? km_compare(term->op, order_of_strings(((const km_string *const *)x)[i],
-                                                            ((const km_string *const *)y)[i]))
-                    : km_combine_integers(term->op, dtype, km_load_integer(dtype, x, i),
-                                          km_load_integer(dtype, y, i)));
+        combine_integers(term, dtype, x, y, out, count);
 }
 
 /*

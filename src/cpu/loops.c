@@ -48,7 +48,6 @@ typedef struct {
 /* Parts divide the first axis that is longer than 1. */
 static void run_part(void *context, int part, int thread)
 {
-
     const nest_run *run = context;
     const km_loop_nest *nest = run->nest;
     km_shape shape = nest->shape;

@@ -60,7 +60,7 @@ static void apply(const km_term *term, const float *x, const float *y, float *ou
 {
     if (term->op == KM_NARROW)
         for (int i = 0; i < count; i++) out[i] = narrowed(x[i], (int)term->a, (int)term->b);
-    else if (y)
+    else if (term->operand_count > 1)
         for (int i = 0; i < count; i++) out[i] = OF_TWO[term->op](x[i], y[i]);
     else
         for (int i = 0; i < count; i++) out[i] = OF_ONE[term->op](x[i]);

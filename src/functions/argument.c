@@ -73,7 +73,6 @@ static void survey_leaves(const km_arg *arg, survey *found)
 
 static void store_leaf(km_program *p, const km_arg *arg, km_value *into, size_t at)
 {
-
     if (into->dtype == KM_STRING ? arg->kind != KM_ARG_STRING : !km_is_number(arg))
         km_fail(KM_BAD_CONFIG, "expected a tensor of %T, and found another kind of value",
                 into->dtype);

@@ -50,7 +50,6 @@ static parameter parse_parameter(char *word)
 
 static void parse_signature(km_arena *arena, const char *parameters, signature *parsed)
 {
-
     for (char *word = km_arena_string(arena, parameters), *rest = NULL; word && *word;
          word = rest) {
         rest = cut(word, ' ');

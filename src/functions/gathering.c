@@ -61,7 +61,6 @@ static km_value *boolean_mask(km_fn *f)
 /* `positions` are in the first `depth` axes of `x`, merged. */
 static km_value *scattered(km_fn *f, km_value *x, int depth, km_value *positions, km_value *rows)
 {
-
     km_program *p = f->p;
     km_shape table = KM_SHAPE(km_shape_product(&x->shape, 0, depth),
                               km_shape_product(&x->shape, depth, km_rank(x)));

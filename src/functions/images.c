@@ -125,7 +125,6 @@ static km_interpolation legacy_method(km_fn *f)
 
 static km_value *legacy_resize(km_fn *f)
 {
-
     km_value *x = read_images(f);
     km_shape size = fitted_size(f, x);
     km_interpolation method = legacy_method(f);

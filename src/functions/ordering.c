@@ -7,7 +7,6 @@ enum { SMALLEST, LARGEST };
 
 static km_value *position_of_best(km_fn *f)
 {
-
     km_value *x = km_fn_numeric(f, KM_FIRST);
     int rank = km_rank(x), axis = km_fn_axis_or_flatten(f, "axis", &x);
     x = km_move_axis(f->p, x, axis, -1);

@@ -184,7 +184,6 @@ static km_value *distances(km_fn *f)
 
 static km_value *attention(km_fn *f)
 {
-
     const float masked_score = -0.7F * 3.38953e38F; /* swamps any score, as Keras's does */
     km_program *p = f->p;
     km_value *query = km_fn_floats(f, "query"), *key = km_fn_floats(f, "key");

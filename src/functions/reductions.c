@@ -148,7 +148,6 @@ static km_value *norm(km_fn *f)
 
 static km_value *accumulate(km_fn *f)
 {
-
     km_program *p = f->p;
     km_value *x = km_fn_numeric(f, KM_FIRST);
     x = km_cast(p, x, km_fn_dtype(f, "dtype", x->dtype));

@@ -31,7 +31,6 @@ static void read_spatial(km_fn *f, const char *name, const view *input, int *val
 
 static void read_padding(km_fn *f, view *input)
 {
-
     km_window *window = &input->window;
     if (km_fn_arg(f, "padding")->kind == KM_ARG_STRING) {
         const char *mode =

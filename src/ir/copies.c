@@ -91,7 +91,6 @@ km_value *km_windows(km_program *p, km_value *x, int axis, int length, int step,
 
 km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int axis)
 {
-
     km_shape shape = parts[0]->shape;
 
     axis = km_axis(axis, shape.rank);

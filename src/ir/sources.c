@@ -42,7 +42,6 @@ km_value *km_scalar(km_program *p, float value) { return km_typed_scalar(p, KM_F
 
 km_value *km_read_weight(km_program *p, km_weight *weight)
 {
-
     if (weight->is_state)
         return km_emit(p, KM_READ_STATE, NULL, 0, KM_ATTRIBUTES(weight), weight->dtype,
                        weight->shape);
@@ -56,7 +55,6 @@ km_value *km_read_weight(km_program *p, km_weight *weight)
 
 void km_assign(km_program *p, km_weight *state, km_value *value)
 {
-
     if (!km_shapes_agree(&state->shape, &value->shape))
         km_fail(KM_BAD_INPUT, "its state has shape %S, but this input gives %S.", &state->shape,
                 &value->shape);
@@ -77,7 +75,6 @@ km_value *km_undecided(km_program *p, km_dtype dtype, km_shape shape)
 
 km_value *km_shape_of(km_program *p, const km_value *x)
 {
-
     km_value *sizes = km_constant(p, KM_INT32, KM_SHAPE(x->shape.rank), x->shape.dims);
     if (km_shape_is_known(&x->shape)) return sizes;
     /* A result that depends on this step depends on the batch, and cannot go in slices. */

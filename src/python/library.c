@@ -167,7 +167,6 @@ static km_value *channel_constants(km_fn *f, float first, float second, float th
 
 static km_value *preprocess_input(km_fn *f)
 {
-
     km_program *p = f->p;
     const char *mode = km_fn_choice(f, "mode", "unchanged caffe tf torch");
     if (km_equal(mode, "unchanged")) return km_fn_tensor(f, KM_FIRST);

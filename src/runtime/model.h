@@ -41,7 +41,7 @@ static inline bool km_is_absent(const km_feed *feed)
     return feed->is_flat && !feed->shape.dims[0];
 }
 
-void km_model_free(void *model); /* with its session; takes NULL, and suits km_defer() */
+void km_model_free(void *pointer); /* with its session; takes NULL, and suits km_defer() */
 
 /* Charged to the model's budget, as its plans are. */
 km_session *km_session_new(km_model *model);

@@ -33,3 +33,10 @@ test('each activation that the page lists loads', async () => {
     await assert.doesNotReject(loadLayer('Activation', { activation }, [[null, 2]]));
   }
 });
+
+test('docs/architecture.md names each primitive that the CPU runs', async () => {
+  const architecture = readFileSync(new URL('architecture.md', PAGE), 'utf8');
+  const { primitives } = await contentsOf('full');
+  assert(primitives.length > 40);
+  for (const name of primitives) assert(architecture.includes(`\`${name}\``), name);
+});

@@ -158,7 +158,6 @@ static km_arg **input_values(km_program *p, const km_graph *graph, km_arg *input
 km_arg **km_lower_graph(km_program *p, km_lowering *lowering, km_graph *graph, km_arg *inputs,
                         bool training)
 {
-
     km_arg **values = input_values(p, graph, inputs);
     KM_EACH (km_node, node, graph->order)
         if (!km_is_input(node) && (lowering->losses || !node->is_ancillary))

@@ -78,7 +78,6 @@ static km_arg fill_items(km_program *p, const cJSON *json, const km_arg *values)
 /* Keras 3 puts a tagged value's fields under "config", and Keras 2 beside the tag. */
 static km_arg fill_object(km_program *p, const cJSON *json, const km_arg *values)
 {
-
     const char *tag = km_json_string(json, "class_name");
     const cJSON *config = km_json_get(json, "config"), *fields = config ? config : json;
     if (km_equal(tag, "__ellipsis__")) return (km_arg){.kind = KM_ARG_ELLIPSIS};

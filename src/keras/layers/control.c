@@ -175,7 +175,6 @@ static km_arg lower_while(km_call *call)
 /* Each plan is made for one value of the flag. Until there is a plan, it is unknown. */
 static km_arg lower_training(km_call *call)
 {
-
     km_program *p = call->p;
     return km_tensor_arg(p->is_symbolic && call->lowering->is_tracing
                              ? km_undecided(p, KM_BOOL, KM_SCALAR)

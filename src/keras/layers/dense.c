@@ -16,7 +16,6 @@ km_value *km_add_bias(km_program *p, km_value *x, km_value *bias)
 
 km_value *km_adapted(km_call *call, const char *name, km_value *kernel)
 {
-
     bool has_lora = km_option_integer(call, "lora_rank", 0);
     return has_lora ? km_quantized()->add_lora(call, name, kernel) : kernel;
 }

@@ -59,7 +59,6 @@ static km_value *convolve_flipped(km_program *p, km_value *x, km_value *kernel, 
 
 static km_arg lower_conv_transpose(km_call *call)
 {
-
     km_program *p = call->p;
     km_window window = km_convolution_window(call, call->layer->kind->variant);
     km_option_choice(call, "padding", "valid same");

@@ -80,7 +80,6 @@ static km_list run_direction(km_call *call, const km_sequence_arguments *argumen
 
 static km_value *merge_directions(km_call *call, km_value *forward, km_value *backward)
 {
-
     km_program *p = call->p;
     const char *mode = km_option_choice(call, "merge_mode", "concat sum mul ave");
     if (km_equal(mode, "concat")) return km_concat(p, (km_value *[]){forward, backward}, 2, -1);

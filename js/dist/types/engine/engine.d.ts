@@ -8,9 +8,8 @@ export declare class Engine {
     isFull: boolean;
     isShared: boolean;
     /**
-     * Serves the module's imports by name. A callback that calls into the core again must be
-     * bracketed by `km_barrier_enter`. One that fails puts its error in `hostError`, and returns a
-     * status on which C fails with `KM_HOST_FAILED`.
+     * Serves the module's imports by name. One that fails puts its error in `hostError`, and returns
+     * a status on which C fails with `KM_HOST_FAILED`.
      * @type {Record<string, (...args: any[]) => any>}
      */
     host: Record<string, (...args: any[]) => any>;
@@ -57,6 +56,11 @@ export declare class Engine {
      * @param {number} [length]
      */
     text(address: number, length?: number): string;
+    /**
+     * Reads and frees text that an export returned.
+     * @param {number} address
+     */
+    takeText(address: number): string;
     /** @param {string} text */
     encode(text: string): Uint8Array<ArrayBuffer>;
     /**
@@ -67,10 +71,3 @@ export declare class Engine {
      */
     withCopy<T>(data: string | ArrayBufferView, use: (address: number, length: number) => T): T;
 }
-/**
- * Imports that look their function up when called, so that callbacks can be added at any time.
- * @param {WebAssembly.Memory} memory
- * @param {(name: string, args: any[]) => any} serve
- * @returns {WebAssembly.Imports}
- */
-export declare function importsFor(memory: WebAssembly.Memory, serve: (name: string, args: any[]) => any): WebAssembly.Imports;

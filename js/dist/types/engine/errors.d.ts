@@ -1,4 +1,4 @@
-/** The codes of `km_status` in src/base/error.h, in its order. */
+/** The codes of `km_status` , in its order. */
 export declare const STATUS_CODES: readonly ['ok', 'bad-file', 'bad-config', 'bad-graph', 'bad-weights', 'bad-input', 'bad-argument', 'unsupported', 'limit', 'out-of-memory', 'host-failed', 'needs-full'];
 /** What kerasm throws. `code` is stable; the message names the cause and what to do about it. */
 export declare class KerasmError extends Error {

@@ -5,7 +5,7 @@ export type Feed = {
      * A typed array, or strings.
      */
     data: any;
-    isBare: boolean;
+    isFlat: boolean;
     /**
      * For a sparse one: a row and a column for each value.
      */

@@ -1,21 +1,6 @@
 export type Engine = import('./engine.js').Engine;
 export type Tensor = import('./dtypes.js').Tensor;
 export type Feed = import('./feeds.js').Feed;
-export type Port = {
-    address: number;
-    dtype: number;
-    shape: number[];
-    count: number;
-    view?: any;
-};
-export type Plan = {
-    address: number;
-    serial: number;
-    request: Int32Array;
-    variant: number;
-    inputs: Port[];
-    outputs: Port[];
-};
 export type ProfiledStep = {
     /**
      * What runs, such as `'convolution'`.
@@ -32,7 +17,7 @@ export type ProfiledStep = {
     flops: number;
     gflopsPerSecond: number;
 };
-/** Moves tensors into and out of one `km_session`. */
+/** Makes the predictions of one `km_session`, and keeps its last run for the next like it. */
 export declare class Runner {
     #private;
     /**
@@ -43,14 +28,14 @@ export declare class Runner {
     constructor(engine: Engine, session: number, inputName?: (index: number) => string | undefined);
     /**
      * @param {any[]} inputs In any form that `predict` takes.
-     * @param {number} variant
+     * @param {number} flags
      * @returns {Tensor[]}
      */
-    run(inputs: any[], variant: number): Tensor[];
+    run(inputs: any[], flags: number): Tensor[];
     /**
      * @param {any[]} inputs
-     * @param {number} variant
+     * @param {number} flags
      * @returns {ProfiledStep[]}
      */
-    profile(inputs: any[], variant: number): ProfiledStep[];
+    profile(inputs: any[], flags: number): ProfiledStep[];
 }

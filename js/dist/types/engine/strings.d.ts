@@ -1,5 +1,5 @@
-/** @typedef {import('./engine.js').Engine} Engine */
 export type Engine = import('./engine.js').Engine;
+/** @typedef {import('./engine.js').Engine} Engine */
 /**
  * Writes each string as a `km_string`, in one block that is added to `blocks` for the caller to free.
  * @param {Engine} engine

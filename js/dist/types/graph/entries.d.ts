@@ -19,13 +19,3 @@ export declare const tensorConfig: (value: any, dtype: string) => {
  * @returns {any}
  */
 export declare function toConfig(value: any, convertPart: (part: object) => any): any;
-/**
- * @param {string} name As in `keras.ops`, in either case.
- * @param {Record<string, any>} config
- */
-export declare function operationEntry(name: string, config: Record<string, any>): {
-    module: string;
-    class_name: string;
-    registered_name: string;
-    config: Record<string, any>;
-};

@@ -8,6 +8,14 @@ export type SourceFile = {
     open?: (path: string) => Promise<SourceFile | undefined>;
 };
 /**
+ * Bytes that the core can read ranges of. A folder's name ends in "/", and its bytes list it.
+ * @typedef {object} SourceFile
+ * @property {string} name
+ * @property {number} size
+ * @property {(offset: number, to: Uint8Array) => void} read
+ * @property {(path: string) => Promise<SourceFile | undefined>} [open] A file beside or inside it.
+ */
+/**
  * A file in memory. The pieces of a download are read where they lie, and never joined.
  * @param {string} name
  * @param {Uint8Array[]} pieces
