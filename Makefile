@@ -49,10 +49,12 @@ RELEASE_FLAGS = -Oz \
 # Only the kernels are built twice.
 FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
-optimization = $(if $(filter src/cpu/kernels/%,$(1)),-O2 -fno-unroll-loops -fno-vectorize,-Oz)
+# -O3 makes the other kernels larger, and no faster.
+kernel_level = $(if $(filter %/gemm.c,$(1)),-O3,-O2) -fno-unroll-loops -fno-vectorize
+optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),-Oz)
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
-SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization)
+SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization) $(value kernel_level)
 SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(LIBRARY_SOURCES)
 build/compile.flags build/link.flags: build/%.flags: FORCE
 	@mkdir -p build

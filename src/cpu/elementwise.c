@@ -16,10 +16,40 @@ enum { SLOTS = KM_MAX_OPERANDS + KM_MAX_TERMS };
 
 typedef struct {
     km_loop_nest nest;
+    km_block row_layout; /* with `rows` above 0, each row of the nest stands for this block */
     int threads;
     km_dtype dtypes[SLOTS];
     int offsets[SLOTS]; /* of each slot's room in a thread's scratch */
 } evaluation;
+
+/* Not a real stride: the operand's row must be spread out by `row_layout`. */
+enum { IRREGULAR = -1 };
+
+static bool is_run(const km_block *block, int operand, int size)
+{
+    return block->column_stride[operand] == size &&
+           (block->rows == 1 || block->row_stride[operand] == (ptrdiff_t)block->columns * size);
+}
+
+/* Where the last two axes hold little, as in group normalization, they count as one row. */
+static void join_short_axes(evaluation *e, const km_job *job)
+{
+    km_shape *shape = &e->nest.shape;
+    int last = shape->rank - 1;
+    if (last < 2 || km_shape_product(shape, last - 1, last + 1) > TILE / 2) return;
+    km_block *layout = &e->row_layout;
+    layout->rows = shape->dims[last - 1];
+    layout->columns = shape->dims[last];
+    for (int i = 0; i <= job->step->input_count; i++) {
+        int *strides = e->nest.strides[i];
+        int size = km_dtype_size((i ? job->inputs[i - 1] : job->outputs[0])->dtype);
+        layout->row_stride[i] = strides[last - 1];
+        layout->column_stride[i] = strides[last];
+        strides[last - 1] = is_run(layout, i, size) ? size : IRREGULAR;
+    }
+    shape->dims[last - 1] *= shape->dims[last];
+    shape->rank--;
+}
 
 static void prepare_expression(km_program *p, km_job *job)
 {
@@ -28,6 +58,7 @@ static void prepare_expression(km_program *p, km_job *job)
     evaluation *e = job->prepared;
     int count = km_count(job->outputs[0]), bytes = 0;
     km_broadcast_nest(&e->nest, job);
+    join_short_axes(e, job);
     job->flops = (double)count * expression->count;
     e->threads = km_threads_for(12 * job->flops);
     for (int slot = 0; slot < KM_MAX_OPERANDS + expression->count; slot++) {
@@ -107,26 +138,35 @@ static void apply_term(const km_term *term, km_dtype dtype, void *const *slots, 
         combine_integers(term, dtype, x, y, out, count);
 }
 
+static void spread(const km_block *layout, int operand, int size, char *from, char *to)
+{
+    km_block copy = {
+        .data = {to, from},
+        .row_stride = {(ptrdiff_t)layout->columns * size, layout->row_stride[operand]},
+        .column_stride = {size, layout->column_stride[operand]},
+        .rows = layout->rows,
+        .columns = layout->columns,
+    };
+    km_copy_block(&copy, size);
+}
+
 /*
  * The tile's elements of one operand as a run: where they lie, or else spread out in `room`.
  * `held` is where those in the room came from, so a row that repeats is spread only once.
  */
-static void *as_run(const km_block *tile, int operand, int size, void *room, const void **held)
+static void *as_run(const km_block *tile, const evaluation *e, int operand, char *room,
+                    const void **held)
 {
-    ptrdiff_t row_bytes = (ptrdiff_t)tile->columns * size;
-    if (tile->column_stride[operand] == size &&
-        (tile->rows == 1 || tile->row_stride[operand] == row_bytes))
-        return tile->data[operand];
+    int size = km_dtype_size(e->dtypes[operand - 1]);
+    if (is_run(tile, operand, size)) return tile->data[operand];
     if (*held == tile->data[operand]) return room;
     *held = tile->data[operand];
-    km_block copy = {
-        .data = {room, tile->data[operand]},
-        .row_stride = {row_bytes, tile->row_stride[operand]},
-        .column_stride = {size, tile->column_stride[operand]},
-        .rows = tile->rows,
-        .columns = tile->columns,
-    };
-    km_copy_block(&copy, size);
+    if (tile->column_stride[operand] != IRREGULAR)
+        spread(tile, operand, size, tile->data[operand], room);
+    else
+        for (int row = 0; row < tile->rows; row++)
+            spread(&e->row_layout, operand, size, km_block_at(tile, operand, row, 0),
+                   room + row * tile->columns * size);
     return room;
 }
 
@@ -136,8 +176,7 @@ static void evaluate_tile(const km_block *tile, const km_job *job, char *scratch
     const evaluation *e = job->prepared;
     void *slots[SLOTS];
     for (int i = 0; i < job->step->input_count; i++)
-        slots[i] =
-            as_run(tile, i + 1, km_dtype_size(e->dtypes[i]), scratch + e->offsets[i], &held[i]);
+        slots[i] = as_run(tile, e, i + 1, scratch + e->offsets[i], &held[i]);
     for (int i = 0, slot = KM_MAX_OPERANDS; i < expression->count; i++, slot++) {
         const km_term *term = &expression->terms[i];
         slots[slot] = i == expression->count - 1 ? tile->data[0] : scratch + e->offsets[slot];

@@ -117,19 +117,24 @@ static void print_op(km_text *text, km_scalar_op op, float a, float b)
                    (double)b);
 }
 
-static void print_term(const printer *out, const km_step *step, int index)
+/* Terms come in order, and a later one reads an earlier one as $0, $1 and so on. */
+static void print_expression(const printer *out, const km_step *step)
 {
-    const km_term *term = &((const km_expression *)step->attributes)->terms[index];
-    print_op(out->text, term->op, term->a, term->b);
-    for (int i = 0; i < term->operand_count; i++) {
-        int operand = term->operands[i];
-        km_text_format(out->text, i ? ", " : "(");
-        if (operand < KM_MAX_OPERANDS)
-            print_value(out, step->inputs[operand]);
-        else
-            print_term(out, step, operand - KM_MAX_OPERANDS);
+    const km_expression *expression = step->attributes;
+    for (int at = 0; at < expression->count; at++) {
+        const km_term *term = &expression->terms[at];
+        km_text_format(out->text, at + 1 < expression->count ? " $%d=" : " ", at);
+        print_op(out->text, term->op, term->a, term->b);
+        for (int i = 0; i < term->operand_count; i++) {
+            int operand = term->operands[i];
+            km_text_format(out->text, i ? ", " : "(");
+            if (operand < KM_MAX_OPERANDS)
+                print_value(out, step->inputs[operand]);
+            else
+                km_text_format(out->text, "$%d", operand - KM_MAX_OPERANDS);
+        }
+        km_text_format(out->text, ")");
     }
-    km_text_format(out->text, ")");
 }
 
 static void print_inputs(const printer *out, const km_step *step)
@@ -236,8 +241,7 @@ static void print_step(printer *out, const km_step *step)
     }
     km_text_format(text, "%s", km_primitives[step->primitive].name);
     if (step->primitive == KM_ELEMENTWISE) {
-        km_text_format(text, " ");
-        print_term(out, step, ((const km_expression *)step->attributes)->count - 1);
+        print_expression(out, step);
     } else {
         print_inputs(out, step);
         print_attributes(text, step);
