@@ -36,6 +36,7 @@ km_value *km_cast(km_program *p, km_value *x, km_dtype dtype);
 km_value *km_reshape(km_program *p, km_value *x, km_shape shape); /* KM_UNKNOWN means unknown */
 km_value *km_reshape_inferring(km_program *p, km_value *x, km_shape shape, int axis);
 km_value *km_reinterpret(km_program *p, km_value *x, km_dtype dtype, km_shape shape);
+km_value *km_viewed(km_value *x); /* what `x` is a view of, which is never a view; or else `x` */
 
 /* copies.c */
 km_value *km_copy(km_program *p, km_value *x);

@@ -74,8 +74,8 @@ enum {
     KM_HAS_EFFECT = 2,   /* the same, and it is kept even when nothing reads its outputs */
     KM_ONLY_MOVES = 4,   /* it only rearranges the elements of its inputs */
     KM_HAS_EPILOGUE = 8, /* see KM_EPILOGUE_INPUTS */
-    KM_USES_STATE = 16,
-    KM_NEVER_RUNS = 32 /* no back end has anything to do for it */
+    KM_USES_STATE = 16,  /* it may read or write a state */
+    KM_NEVER_RUNS = 32   /* no back end has anything to do for it */
 };
 
 typedef struct {

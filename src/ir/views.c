@@ -18,9 +18,14 @@ static _Noreturn void refuse(const km_value *x, const km_shape *shape)
     km_fail(KM_BAD_CONFIG, "cannot reshape %S to %S.", &x->shape, shape);
 }
 
+km_value *km_viewed(km_value *x)
+{
+    return x->producer && x->producer->primitive == KM_VIEW ? x->producer->inputs[0] : x;
+}
+
 km_value *km_reinterpret(km_program *p, km_value *x, km_dtype dtype, km_shape shape)
 {
-    if (x->producer && x->producer->primitive == KM_VIEW) x = x->producer->inputs[0];
+    x = km_viewed(x);
     return km_keeping_rows(km_emit(p, KM_VIEW, &x, 1, KM_NO_ATTRIBUTES, dtype, shape), true);
 }
 

@@ -41,36 +41,44 @@ static void find_last_uses(km_program *p)
     }
 }
 
-/* What `value` is a view of, or an update of, had best be there too. */
+/*
+ * Asks for `value` to be computed in `buffer`. So is what it updates, unless that is read later,
+ * itself or through a view: the result would overwrite it.
+ */
 static void destine(km_value *value, km_buffer *buffer)
 {
-    while (!value->destination) {
+    for (value = km_viewed(value); !value->destination;) {
         const km_step *step = value->producer;
         value->destination = buffer;
-        if (!step || (step->primitive != KM_VIEW && (step->primitive != KM_UPDATE_SLICE ||
-                                                     step->inputs[0]->last_use > step->position)))
-            return;
-        value = step->inputs[0];
+        if (!step || step->primitive != KM_UPDATE_SLICE) return;
+        value = km_viewed(step->inputs[0]);
+        if (value->last_use > step->position) return;
     }
+}
+
+static bool is_loop_body(const km_program *p, const km_step *owner)
+{
+    return owner && owner->primitive == KM_LOOP && p == km_inner_program(owner, KM_BODY);
 }
 
 /* A loop's variables lie in its outputs. Only its body may overwrite them. */
 static void borrow_from_owner(km_program *p, const km_step *owner)
 {
     bool is_loop = owner->primitive == KM_LOOP;
-    bool is_body = is_loop && p == km_inner_program(owner, KM_BODY);
+    bool is_body = is_loop_body(p, owner);
     for (int i = 0; i < p->inputs.count; i++) {
         bool is_variable = is_loop && i < owner->output_count;
         km_buffer buffer = {
             .outer = is_variable ? owner->outputs[i] : owner->inputs[i],
             .last_use = is_variable && is_body ? NEVER : FOREVER,
         };
-        use_buffer(p, p->inputs.items[i], new_buffer(p, buffer));
+        km_value *input = p->inputs.items[i];
+        use_buffer(p, input, new_buffer(p, buffer));
+        if (is_variable && is_body) destine(p->outputs.items[i], input->buffer);
     }
-    for (int i = 0; i < owner->output_count && (is_body || !is_loop); i++)
-        destine(p->outputs.items[i], is_body ? ((km_value *)p->inputs.items[i])->buffer
-                                             : new_buffer(p, (km_buffer){.outer = owner->outputs[i],
-                                                                         .last_use = NEVER}));
+    for (int i = 0; i < owner->output_count && !is_loop; i++)
+        destine(p->outputs.items[i],
+                new_buffer(p, (km_buffer){.outer = owner->outputs[i], .last_use = NEVER}));
 }
 
 typedef struct {
@@ -88,14 +96,17 @@ static void borrow_state(km_program *p, km_weight *state, const state_uses *uses
     if (!uses->write || old->last_use <= uses->write->position) use_buffer(p, old, buffer);
 }
 
-/* A state that is read or written twice, or inside a branch or loop, is copied instead. */
+/*
+ * A state that is read or written twice is copied instead. So is every state when one is used
+ * inside a branch or loop, or when a custom layer could reset it or fail while it is half written.
+ */
 static void borrow_states(km_program *p)
 {
     km_map states = {0};
     km_list all = {0};
     KM_EACH (km_step, step, p->steps) {
         if (!(step->flags & KM_USES_STATE)) continue;
-        if (km_inner_program(step, 0)) return;
+        if (step->primitive != KM_READ_STATE && step->primitive != KM_WRITE_STATE) return;
         km_weight *state = *(km_weight **)step->attributes;
         state_uses *uses = km_lookup(&states, state);
         if (!uses) {
@@ -112,6 +123,14 @@ static void borrow_states(km_program *p)
     }
 }
 
+/* The input of a recurrence that a final state starts from, or -1 for any other output. */
+static int initial_state_of(int output)
+{
+    int direction = output / KM_RECURRENCE_OUTPUTS, state = output % KM_RECURRENCE_OUTPUTS;
+    if (state == KM_SEQUENCE) return -1;
+    return direction * KM_RECURRENCE_INPUTS + (state == KM_FINAL_CARRY ? KM_CARRY : KM_HIDDEN);
+}
+
 /* Whether the step gives the right result when this output starts where that input does. */
 static bool may_overwrite(const km_step *step, int output, int input)
 {
@@ -122,10 +141,7 @@ static bool may_overwrite(const km_step *step, int output, int input)
     case KM_SCATTER:
     case KM_UPDATE_SLICE: return input == 0;
     case KM_MATMUL: return input == KM_RESIDUAL;
-    case KM_RECURRENCE: /* each state by its final value */
-        return output % KM_RECURRENCE_OUTPUTS != KM_SEQUENCE &&
-               input == output / KM_RECURRENCE_OUTPUTS * KM_RECURRENCE_INPUTS + KM_HIDDEN +
-                            output % KM_RECURRENCE_OUTPUTS - KM_FINAL_HIDDEN;
+    case KM_RECURRENCE: return input == initial_state_of(output);
     case KM_LOOP: return input == output;
     default: return false;
     }
@@ -193,8 +209,7 @@ void km_share_buffers(km_program *p, const km_step *owner)
                 use_buffer(p, step->outputs[i], choose_buffer(p, step, i));
     }
     km_blame = outer;
-    if (owner && owner->primitive == KM_LOOP && p == km_inner_program(owner, KM_BODY))
-        separate_results(p);
+    if (is_loop_body(p, owner)) separate_results(p);
 }
 
 uint64_t km_lay_out(km_program *p, km_buffer *scratch)

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createBuilder } from 'kerasm/graph';
 import { allocationCount } from '../endurance/instances.js';
+import { loadLayer } from '../layers/models.js';
 import { floats, planOf, randomFrom, refusal, values } from './support.js';
 
 const SIZE = 6;
@@ -121,6 +122,18 @@ test('an update stays inside its target, as in Keras, and makes no new plan', as
   assert.match(planOf(model, [1, 4], [1]).at(-2), /= update slice\(%0, .* in place/);
 });
 
+test('an update through a view leaves a value that a branch also gives', async () => {
+  const { run } = await positioned((g, x, at) => {
+    const both = () => {
+      const sum = g.op('add', x, 10);
+      const flat = g.op('reshape', sum, { newshape: [4] });
+      return [g.op('slice_update', flat, [at], g.constant([0])), sum];
+    };
+    return g.op('subtract', ...g.cond(g.op('greater', at, 0), both, both));
+  });
+  assert.deepEqual(run(1), [0, -12, 0, 0]);
+});
+
 test('a slice past the end fails, and the model stays usable', async () => {
   const { run } = await positioned((g, x, at) => g.op('slice', x, [0, at], { shape: [1, 2] }));
   assert.throws(() => run(3), refusal('bad-input', /"slice"/));
@@ -134,4 +147,44 @@ test("a recurrent layer's state is updated where it lies", async () => {
   const steps = planOf(model, [1, 3, 2]).filter((line) => line.includes(' state'));
   assert.equal(steps.length, 4);
   for (const line of steps) assert.match(line, / in place/);
+});
+
+test('a custom layer that resets the states leaves those that were returned', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [1, 1], batchSize: 1 });
+  const weights = [floats([1, 1], [2]), floats([1, 1], [1])];
+  const config = { units: 1, activation: 'linear', useBias: false, weights };
+  const [y, state] = g.layer('SimpleRNN', { ...config, stateful: true, returnState: true })(x);
+  const reset = g.layer({
+    outputShape: (shape) => shape,
+    call(given) {
+      model.resetStates();
+      return given;
+    },
+  });
+  const model = g.model({ inputs: x, outputs: [reset(y), state] });
+  assert.deepEqual(model.predict([[[3]]]).map(values), [[6], [6]]);
+});
+
+test('a stack of cells keeps its states when its last cell fails', async () => {
+  const Positive = {
+    outputShape: (shape) => [shape, shape],
+    call(x) {
+      if (x.data[0] < 0) throw new Error('It is negative.');
+      return [x, x];
+    },
+  };
+  const cells = [
+    { class_name: 'SimpleRNNCell', config: { units: 1, activation: 'linear', use_bias: false } },
+    { class_name: 'Positive', config: { units: 1 } },
+  ];
+  const config = { cell: { class_name: 'StackedRNNCells', config: { cells } }, stateful: true };
+  const weights = [floats([1, 1], [1]), floats([1, 1], [1])];
+  const model = await loadLayer('RNN', config, [[1, 1, 1]], {
+    weights,
+    customObjects: { Positive },
+  });
+  assert.deepEqual(values(model.predict([[[3]]])), [3]);
+  assert.throws(() => model.predict([[[-9]]]), /It is negative/);
+  assert.deepEqual(values(model.predict([[[4]]])), [7]);
 });
