@@ -49,6 +49,14 @@ static bool works_only_for(const km_value *value, const km_step *step)
            value->readers == reads && km_count(value) == km_count(step->outputs[0]);
 }
 
+/* A failure is blamed on the layer of the last term, so no other term may fail. */
+static bool can_fail(const km_step *step)
+{
+    const km_expression *expression = step->attributes;
+    const km_term *last = &expression->terms[expression->count - 1];
+    return km_can_fail(last->op, last->dtype);
+}
+
 static void count_reads(const km_step *step, int change)
 {
     for (int i = 0; i < step->input_count; i++) step->inputs[i]->readers += change;
@@ -57,8 +65,8 @@ static void count_reads(const km_step *step, int change)
 static bool take_in(km_step *step, const km_value *inner)
 {
     draft joint = {0};
-    if (!works_only_for(inner, step) || !append_terms(&joint, inner->producer, NULL) ||
-        !append_terms(&joint, step, inner))
+    if (!works_only_for(inner, step) || can_fail(inner->producer) ||
+        !append_terms(&joint, inner->producer, NULL) || !append_terms(&joint, step, inner))
         return false;
     km_arena *arena = step->program->arena;
     count_reads(step, -1);

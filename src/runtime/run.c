@@ -1,5 +1,4 @@
 /* One prediction: its slices, and the chain of plans when sizes depend on data. */
-
 #include "runtime/session.h"
 
 #include <string.h>
@@ -60,6 +59,17 @@ static void show_outputs(km_session *session, km_plan *plan)
     session->run.output_count = plan->program->outputs.count;
 }
 
+/*
+ * A symbolic program cannot tell the batch from another unknown size, such as one that depends on
+ * data. A plan can: each of its outputs must have the slice's rows.
+ */
+static bool gives_rows(const km_plan *plan, int rows)
+{
+    for (int i = 0; i < plan->program->outputs.count; i++)
+        if (plan->outputs[i].shape.dims[0] != rows) return false;
+    return !plan->finds_size;
+}
+
 KM_EXPORT(km_run_begin)
 km_run *km_run_begin(km_session *session, const km_feed *feeds, int count, int flags)
 {
@@ -73,6 +83,8 @@ km_run *km_run_begin(km_session *session, const km_feed *feeds, int count, int f
     for (int i = 0; rows && i < count; i++) shaped[i].shape.dims[0] = rows;
     km_plan *plan = km_find_plan(session, &key);
     km_undo();
+    if (rows && !gives_rows(plan, rows))
+        return km_run_begin(session, feeds, count, flags | KM_RUN_WHOLE);
 
     session->first_plan = plan;
     session->slice_rows = rows;

@@ -59,6 +59,22 @@ for (const [name, [build, expected]] of Object.entries(ACROSS_ROWS)) {
   });
 }
 
+test('a batch is not sliced when its size is read from the data', async () => {
+  const model = await built([1, 1, 1], (g, x) =>
+    g.op('reshape', x, [g.op('cast', g.op('max', x), { dtype: 'int32' }), 1]),
+  );
+  const data = Float32Array.from({ length: 40 }, (_, row) => row + 1);
+  const result = model.predict({ data, shape: [40, 1, 1, 1] });
+  assert.deepEqual(result, { data, shape: [40, 1], dtype: 'float32' });
+});
+
+test('a failure in fused arithmetic names the layer that caused it', async () => {
+  const model = await built([2], (g, x) =>
+    g.op('add', g.op('floor_divide', 5, g.op('cast', x, { dtype: 'int32' })), 1),
+  );
+  assert.throws(() => model.predict([[1, 0]]), /"floor_divide".*divided by zero/);
+});
+
 test('a repeated prediction allocates nothing, and its result is a copy', async () => {
   const model = await loadModel(DIGITS);
   const first = model.predict(waves(1, 28, 28, 1));
