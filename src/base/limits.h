@@ -2,7 +2,6 @@
 #pragma once
 
 enum {
-
     KM_MAX_NESTING = 32,         /* models and wrappers inside one another */
     KM_MAX_LAYERS = 100000,      /* in a model, nested ones included */
     KM_MAX_PRIMITIVES = 2000000, /* in one plan, after unrolling */

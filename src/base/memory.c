@@ -46,8 +46,7 @@ void *sbrk(intptr_t change)
     return (void *)previous;
 }
 
-/* emmalloc grows the heap by a whole block, even when most of it would fit in the heap's free end.
- */
+/* emmalloc grows the heap by a whole block, even when most of it would fit in the free end. */
 static void *take_from_heap(size_t bytes)
 {
     if (bytes >= 1 << 20) emmalloc_trim(0);

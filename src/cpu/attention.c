@@ -6,7 +6,6 @@
 enum { TILES_AT_ONCE = 4 };
 
 typedef struct {
-
     int parts; /* of each head's queries */
     size_t bias_strides[3];
     const float *scales, *zeros;

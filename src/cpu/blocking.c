@@ -13,7 +13,7 @@ enum {
 
 km_blocking km_plan_blocks(int rows, int depth, int columns, int group_columns)
 {
-    km_blocking plan = {rows, columns};
+    km_blocking plan = {.rows = rows, .columns = columns};
     depth = km_max(depth, 1);
     plan.threads = km_threads_for(2.0 * km_max(rows, 4) * depth * columns);
     int wanted = plan.threads > 1 ? plan.threads * TASKS_PER_THREAD : 1;
@@ -58,8 +58,12 @@ km_product_block km_block_of(const km_blocking *blocking, const km_product *whol
     int row = row_block * blocking->block_rows;
     int column = column_block * blocking->block_columns;
     bool is_last = row_block == blocking->row_blocks - 1;
-    km_product_block block = {row, is_last ? blocking->rows - row : blocking->block_rows, column,
-                              *whole};
+    km_product_block block = {
+        .row = row,
+        .rows = is_last ? blocking->rows - row : blocking->block_rows,
+        .column = column,
+        .product = *whole,
+    };
     size_t offset = row * whole->out_stride + column;
     block.product.packed += (size_t)column * whole->taps * whole->depth;
     block.product.columns = km_min(blocking->block_columns, blocking->columns - column);

@@ -1,5 +1,4 @@
-/* Branches and loops. Their programs work in the job's scratch, and read operands where they lie.
- */
+/* Branches and loops. Their programs work in the job's scratch, and read operands in place. */
 #include "cpu/jobs.h"
 
 typedef struct {

@@ -59,7 +59,12 @@ static void run_piece(void *context, int task, int thread)
         int input_row = km_input_row(s, output_row, line / c->spread);
         const float *pixels = job->inputs[KM_SOURCE]->data;
         if (input_row > 0) pixels += (size_t)input_row * x->in * s->channels;
-        km_pixel_run run = {pixels, c->padding, input_row < 0 ? 0 : x->in, s->channels};
+        km_pixel_run run = {
+            .pixels = pixels,
+            .padding = c->padding,
+            .count = input_row < 0 ? 0 : x->in,
+            .channels = s->channels,
+        };
         km_point_at_pixels(&run, first * x->stride + line % c->spread * x->dilation - x->before,
                            x->stride / row.stride, row.pitch, table);
     }

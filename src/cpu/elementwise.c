@@ -1,7 +1,6 @@
 /*
  * Element-wise expressions, a tile at a time, so that no term's result leaves the first-level
- * cache. An operand that is broadcast is first spread out, which lets every term work on plain
- * runs.
+ * cache. An operand that is broadcast is first spread out, so every term works on plain runs.
  */
 #include "cpu/kernels/activation.h"
 #include "cpu/loops.h"
@@ -124,8 +123,7 @@ static void apply_term(const km_term *term, km_dtype dtype, void *const *slots, 
                        int count)
 {
     const void *x = slots[term->operands[0]];
-    const void *y =
-        slots[term->operands[term->operand_count > 1]]; /* x again, if it has only one */
+    const void *y = term->operand_count > 1 ? slots[term->operands[1]] : x;
     if (term->op == KM_CAST)
         cast(dtype, x, term->dtype, out, count);
     else if (term->op == KM_SELECT)

@@ -2,7 +2,6 @@
  * A radix-2 transform in doubles, so that quiet bins beside loud ones keep their digits. Any other
  * length becomes a convolution at a power of two (Bluestein's method).
  */
-
 #include "base/series.h"
 #include "cpu/jobs.h"
 
@@ -46,10 +45,10 @@ static void radix_2(const transform *plan, signal x)
     for (int half = 1; half < plan->padded; half *= 2) {
         const double *cosine = plan->twiddles.real + half, *sine = plan->twiddles.imaginary + half;
         for (int start = 0; start < plan->padded; start += 2 * half) {
-            double *restrict low_real = x.real + start, *restrict low_imaginary =
-                                                            x.imaginary + start;
-            double *restrict high_real = low_real + half, *restrict high_imaginary =
-                                                              low_imaginary + half;
+            double *restrict low_real = x.real + start;
+            double *restrict low_imaginary = x.imaginary + start;
+            double *restrict high_real = low_real + half;
+            double *restrict high_imaginary = low_imaginary + half;
             for (int i = 0; i < half; i++) {
                 double real = high_real[i] * cosine[i] - high_imaginary[i] * sine[i];
                 double imaginary = high_real[i] * sine[i] + high_imaginary[i] * cosine[i];

@@ -32,10 +32,8 @@ static void run_update_slice(km_job *job)
     for (int axis = 0; axis < km_rank(x); axis++) {
         int64_t start = start_at(job, 2 + axis);
         int last = km_dim(x, axis) - km_dim(patch, axis);
-        nest.offsets[0] += (start < 0      ? 0
-                            : start > last ? last
-                                           : (int)start) *
-                           nest.strides[0][axis];
+        int inside = start < 0 ? 0 : start > last ? last : (int)start;
+        nest.offsets[0] += inside * nest.strides[0][axis];
     }
     km_simplify_nest(&nest);
     km_copy_value(x, job->outputs[0]);

@@ -35,7 +35,7 @@ void km_copy_value(const km_value *from, km_value *to);
 /* The position that `index` names along an axis of `length`. Fails if there is none. */
 int km_checked_index(int64_t index, int length, bool wraps);
 
-/* Applies a term that no vector kernel computes.  With one operand, it ignores `y`. */
+/* Applies a term that no vector kernel computes. With one operand, it ignores `y`. */
 typedef struct {
     void (*apply)(const km_term *term, const float *x, const float *y, float *out, int count);
 } km_math_library;

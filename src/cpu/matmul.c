@@ -93,11 +93,15 @@ typedef struct {
     int count;
 } entries;
 
+/* Also zeroes the output, which the entries are added to. */
 static entries checked_entries(const km_job *job, int rows, int width)
 {
     km_value *const *inputs = job->inputs + job->step->input_count - 3;
-    entries given = {inputs[0]->data, inputs[1]->data,
-                     km_min(*(int *)inputs[2]->data, km_count(inputs[1]))};
+    entries given = {
+        .coordinates = inputs[0]->data,
+        .values = inputs[1]->data,
+        .count = km_min(*(int *)inputs[2]->data, km_count(inputs[1])),
+    };
     for (const int *at = given.coordinates; at < given.coordinates + 2 * (ptrdiff_t)given.count;
          at += 2)
         if (at[0] < 0 || at[0] >= rows || at[1] < 0 || at[1] >= width)

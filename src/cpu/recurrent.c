@@ -1,5 +1,6 @@
 /* The time loop of SimpleRNN, LSTM and GRU. The inputs were projected beforehand, all at once. */
 #include "cpu/jobs.h"
+#include "cpu/kernels/elementwise.h"
 #include "cpu/kernels/gates.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/statics.h"
@@ -48,6 +49,11 @@ static void prepare_recurrence(km_program *p, km_job *job)
     km_reserve_scratch(job, scratch_floats);
 }
 
+static void add(const float *a, const float *b, float *out, int count)
+{
+    km_combine_floats(KM_ADD, a, b, out, count);
+}
+
 static void activate(const km_activation *activation, float *values, int count)
 {
     km_activate_floats(activation, values, values, count);
@@ -61,28 +67,28 @@ static void advance(const recurrence *r, float *gates, const float *input, float
     float *second = gates + units;
     float *third = second + units;
     if (r->direction.cell == KM_SIMPLE_RNN) {
-        km_add_floats(gates, input, hidden, units);
+        add(gates, input, hidden, units);
         activate(&r->direction.activation, hidden, units);
     } else if (r->direction.cell == KM_LSTM && r->direction.activation.kind == KM_TANH &&
                r->direction.gate_activation.kind == KM_SIGMOID) {
         km_advance_lstm(gates, input, hidden, carry, units);
     } else if (r->direction.cell == KM_LSTM) {
-        km_add_floats(gates, input, gates, r->width);
+        add(gates, input, gates, r->width);
         activate(&r->direction.gate_activation, gates, 2 * units);
         activate(&r->direction.activation, third, units);
         activate(&r->direction.gate_activation, third + units, units);
         km_sum_of_products(gates, third, second, carry, carry, units);
         km_activate_floats(&r->direction.activation, carry, third, units);
-        km_multiply_add(third + units, third, NULL, hidden, units);
+        km_combine_floats(KM_MULTIPLY, third + units, third, hidden, units);
     } else {
         if (r->direction.cell == KM_GRU_RESET_AFTER) {
             if (r->inputs[KM_RECURRENT_BIAS])
-                km_add_floats(gates, r->inputs[KM_RECURRENT_BIAS]->data, gates, r->width);
-            km_add_floats(gates, input, gates, 2 * units);
+                add(gates, r->inputs[KM_RECURRENT_BIAS]->data, gates, r->width);
+            add(gates, input, gates, 2 * units);
             activate(&r->direction.gate_activation, gates, 2 * units);
             km_multiply_add(second, third, input + 2 * (size_t)units, third, units);
         } else {
-            km_add_floats(third, input + 2 * (size_t)units, third, units);
+            add(third, input + 2 * (size_t)units, third, units);
         }
         activate(&r->direction.activation, third, units);
         km_interpolate(gates, third, hidden, units);
@@ -97,9 +103,10 @@ static void reset_first(const recurrence *r, float *gates, const float *inputs, 
     float *reset = gates + (size_t)r->task_rows * r->width;
     for (size_t row = 0; row < rows; row++) {
         float *own = gates + row * r->width;
-        km_add_floats(own, inputs + row * r->steps * r->width, own, 2 * r->units);
+        add(own, inputs + row * r->steps * r->width, own, 2 * r->units);
         activate(&r->direction.gate_activation, own, 2 * r->units);
-        km_multiply_add(own + units, hidden + row * units, NULL, reset + row * units, r->units);
+        km_combine_floats(KM_MULTIPLY, own + units, hidden + row * units, reset + row * units,
+                          r->units);
     }
     km_product product =
         km_plain_product(r->units, r->candidate_kernel, r->units, gates + 2 * units, r->width);
@@ -109,7 +116,7 @@ static void reset_first(const recurrence *r, float *gates, const float *inputs, 
 static void copy_or_zero(float *to, const float *from, size_t count)
 {
     if (from)
-        km_add_floats(from, NULL, to, (int)count);
+        km_copy_floats(from, to, (int)count);
     else
         memset(to, 0, count * sizeof(float));
 }

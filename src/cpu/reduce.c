@@ -5,7 +5,6 @@
 /* The reduced axes, seen as the middle of [outer, size, inner]. */
 typedef struct {
     km_reduction kind;
-
     int outer, size, inner, parts;
 } reduction;
 

@@ -5,7 +5,6 @@
 enum { BATCH, HEIGHT, WIDTH, CHANNELS };
 
 typedef struct {
-
     const km_span *rows, *columns;
 } all_spans;
 

@@ -1,6 +1,8 @@
 /* Random numbers and state. A state that is used where it lies is not copied. */
 #include "cpu/jobs.h"
 
+#include <string.h>
+
 static void run_random(km_job *job)
 {
     const km_drawing *drawing = job->attributes;
@@ -15,18 +17,25 @@ static void run_random(km_job *job)
 static void prepare_state(km_program *p, km_job *job)
 {
     (void)p;
-    km_weight *state = *(km_weight *const *)job->attributes;
-    *(km_value *)job->prepared =
-        (km_value){.dtype = state->dtype, .shape = state->shape, .data = km_weight_storage(state)};
+    job->prepared = km_weight_storage(*(km_weight *const *)job->attributes);
 }
 
-static void read_state(km_job *job) { km_copy_value(job->prepared, job->outputs[0]); }
-static void write_state(km_job *job) { km_copy_value(job->inputs[0], job->prepared); }
+static void read_state(km_job *job)
+{
+    km_value *value = job->outputs[0];
+    if (value->data != job->prepared) memcpy(value->data, job->prepared, km_bytes(value));
+}
+
+static void write_state(km_job *job)
+{
+    const km_value *value = job->inputs[0];
+    if (value->data != job->prepared) memcpy(job->prepared, value->data, km_bytes(value));
+}
 
 static const km_cpu_primitive PRIMITIVES[] = {
     {KM_RANDOM, run_random},
-    {KM_READ_STATE, read_state, prepare_state, sizeof(km_value)},
-    {KM_WRITE_STATE, write_state, prepare_state, sizeof(km_value)},
+    {KM_READ_STATE, read_state, prepare_state},
+    {KM_WRITE_STATE, write_state, prepare_state},
     {0},
 };
 const km_feature km_cpu_sources = {km_cpu_role, PRIMITIVES};

@@ -2,6 +2,7 @@
 
 #include "cpu/jobs.h"
 #include "cpu/kernels/gemm.h"
+#include "ir/build.h"
 
 #include <string.h>
 
@@ -42,18 +43,13 @@ static void forget_data(void *values)
     KM_EACH (km_value, value, *(km_list *)values) value->data = NULL;
 }
 
-static km_value *missing_input(km_step *step)
+/* Adds the inputs that have no data yet, and returns whether there were any. */
+static bool add_missing_inputs(km_arena *arena, km_list *pending, const km_step *step)
 {
-    for (int *at = &step->position; *at < step->input_count; ++*at)
-        if (step->inputs[*at] && !step->inputs[*at]->data) return step->inputs[*at];
-    return NULL;
-}
-
-/* A static step has no place in a plan, so its `position` is free to count its ready inputs. */
-static void await(km_arena *arena, km_list *pending, km_value *value)
-{
-    if (value->producer) value->producer->position = 0;
-    km_list_add(arena, pending, value);
+    int before = pending->count;
+    for (int i = 0; i < step->input_count; i++)
+        if (step->inputs[i] && !step->inputs[i]->data) km_list_add(arena, pending, step->inputs[i]);
+    return pending->count > before;
 }
 
 /* Gives `target` and what it needs their data until the caller's km_undo(). */
@@ -63,15 +59,11 @@ static void lend_data(km_value *target)
     km_list *lent = KM_NEW(arena, km_list);
     km_arena_on_free(arena, forget_data, lent);
     km_list pending = {0};
-    await(arena, &pending, target);
+    km_list_add(arena, &pending, target);
     while (pending.count) {
         km_value *value = pending.items[pending.count - 1];
         km_step *step = value->producer;
-        km_value *needed = value->data || !step ? NULL : missing_input(step);
-        if (needed) {
-            await(arena, &pending, needed);
-            continue;
-        }
+        if (!value->data && step && add_missing_inputs(arena, &pending, step)) continue;
         pending.count--;
         if (value->data) continue;
         if (step) {
@@ -115,7 +107,7 @@ static void fill(km_value *value, const km_form *form, void *out)
         return;
     }
     lend_data(value);
-    form->make(value->data, form->sizes, out);
+    form->make(form, value->data, out);
     km_undo();
 }
 
@@ -143,7 +135,7 @@ static void *copy_of(km_program *p, km_value *value, const km_form *form, uint64
     fill(value, form, (char *)copy + HEADER_BYTES);
     km_arena_on_free(p->arena, release_copy, copy);
     km_keep();
-    *copy = (shared_copy){*bucket, key, bytes, 1};
+    *copy = (shared_copy){.next = *bucket, .key = key, .bytes = bytes, .references = 1};
     *bucket = copy;
     return (char *)copy + HEADER_BYTES;
 }
@@ -153,17 +145,10 @@ const float *km_derived(km_program *p, km_value *value, const km_form *form, uin
     return copy_of(p, value, form, floats * sizeof(float));
 }
 
-static km_weight *weight_behind(const km_value *value)
-{
-    while (value->producer && value->producer->primitive == KM_VIEW)
-        value = value->producer->inputs[0];
-    return value->weight;
-}
-
 void km_resolve(km_program *p, km_value *value)
 {
     if (value->data) return;
-    km_weight *weight = weight_behind(value);
+    km_weight *weight = km_viewed(value)->weight;
     if (weight && !weight->packing.unpack) {
         value->data = km_weight_storage(weight);
         weight->in_use = true;
@@ -172,9 +157,9 @@ void km_resolve(km_program *p, km_value *value)
     }
 }
 
-static void pack(const float *plain, const int *sizes, float *out)
+static void pack(const km_form *form, const float *plain, float *out)
 {
-    km_pack(plain, sizes[1], 1, sizes[0], sizes[1], out);
+    km_pack(plain, form->columns, 1, form->rows, form->columns, out);
 }
 
 /* Going through a copy keeps the weight's block where it can: moving them all leaves holes. */
@@ -182,10 +167,10 @@ static void pack_weight(km_weight *weight, const km_form *form, uint64_t bytes)
 {
     float *plain = km_weight_storage(weight);
     float *other = km_allocate(bytes);
-    bool fits = form->sizes[1] % KM_PANEL == 0;
+    bool fits = form->columns % KM_PANEL == 0;
     if (fits) memcpy(other, plain, (size_t)bytes);
     weight->data = fits ? plain : other;
-    pack(fits ? other : plain, form->sizes, weight->data);
+    pack(form, fits ? other : plain, weight->data);
     km_free(fits ? other : plain);
 }
 
@@ -193,13 +178,13 @@ const float *km_packed_input(km_job *job, int input, int rows, int columns)
 {
     km_value *value = job->inputs[input];
     job->packed |= 1U << input;
-    km_form form = {pack, {rows, columns}};
+    km_form form = {.make = pack, .rows = rows, .columns = columns};
     uint64_t floats = km_packed_floats(rows, columns);
     /* A value that has data is being read as it lies. */
-    km_weight *weight = value->data ? NULL : weight_behind(value);
+    km_weight *weight = value->data ? NULL : km_viewed(value)->weight;
     if (weight && !weight->in_use && floats) {
         pack_weight(weight, &form, floats * sizeof(float));
-        weight->packing = (km_packing){km_unpack, rows, columns};
+        weight->packing = (km_packing){.unpack = km_unpack, .rows = rows, .columns = columns};
         weight->in_use = true;
     }
     if (weight && floats && weight->packing.columns == columns && weight->packing.rows == rows)

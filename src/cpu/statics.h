@@ -15,11 +15,14 @@ void km_evaluate(km_value *value, void *out);
 /* That input of the job as a packed matrix. A weight is packed in place where it can be. */
 const float *km_packed_input(km_job *job, int input, int rows, int columns);
 
-/* Another form of a value: `make` fills `floats` floats from the row-major ones. */
-typedef struct {
-    void (*make)(const float *plain, const int *sizes, float *out);
-    int sizes[4];
+/* Another layout of a matrix. Its bytes are hashed, so it must have no padding. */
+typedef struct km_form {
+    void (*make)(const struct km_form *form, const float *plain, float *out);
+    int rows, columns;
+    size_t block_side; /* of Winograd's output blocks */
 } km_form;
+
+/* The value in that form, which takes `floats` floats. */
 const float *km_derived(km_program *p, km_value *value, const km_form *form, uint64_t floats);
 
 /* Prepares and runs a step whose inputs have their data, giving it outputs in `arena`. */

@@ -15,7 +15,7 @@ enum {
 };
 
 struct km_winograd {
-    int n, positions;
+    int n, positions; /* the side of an output block, and the products that each block takes */
     int blocks_down, blocks_across, blocks;
     int tasks, task_blocks, threads;
     size_t input_row, product_row;           /* floats for a block at one position */
@@ -24,9 +24,9 @@ struct km_winograd {
     bool met_non_finite;
 };
 
-static void transform_weights(const float *plain, const int *sizes, float *out)
+static void transform_weights(const km_form *form, const float *plain, float *out)
 {
-    km_winograd_weights(sizes[0], plain, sizes[1], sizes[2], out);
+    km_winograd_weights((int)form->block_side, plain, form->rows, form->columns, out);
 }
 
 static bool is_plain_3(const km_window_axis *axis)
@@ -43,7 +43,6 @@ static bool is_plain_3x3(const km_sliding *s)
 static int choose_block(const km_sliding *s, double filters)
 {
     double channels = s->channels;
-
     if (channels < FEWEST_CHANNELS || filters < FEWEST_CHANNELS) return 0;
     double least = 9 * channels * filters * s->height.out * s->width.out;
     int best = 0;
@@ -95,7 +94,8 @@ uint64_t km_prepare_winograd(km_program *p, km_job *job)
     w->input_position = position_stride(w->input_row * w->task_blocks);
     w->product_position = position_stride(w->product_row * w->task_blocks);
 
-    km_form form = {transform_weights, {n, s->channels, filters}};
+    km_form form = {
+        .make = transform_weights, .rows = s->channels, .columns = filters, .block_side = n};
     w->weights = km_derived(p, job->inputs[KM_KERNEL], &form, weight_floats);
     job->packed |= 1U << KM_KERNEL;
     return (uint64_t)w->positions * (w->input_position + w->product_position);
@@ -111,8 +111,11 @@ static corner corner_of(const km_convolution *c, int block)
     const km_winograd *w = c->winograd;
     int band = block / w->blocks_across;
     int y = band % w->blocks_down * w->n;
-    return (corner){band / w->blocks_down * c->sliding->height.out + y, y,
-                    block % w->blocks_across * w->n};
+    return (corner){
+        .row = band / w->blocks_down * c->sliding->height.out + y,
+        .y = y,
+        .x = block % w->blocks_across * w->n,
+    };
 }
 
 static void transform_inputs(const km_job *job, int first, int count, float *inputs)
@@ -131,7 +134,12 @@ static void transform_inputs(const km_job *job, int first, int count, float *inp
             int row = line - lowest < 3 ? km_input_row(s, at.row + lowest, line - lowest) : -1;
             const float *pixels = job->inputs[KM_SOURCE]->data;
             if (row > 0) pixels += (size_t)row * across->in * s->channels;
-            runs[line] = (km_pixel_run){pixels, c->zeros, row < 0 ? 0 : across->in, s->channels};
+            runs[line] = (km_pixel_run){
+                .pixels = pixels,
+                .padding = c->zeros,
+                .count = row < 0 ? 0 : across->in,
+                .channels = s->channels,
+            };
         }
         const float *pixels[6 * 6];
         for (int line = 0; line < size; line++)

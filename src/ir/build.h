@@ -46,7 +46,8 @@ km_value *km_transpose(km_program *p, km_value *x, const int *order);
 km_value *km_slice(km_program *p, km_value *x, int axis, int begin, int size, int step);
 /* Splits `axis` into [windows, length], with every whole window, `step` apart. */
 km_value *km_windows(km_program *p, km_value *x, int axis, int length, int step, int dilation);
-km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int axis); /* dtypes */
+/* The parts all have one dtype. */
+km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int axis);
 km_value *km_pad(km_program *p, km_value *x, const int *before, const int *after, double value);
 
 /* indexing.c. A position is a value, so one plan serves them all. */
@@ -124,8 +125,7 @@ typedef struct {
 } km_spectrum;
 enum { KM_LONGEST_TRANSFORM = 1 << 24 };
 
-/* A Fourier transform of the last axis, which is cut or padded to suit. It gives `width` entries.
- */
+/* A Fourier transform of the last axis, which is cut or padded to suit, with `width` results. */
 km_spectrum km_fourier(km_program *p, km_spectrum x, km_transforming how, int width);
 
 /* recurrence.c */

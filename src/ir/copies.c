@@ -68,7 +68,7 @@ km_value *km_slice(km_program *p, km_value *x, int axis, int begin, int size, in
     selection.begins[axis] = begin;
     selection.steps[axis] = step;
     return km_keeping_rows(km_emit(p, KM_SLICE, &x, 1, KM_ATTRIBUTES(selection), x->dtype, shape),
-                           axis);
+                           axis > 0);
 }
 
 km_value *km_windows(km_program *p, km_value *x, int axis, int length, int step, int dilation)
@@ -86,13 +86,12 @@ km_value *km_windows(km_program *p, km_value *x, int axis, int length, int step,
     selection.steps[axis] = step;
     selection.steps[axis + 1] = dilation;
     return km_keeping_rows(km_emit(p, KM_WINDOWS, &x, 1, KM_ATTRIBUTES(selection), x->dtype, shape),
-                           axis);
+                           axis > 0);
 }
 
 km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int axis)
 {
     km_shape shape = parts[0]->shape;
-
     axis = km_axis(axis, shape.rank);
     if (count == 1) return parts[0];
     for (int i = 1; i < count; i++) {
@@ -108,7 +107,7 @@ km_value *km_concat_alike(km_program *p, km_value *const *parts, int count, int 
     }
     return km_keeping_rows(
         km_emit(p, KM_CONCATENATE, parts, count, KM_ATTRIBUTES(axis), parts[0]->dtype, shape),
-        axis);
+        axis > 0);
 }
 
 km_value *km_pad(km_program *p, km_value *x, const int *before, const int *after, double value)

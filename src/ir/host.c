@@ -7,8 +7,7 @@
 km_token km_token_at(const km_value *x, int index)
 {
     if (x->dtype != KM_STRING) return (km_token){(const char *)x->data + (size_t)index * 8, 8};
-    const km_string *text = ((const km_string *const *)x->data)[index];
-    return (km_token){text->bytes, text->length};
+    return km_token_of(((const km_string *const *)x->data)[index]);
 }
 
 int64_t km_token_integer(km_token token)

@@ -254,7 +254,6 @@ static void print_step(printer *out, const km_step *step)
     km_list names = km_origin_names(text->arena, step);
     for (int i = 0; i < names.count; i++)
         km_text_format(text, i ? ", %q" : "  # %q", names.items[i]);
-
     km_text_format(text, "\n");
 }
 

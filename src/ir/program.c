@@ -73,7 +73,7 @@ km_value *km_step_output(km_step *step, km_dtype dtype, km_shape shape)
 {
     km_value *value = km_new_value(step->program, dtype, &shape);
     value->producer = step;
-    /* A list is full when its count is a power of two. */
+    /* The room doubles, so it is full when the count is a power of two. */
     int count = step->output_count;
     if (!(count & (count - 1))) {
         km_value **outputs = KM_ARRAY(step->program->arena, km_value *, count ? 2 * count : 1);

@@ -22,18 +22,18 @@ typedef struct km_value {
     km_shape shape;
     void *data; /* row-major; valid for a constant, and for any value while the CPU uses it */
 
-    km_step *producer; /* NULL for inputs, constants and weights */
-    km_weight *weight; /* set when this reads a weight */
-    bool is_constant;  /* known while lowering */
-    bool is_partial;   /* symbolic only: integers in `data`, some of them KM_UNKNOWN_ELEMENT */
-    bool is_static;    /* depends on constants and weights alone, so is computed once */
-    uint64_t fingerprint;
+    km_step *producer;    /* NULL for inputs, constants and weights */
+    km_weight *weight;    /* set when this reads a weight */
+    bool is_constant;     /* known while lowering */
+    bool is_partial;      /* symbolic only: integers in `data`, some of them KM_UNKNOWN_ELEMENT */
+    bool is_static;       /* depends on constants and weights alone, so is computed once */
+    uint64_t fingerprint; /* see km_fingerprint(); for a weight, its version when it was read */
 
     /* What the passes find. */
-    int readers, last_use;
-    km_buffer *buffer;      /* where it lies, unless it is static */
-    km_buffer *destination; /* where it must end up, if that is outside the program */
-    int64_t rows_per_sample;
+    int readers, last_use;   /* `last_use` is the position of a step */
+    km_buffer *buffer;       /* where it lies, unless it is static */
+    km_buffer *destination;  /* where it must end up, if that is outside the program */
+    int64_t rows_per_sample; /* along axis 0; 0 unless it depends on the batch */
 } km_value;
 
 /* Stands for an unknown size in a partial value. */

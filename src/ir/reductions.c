@@ -6,7 +6,7 @@ km_value *km_reduce_range(km_program *p, km_value *x, km_reducing how)
     km_shape shape = x->shape;
     for (int axis = how.from; axis < how.to; axis++) shape.dims[axis] = 1;
     return km_keeping_rows(km_emit(p, KM_REDUCE, &x, 1, KM_ATTRIBUTES(how), x->dtype, shape),
-                           how.from);
+                           how.from > 0);
 }
 
 km_value *km_standardize_from(km_program *p, km_value *x, int first, float epsilon)
@@ -14,7 +14,7 @@ km_value *km_standardize_from(km_program *p, km_value *x, int first, float epsil
     int columns = km_shape_product(&x->shape, first, km_rank(x));
     x = km_emit_with_epilogue(p, KM_STANDARDIZE, x, NULL, KM_ATTRIBUTES(epsilon), &x->shape,
                               columns);
-    return km_keeping_rows(x, first);
+    return km_keeping_rows(x, first > 0);
 }
 
 km_value *km_softmax_rows(km_program *p, km_value *x)
@@ -26,11 +26,11 @@ km_value *km_softmax_rows(km_program *p, km_value *x)
 km_value *km_scan(km_program *p, km_value *x, km_scanning how)
 {
     return km_keeping_rows(km_emit(p, KM_SCAN, &x, 1, KM_ATTRIBUTES(how), x->dtype, x->shape),
-                           km_axis(-1, km_rank(x)));
+                           km_axis(-1, km_rank(x)) > 0);
 }
 
 static km_value *find_positions(km_program *p, km_primitive primitive, km_value *x, int count,
-                                int is_descending)
+                                int is_largest_first)
 {
     km_shape shape = x->shape;
     int axis = km_axis(-1, shape.rank);
@@ -38,7 +38,7 @@ static km_value *find_positions(km_program *p, km_primitive primitive, km_value 
         km_fail(KM_BAD_CONFIG, "cannot take the first %d of %d entries", count, shape.dims[axis]);
     shape.dims[axis] = count;
     return km_keeping_rows(
-        km_emit(p, primitive, &x, 1, KM_ATTRIBUTES(is_descending), KM_INT32, shape), axis);
+        km_emit(p, primitive, &x, 1, KM_ATTRIBUTES(is_largest_first), KM_INT32, shape), axis > 0);
 }
 
 km_value *km_argmax(km_program *p, km_value *x, bool is_largest)

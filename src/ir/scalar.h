@@ -98,6 +98,7 @@ typedef enum {
 
 static inline bool km_is_activation(km_scalar_op op) { return op <= KM_ROUND; }
 static inline bool km_gives_bools(km_scalar_op op) { return op >= KM_EQUAL && op <= KM_OR; }
+/* `dtype` is that of its result. */
 static inline bool km_can_fail(km_scalar_op op, km_dtype dtype)
 {
     return op >= KM_FLOOR_DIVIDE && dtype != KM_FLOAT32;

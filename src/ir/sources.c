@@ -29,7 +29,7 @@ km_value *km_typed_scalar(km_program *p, km_dtype dtype, double value)
     km_value *scalar = km_blank_constant(p, dtype, KM_SCALAR);
     if (dtype == KM_FLOAT32) {
         *(float *)scalar->data = (float)value;
-    } else if (dtype < KM_STRING) {
+    } else if (km_is_real(dtype)) {
         int64_t integer = value >= 0x1p63   ? INT64_MAX
                           : value > -0x1p63 ? (int64_t)value
                                             : INT64_MIN;
@@ -87,7 +87,7 @@ km_value *km_shape_of(km_program *p, const km_value *x)
 
 int64_t km_known_integer(const km_value *value, int index)
 {
-    bool is_known = (value->is_constant || value->is_partial) && value->dtype < KM_STRING;
+    bool is_known = (value->is_constant || value->is_partial) && km_is_real(value->dtype);
     if (!is_known || index < 0 || index >= km_count(value)) return KM_UNKNOWN_ELEMENT;
     return km_load_integer(value->dtype, value->data, index);
 }

@@ -44,14 +44,12 @@ static bool read_stage(const km_step *step, int side, stage *found)
     return term->op == KM_ADD && km_count(operand) == count;
 }
 
-/* The step with an epilogue that made `value` for one reader alone, seen through views. */
-static km_step *sole_producer(const km_value *value)
+/* The step with an epilogue that made `value` for one reader alone, perhaps through a view. */
+static km_step *sole_producer(km_value *value)
 {
-    for (; value->readers == 1 && value->producer; value = value->producer->inputs[0]) {
-        km_step *step = value->producer;
-        if (step->primitive != KM_VIEW) return step->flags & KM_HAS_EPILOGUE ? step : NULL;
-    }
-    return NULL;
+    const km_value *made = km_viewed(value);
+    km_step *step = value->readers == 1 && made->readers == 1 ? made->producer : NULL;
+    return step && step->flags & KM_HAS_EPILOGUE ? step : NULL;
 }
 
 static km_value *combine(km_program *p, km_scalar_op op, km_value *a, km_value *b)
@@ -62,7 +60,6 @@ static km_value *combine(km_program *p, km_scalar_op op, km_value *a, km_value *
 static bool take_vector(km_program *p, km_step *host, const stage *next)
 {
     km_value **inputs = host->inputs;
-
     int length = km_count(next->operand);
     if (host->columns % length) return false;
     for (int slot = KM_SCALE; slot <= KM_BIAS; slot++) {
@@ -102,8 +99,7 @@ static km_step *merge_backwards(km_program *p, km_step *step)
     for (int side = 0; side < 2 && step->primitive == KM_ELEMENTWISE; side++) {
         km_step *host = read_stage(step, side, &next) ? sole_producer(next.source) : NULL;
         if (!host || !take_stage(p, host, &next)) continue;
-        for (km_step *view = next.source->producer; view != host; view = view->inputs[0]->producer)
-            km_note_fused(host, view);
+        if (next.source->producer != host) km_note_fused(host, next.source->producer);
         km_note_fused(host, step);
         host->outputs[0] = step->outputs[0];
         host->outputs[0]->producer = host;
@@ -148,11 +144,11 @@ void km_fuse_epilogues(km_program *p)
             step->input_count && step->inputs[0] ? step->inputs[0]->producer : NULL;
         if (pad && pad->primitive == KM_PAD && absorb_padding(step, pad)) km_note_fused(step, pad);
         km_step *host = merge_backwards(p, step);
-
         step = host ? host : step;
         step->position = at;
         p->steps.items[at] = step;
     }
+    /* A step that took over another is listed twice, and runs in the later place. */
     int kept = 0;
     for (int at = 0; at < count; at++) {
         km_step *step = p->steps.items[at];

@@ -14,12 +14,12 @@ static void reset_readers(km_value **values, int count)
 /* A static step is computed on demand instead. In a symbolic program it may depend on the batch. */
 static bool is_needed(const km_step *step)
 {
-    bool is_needed = step->flags & KM_HAS_EFFECT;
+    bool is_used = step->flags & KM_HAS_EFFECT;
     for (int i = 0; i < step->output_count; i++) {
         const km_value *output = step->outputs[i];
-        is_needed |= output->readers && (!output->is_static || step->program->is_symbolic);
+        is_used |= output->readers && (!output->is_static || step->program->is_symbolic);
     }
-    return is_needed;
+    return is_used;
 }
 
 void km_prune(km_program *p)

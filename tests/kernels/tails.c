@@ -49,7 +49,13 @@ static void expect(const char *kernel, int size, float found, double wanted)
 static km_epilogue some_epilogue(int columns, int count)
 {
     size_t padded = km_packed_floats(1, columns);
-    return (km_epilogue){output(padded), output(padded), count ? input(count) : NULL, -1.5F, 2};
+    return (km_epilogue){
+        .scale = output(padded),
+        .bias = output(padded),
+        .residual = count ? input(count) : NULL,
+        .low = -1.5F,
+        .high = 2,
+    };
 }
 
 static double finished(const km_epilogue *epilogue, double sum, int column, int at)
@@ -69,13 +75,8 @@ static void check_product(int rows, int depth, int columns)
     km_unpack(packed, depth, columns, unpacked);
     for (int at = 0; at < depth * columns; at++) expect("unpack", columns, unpacked[at], right[at]);
 
-    km_product product = {1,
-                          depth,
-                          packed,
-                          columns,
-                          output(rows * columns),
-                          columns,
-                          some_epilogue(columns, rows * columns)};
+    km_product product = km_plain_product(depth, packed, columns, output(rows * columns), columns);
+    product.epilogue = some_epilogue(columns, rows * columns);
     km_multiply_rows(&product, left, depth, rows);
     for (int at = 0; at < rows * columns; at++) {
         double sum = 0;
@@ -94,12 +95,21 @@ static void check_windows(int width, int stride, int pixels, int channels)
     const float *image = input(LINES * count * channels);
     const float *weights = input(LINES * width * channels);
     const float *table[LINES * PITCH];
-    for (int line = 0; line < LINES; line++)
-        km_point_at_pixels(&(km_pixel_run){image + line * count * channels, image, count, channels},
-                           0, 1, PITCH, table + line * PITCH);
+    km_pixel_run run = {.pixels = image, .padding = image, .count = count, .channels = channels};
+    for (int line = 0; line < LINES; line++, run.pixels += count * channels)
+        km_point_at_pixels(&run, 0, 1, PITCH, table + line * PITCH);
     float *results[] = {output(pixels * channels), output(pixels * channels),
                         output(pixels * channels)};
-    km_window_row row = {table, LINES, PITCH, width, stride, pixels, channels, results[0]};
+    km_window_row row = {
+        .table = table,
+        .lines = LINES,
+        .pitch = PITCH,
+        .width = width,
+        .stride = stride,
+        .pixels = pixels,
+        .channels = channels,
+        .out = results[0],
+    };
     km_epilogue epilogue = some_epilogue(channels, 0);
     km_depthwise_row(&row, weights, &epilogue);
     for (int is_max = 0; is_max < 2; is_max++) {
@@ -138,15 +148,20 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
     for (int i = 0; i < size * size; i++) pixels[i] = image + i * channels;
     km_winograd_weights(n, kernel, channels, filters, weights);
     km_winograd_input(n, pixels, channels, inputs, input_row);
-    for (int i = 0; i < size * size; i++)
-        km_multiply_rows(&(km_product){1, channels, weights + i * channels * product_row,
-                                       product_row, products + i * product_row, product_row,
-                                       km_plain_epilogue()},
-                         inputs + i * input_row, input_row, 1);
+    for (int i = 0; i < size * size; i++) {
+        km_product product = km_plain_product(channels, weights + i * channels * product_row,
+                                              product_row, products + i * product_row, product_row);
+        km_multiply_rows(&product, inputs + i * input_row, input_row, 1);
+    }
     int count = rows * columns * filters;
-    km_winograd_block block = {output(count), columns * filters,
-                               rows,          columns,
-                               filters,       some_epilogue(filters, channels % 2 ? count : 0)};
+    km_winograd_block block = {
+        .out = output(count),
+        .row_stride = columns * filters,
+        .rows = rows,
+        .columns = columns,
+        .filters = filters,
+        .epilogue = some_epilogue(filters, channels % 2 ? count : 0),
+    };
     expect("winograd is finite", filters, km_winograd_output(n, products, product_row, &block), 1);
     for (int at = 0; at < count; at++) {
         int corner = at / filters / columns * size + at / filters % columns;
@@ -163,28 +178,29 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
 
 static double activated(km_scalar_op kind, double x)
 {
-    double hard = fmin(fmax(x / 6 + 0.5, 0), 1);
-    double values[] = {x,
-                       fmin(fmax(x, 0.25), 0.5),
-                       x < 0 ? x / 4 : x,
-                       (x < 0 ? expm1(x) / 4 : x) / 2,
-                       fmin(fmax(x / 4 + 0.5, 0), 1),
-                       x * hard,
-                       1 / (1 + exp(-x)),
-                       x / (1 + exp(-x)),
-                       tanh(x),
-                       x * erfc(-x / sqrt(2)) / 2,
-                       x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
-                       log1p(exp(x)),
-                       x / (1 + fabs(x)),
-                       exp(x),
-                       log(x),
-                       fabs(x),
-                       sqrt(x),
-                       1 / sqrt(x),
-                       floor(x),
-                       ceil(x),
-                       rint(x)};
+    double values[] = {
+        [KM_IDENTITY] = x,
+        [KM_CLAMP] = fmin(fmax(x, 0.25), 0.5),
+        [KM_LEAKY_RELU] = x < 0 ? x / 4 : x,
+        [KM_ELU] = (x < 0 ? expm1(x) / 4 : x) / 2,
+        [KM_HARD_SIGMOID] = fmin(fmax(x / 4 + 0.5, 0), 1),
+        [KM_HARD_SWISH] = x * fmin(fmax(x / 6 + 0.5, 0), 1),
+        [KM_SIGMOID] = 1 / (1 + exp(-x)),
+        [KM_SWISH] = x / (1 + exp(-x)),
+        [KM_TANH] = tanh(x),
+        [KM_GELU] = x * erfc(-x / sqrt(2)) / 2,
+        [KM_GELU_TANH] = x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2,
+        [KM_SOFTPLUS] = log1p(exp(x)),
+        [KM_SOFTSIGN] = x / (1 + fabs(x)),
+        [KM_EXP] = exp(x),
+        [KM_LOG] = log(x),
+        [KM_ABS] = fabs(x),
+        [KM_SQRT] = sqrt(x),
+        [KM_RSQRT] = 1 / sqrt(x),
+        [KM_FLOOR] = floor(x),
+        [KM_CEIL] = ceil(x),
+        [KM_ROUND] = rint(x),
+    };
     return values[kind];
 }
 
@@ -287,6 +303,8 @@ static void check_elementwise(int count)
     for (int i = 0; i < count; i++) expect("sum of products", count, out[i], a[i] * (b[i] + a[i]));
     km_multiply_add(a, b, b, out, count);
     for (int i = 0; i < count; i++) expect("multiply and add", count, out[i], (a[i] + 1) * b[i]);
+    km_copy_floats(a, out, count);
+    for (int i = 0; i < count; i++) expect("copy floats", count, out[i], a[i]);
     km_floats_from_bytes((unsigned char *)a, out, count);
     for (int i = 0; i < count; i++) expect("bytes", count, out[i], ((unsigned char *)a)[i]);
     free_blocks();

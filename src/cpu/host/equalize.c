@@ -103,7 +103,7 @@ static void equalize(const plane *image, float *curves, float *out)
     }
 }
 
-static void run_clahe(km_job *job)
+static void run_equalize(km_job *job)
 {
     const km_equalizing *options = job->attributes;
     const int *dims = job->inputs[0]->shape.dims;
@@ -120,7 +120,7 @@ static void run_clahe(km_job *job)
     }
 }
 
-static void prepare_clahe(km_program *p, km_job *job)
+static void prepare_equalize(km_program *p, km_job *job)
 {
     (void)p;
     const int *grid = ((const km_equalizing *)job->attributes)->grid;
@@ -128,7 +128,7 @@ static void prepare_clahe(km_program *p, km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_EQUALIZE, run_clahe, prepare_clahe},
+    {KM_EQUALIZE, run_equalize, prepare_equalize},
     {0},
 };
 const km_feature km_cpu_equalize = {km_cpu_role, PRIMITIVES};

@@ -17,7 +17,7 @@ static uint64_t hash_token(const km_hasher *hasher, km_token token, km_dtype dty
                              : km_farmhash(token.bytes, token.length);
 }
 
-static void run_bucket(km_job *job)
+static void run_hash(km_job *job)
 {
     const km_hashing *how = job->attributes;
     const km_value *x = job->inputs[0];
@@ -66,7 +66,7 @@ static const km_vocabulary *vocabulary_of(const km_job *job)
     return *(const km_vocabulary *const *)job->attributes;
 }
 
-static void run_lookup(km_job *job)
+static void run_look_up(km_job *job)
 {
     int64_t *indices = job->outputs[0]->data;
     for (int i = 0, count = km_count(job->inputs[0]); i < count; i++)
@@ -80,7 +80,7 @@ static const km_string *token_at_index(const km_vocabulary *v, int64_t index)
                                                       : v->unknown;
 }
 
-static void run_inverse(km_job *job)
+static void run_look_up_tokens(km_job *job)
 {
     const int64_t *indices = job->inputs[0]->data;
     km_value *y = job->outputs[0];
@@ -94,10 +94,10 @@ static void run_inverse(km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_HASH, run_bucket},
+    {KM_HASH, run_hash},
     {KM_CROSS, run_cross},
-    {KM_LOOK_UP, run_lookup},
-    {KM_LOOK_UP_TOKENS, run_inverse},
+    {KM_LOOK_UP, run_look_up},
+    {KM_LOOK_UP_TOKENS, run_look_up_tokens},
     {0},
 };
 const km_feature km_cpu_tokens = {km_cpu_role, PRIMITIVES};

@@ -11,7 +11,7 @@ km_words km_words_for(km_job *job, const km_value *texts, int width)
     }
     int starts_bytes = km_size((most + 1) * (int64_t)sizeof(uint32_t));
     char *room = km_job_string(job, km_size(starts_bytes + 2 * most))->bytes;
-    return (km_words){room + starts_bytes, (uint32_t *)room, 0};
+    return (km_words){.bytes = room + starts_bytes, .starts = (uint32_t *)room};
 }
 
 static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }

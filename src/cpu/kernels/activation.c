@@ -71,7 +71,6 @@ KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
 KERNEL gelu(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
-
     km_floats spread = KM_PINNED(0.2316419F);
     km_floats to_power = KM_PINNED(-KM_LOG2_E / 2);
     km_floats terms[] = {
@@ -83,7 +82,7 @@ KERNEL gelu(const float *in, float *out, size_t count)
         km_floats tail = terms[4];
         KM_UNROLL for (int i = 3; i >= 0; i--) tail = km_madd(tail, t, terms[i]);
         tail *= t * km_exp2_negative(&k, x * x * to_power);
-        x *km_blend((km_ints)x >> 31, tail, k.one - tail);
+        km_blend((km_ints)x >> 31, tail, k.one - tail) * x;
     }))
 }
 
@@ -103,7 +102,7 @@ KERNEL exponential(const float *in, float *out, size_t count)
         km_floats t = km_at_most(km_at_least(x * to_power, k.lowest), k.highest);
         km_power power = km_split_power(&k, t);
         km_floats root = power.whole * km_madd(power.fraction, power.slope, k.one);
-        root *root;
+        (root * root);
     }))
 }
 
@@ -138,10 +137,10 @@ KM_INLINE km_floats log_of(km_floats x)
     return km_blend((x > 0) & (x < __builtin_inff()), y, special);
 }
 
-KERNEL logarithm(const float *in, float *out, size_t count){MAP(log_of(x))}
+KERNEL logarithm(const float *in, float *out, size_t count) { MAP(log_of(x)); }
 
-KERNEL
-    without_exponentials(const km_activation *activation, const float *in, float *out, size_t count)
+KERNEL without_exponentials(const km_activation *activation, const float *in, float *out,
+                            size_t count)
 {
     km_floats a = km_splat(activation->a);
     km_floats b = km_splat(activation->b);

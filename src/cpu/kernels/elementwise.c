@@ -2,37 +2,40 @@
 
 #include "cpu/kernels/simd.h"
 
-/* Stores `expression` of the vectors `a` and `b`, until less than `vectors` of them are left. */
-#define COMBINE(vectors, expression)                                                               \
-    for (; count >= 4 * (vectors);                                                                 \
-         count -= 4 * (vectors), x += 4 * (vectors), y += 4 * (vectors), out += 4 * (vectors)) {   \
-        KM_UNROLL for (int at = 0; at < 4 * (vectors); at += 4)                                    \
+/* Stores `expression` of the vectors `a` and `b`, four at a time, while there are that many. */
+#define COMBINE_FOURS(expression)                                                                  \
+    for (; count >= 16; count -= 16, x += 16, y += 16, out += 16) {                                \
+        KM_UNROLL for (int at = 0; at < 16; at += 4)                                               \
         {                                                                                          \
             km_floats a = km_load_vector(x + at), b = km_load_vector(y + at);                      \
             km_store_vector(out + at, expression);                                                 \
         }                                                                                          \
     }
 
-KM_INLINE km_floats combine(km_scalar_op op, km_floats a, km_floats b)
-{
-    switch (op) {
-    case KM_ADD: return a + b;
-    case KM_SUBTRACT: return a - b;
-    case KM_MULTIPLY: return a * b;
-    case KM_DIVIDE: return a / b;
-    case KM_MAXIMUM: return km_larger(a, b);
-    default: return km_smaller(a, b);
+/* The same one at a time. The last, which may be partial, is left in `last`. */
+#define COMBINE_REST(expression)                                                                   \
+    for (;; count -= 4, x += 4, y += 4, out += 4) {                                                \
+        km_floats a = km_load_vector(x), b = km_load_vector(y);                                    \
+        last = (expression);                                                                       \
+        if (count <= 4) break;                                                                     \
+        km_store_vector(out, last);                                                                \
     }
-}
 
 void km_combine_floats(km_scalar_op op, const float *x, const float *y, float *out, int count)
 {
-    if (op == KM_ADD) COMBINE(4, a + b)
-    if (op == KM_MULTIPLY) COMBINE(4, a * b)
-    if (op == KM_SUBTRACT) COMBINE(2, a - b)
-    for (int at = 0; at < count; at += 4)
-        km_store_some(out + at, combine(op, km_load_vector(x + at), km_load_vector(y + at)),
-                      count - at);
+    if (op == KM_ADD) COMBINE_FOURS(a + b)
+    if (op == KM_MULTIPLY) COMBINE_FOURS(a * b)
+    if (!count) return;
+    km_floats last;
+    switch (op) {
+    case KM_ADD: COMBINE_REST(a + b) break;
+    case KM_SUBTRACT: COMBINE_REST(a - b) break;
+    case KM_MULTIPLY: COMBINE_REST(a * b) break;
+    case KM_DIVIDE: COMBINE_REST(a / b) break;
+    case KM_MAXIMUM: COMBINE_REST(km_larger(a, b)) break;
+    default: COMBINE_REST(km_smaller(a, b))
+    }
+    km_store_some(out, last, count);
 }
 
 void km_compare_floats(km_scalar_op op, const float *x, const float *y, bool *out, int count)

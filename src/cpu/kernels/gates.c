@@ -18,7 +18,7 @@ void km_multiply_add(const float *a, const float *b, const float *c, float *out,
 {
     for (int at = 0; at < count; at += 4) {
         km_floats product = km_load_vector(a + at) * km_load_vector(b + at);
-        km_store_some(out + at, c ? product + km_load_vector(c + at) : product, count - at);
+        km_store_some(out + at, product + km_load_vector(c + at), count - at);
     }
 }
 
@@ -33,12 +33,10 @@ void km_interpolate(const float *keep, const float *candidate, float *state, int
     }
 }
 
-void km_add_floats(const float *a, const float *b, float *out, int count)
+void km_copy_floats(const float *from, float *to, int count)
 {
     for (int at = 0; at < count; at += 4)
-        km_store_some(out + at,
-                      b ? km_load_vector(a + at) + km_load_vector(b + at) : km_load_vector(a + at),
-                      count - at);
+        km_store_some(to + at, km_load_vector(from + at), count - at);
 }
 
 /* tanh(x) / (1 + 2^power), with one division for both. */

@@ -22,13 +22,14 @@ typedef struct {
 KM_INLINE km_exp_table km_load_exp_table(void)
 {
     /* Adding `rounder` leaves the nearest integer, plus the exponent's bias, in the low bits. */
-    return (km_exp_table){KM_PINNED(1.0F),
-                          KM_PINNED(0x1.8p23F + 127),
-                          KM_PINNED(-127.0F),
-                          KM_PINNED(128.0F),
-                          {KM_PINNED(0.693147123F), KM_PINNED(0.240223527F),
-                           KM_PINNED(0.0555052385F), KM_PINNED(0.00966620445F),
-                           KM_PINNED(0.00133240048F)}};
+    return (km_exp_table){
+        .one = KM_PINNED(1.0F),
+        .rounder = KM_PINNED(0x1.8p23F + 127),
+        .lowest = KM_PINNED(-127.0F),
+        .highest = KM_PINNED(128.0F),
+        .terms = {KM_PINNED(0.693147123F), KM_PINNED(0.240223527F), KM_PINNED(0.0555052385F),
+                  KM_PINNED(0.00966620445F), KM_PINNED(0.00133240048F)},
+    };
 }
 
 /*

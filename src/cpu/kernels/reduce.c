@@ -7,7 +7,8 @@ enum { RUN_PART = 1024, COLUMN_PART = 32 };
 
 static float neutral(km_reduction kind)
 {
-    static const float VALUES[] = {0, 0, -__builtin_inff(), __builtin_inff(), 1};
+    static const float VALUES[] = {
+        [KM_MAX] = -__builtin_inff(), [KM_MIN] = __builtin_inff(), [KM_PRODUCT] = 1};
     return VALUES[kind];
 }
 

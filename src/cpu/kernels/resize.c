@@ -26,11 +26,6 @@ KM_INLINE void mix_run(km_span span, const float *in, int length, float *out)
     if (at < length) km_store_some(out + at, mix(&span, from + at, length), length - at);
 }
 
-void km_mix_rows(const km_span *span, const float *rows, int length, float *out)
-{
-    mix_run(*span, rows, length, out);
-}
-
 void km_mix_pixels(const km_span *spans, int width, int channels, const float *row, float *out)
 {
     for (int x = 0; x < width; x++) mix_run(spans[x], row, channels, out + (size_t)x * channels);

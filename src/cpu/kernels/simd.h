@@ -42,7 +42,6 @@ KM_INLINE km_floats km_splat(float value) { return (km_floats)wasm_f32x4_splat(v
 KM_INLINE km_floats km_root(km_floats v) { return (km_floats)wasm_f32x4_sqrt((v128_t)v); }
 KM_INLINE km_floats km_floor(km_floats v) { return (km_floats)wasm_f32x4_floor((v128_t)v); }
 KM_INLINE km_floats km_nearest(km_floats v) { return (km_floats)wasm_f32x4_nearest((v128_t)v); }
-KM_INLINE int km_mask_bits(km_ints mask) { return (int)wasm_i32x4_bitmask((v128_t)mask); }
 
 /* One instruction on x86, unlike min and max. A NaN in `v` stays; one in `bound` is ignored. */
 KM_INLINE km_floats km_at_least(km_floats v, km_floats bound)
@@ -63,10 +62,6 @@ KM_INLINE void km_store_vector(float *to, km_floats v) { *(km_floats *)to = v; }
 KM_INLINE km_floats km_root(km_floats v) { return KM_EACH_LANE(__builtin_sqrtf, v); }
 KM_INLINE km_floats km_floor(km_floats v) { return KM_EACH_LANE(__builtin_floorf, v); }
 KM_INLINE km_floats km_nearest(km_floats v) { return KM_EACH_LANE(__builtin_rintf, v); }
-KM_INLINE int km_mask_bits(km_ints mask)
-{
-    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
-}
 KM_INLINE km_floats km_at_least(km_floats v, km_floats bound)
 {
     return km_blend(v < bound, bound, v);

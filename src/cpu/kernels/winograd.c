@@ -69,11 +69,13 @@ typedef struct {
 
 KM_INLINE factors load_factors(void)
 {
-    return (factors){{KM_PINNED(NEAR), KM_PINNED(NEAR * NEAR), KM_PINNED(NEAR * NEAR * NEAR)},
-                     {KM_PINNED(FAR), KM_PINNED(FAR * FAR), KM_PINNED(FAR * FAR * FAR)},
-                     KM_PINNED(-NEAR * NEAR),
-                     KM_PINNED(-FAR * FAR),
-                     KM_PINNED(-NEAR * NEAR - FAR * FAR)};
+    return (factors){
+        .near = {KM_PINNED(NEAR), KM_PINNED(NEAR * NEAR), KM_PINNED(NEAR * NEAR * NEAR)},
+        .far = {KM_PINNED(FAR), KM_PINNED(FAR * FAR), KM_PINNED(FAR * FAR * FAR)},
+        .less_near = KM_PINNED(-NEAR * NEAR),
+        .less_far = KM_PINNED(-FAR * FAR),
+        .less_both = KM_PINNED(-NEAR * NEAR - FAR * FAR),
+    };
 }
 
 KM_INLINE void spread_inputs(const int n, const factors *k, const km_floats *d, km_floats *v)
