@@ -40,9 +40,21 @@ static km_value *log_softmax(km_program *p, km_value *x)
 
 static km_value *sparsemax(km_program *p, km_value *x) { return km_sparsemax(p, x, -1); }
 static km_value *glu(km_program *p, km_value *x) { return km_glu(p, x, -1); }
-static km_value *soft_shrink(km_program *p, km_value *x) { return km_soft_shrink(p, x, 0.5F); }
-static km_value *hard_shrink(km_program *p, km_value *x) { return km_hard_shrink(p, x, 0.5F); }
-static km_value *square_plus(km_program *p, km_value *x) { return km_square_plus(p, x, 4); }
+
+static km_value *soft_shrink(km_program *p, km_value *x)
+{
+    return km_soft_shrink(p, x, km_scalar(p, 0.5F));
+}
+
+static km_value *hard_shrink(km_program *p, km_value *x)
+{
+    return km_hard_shrink(p, x, km_scalar(p, 0.5F));
+}
+
+static km_value *square_plus(km_program *p, km_value *x)
+{
+    return km_square_plus(p, x, km_scalar(p, 4));
+}
 
 static const km_named_activation RARE[] = {
     {"log_softmax log_softmax_v2", .compose = log_softmax},

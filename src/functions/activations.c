@@ -65,12 +65,12 @@ static km_value *tanh_shrink(km_fn *f) { return km_tanh_shrink(f->p, input(f)); 
 
 static km_value *soft_shrink(km_fn *f)
 {
-    return km_soft_shrink(f->p, input(f), (float)km_fn_number(f, "threshold"));
+    return km_soft_shrink(f->p, input(f), km_fn_floats(f, "threshold"));
 }
 
 static km_value *hard_shrink(km_fn *f)
 {
-    return km_hard_shrink(f->p, input(f), (float)km_fn_number(f, "threshold"));
+    return km_hard_shrink(f->p, input(f), km_fn_floats(f, "threshold"));
 }
 
 static km_value *threshold(km_fn *f)
@@ -81,7 +81,7 @@ static km_value *threshold(km_fn *f)
 
 static km_value *square_plus(km_fn *f)
 {
-    return km_square_plus(f->p, input(f), (float)km_fn_number(f, "b"));
+    return km_square_plus(f->p, input(f), km_fn_floats(f, "b"));
 }
 
 static km_value *sparse_plus(km_fn *f) { return km_sparse_plus(f->p, input(f)); }

@@ -58,7 +58,7 @@ static km_value *convert_image(km_fn *f)
 
 static const km_function FUNCTIONS[] = {
     {"ops.cast ops.array tf.cast K.cast", "x dtype", cast},
-    {"raw.Cast", "x DstT|dtype  ~SrcT !Truncate", cast},
+    {"raw.Cast", "x DstT|dtype ~SrcT !Truncate", cast},
     {"ops.convert_to_tensor", "x dtype !sparse !ragged", cast},
     {"tf.convert_to_tensor", "value dtype !dtype_hint", cast},
     {"K.cast_to_floatx v1.to_float", "x #dtype=float32", cast},

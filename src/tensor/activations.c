@@ -85,27 +85,26 @@ km_value *km_tanh_shrink(km_program *p, km_value *x)
 }
 
 /* NaN is not past the limit, so both shrinks give 0 for it. */
-static km_value *is_past(km_program *p, km_value *x, float limit)
+static km_value *is_past(km_program *p, km_value *x, km_value *limit)
 {
-    return km_with_number(p, KM_GREATER, km_unary(p, KM_ABS, x), limit);
+    return km_binary(p, KM_GREATER, km_unary(p, KM_ABS, x), limit);
 }
 
-km_value *km_soft_shrink(km_program *p, km_value *x, float limit)
+km_value *km_soft_shrink(km_program *p, km_value *x, km_value *limit)
 {
-    km_value *is_above = km_with_number(p, KM_GREATER, x, limit);
-    km_value *shrunk =
-        km_select(p, is_above, km_affine(p, x, 1, -limit), km_affine(p, x, 1, limit));
+    km_value *is_above = km_binary(p, KM_GREATER, x, limit);
+    km_value *shrunk = km_select(p, is_above, km_subtract(p, x, limit), km_add(p, x, limit));
     return km_or_zero(p, is_past(p, x, limit), shrunk);
 }
 
-km_value *km_hard_shrink(km_program *p, km_value *x, float limit)
+km_value *km_hard_shrink(km_program *p, km_value *x, km_value *limit)
 {
     return km_or_zero(p, is_past(p, x, limit), x);
 }
 
-km_value *km_square_plus(km_program *p, km_value *x, float b)
+km_value *km_square_plus(km_program *p, km_value *x, km_value *b)
 {
-    km_value *root = km_unary(p, KM_SQRT, km_affine(p, km_multiply(p, x, x), 1, b));
+    km_value *root = km_unary(p, KM_SQRT, km_add(p, km_multiply(p, x, x), b));
     return km_affine(p, km_add(p, x, root), 0.5F, 0);
 }
 

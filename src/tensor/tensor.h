@@ -117,9 +117,9 @@ km_value *km_mish(km_program *p, km_value *x);
 km_value *km_celu(km_program *p, km_value *x, float alpha);
 km_value *km_log_sigmoid(km_program *p, km_value *x);
 km_value *km_tanh_shrink(km_program *p, km_value *x);
-km_value *km_soft_shrink(km_program *p, km_value *x, float limit);
-km_value *km_hard_shrink(km_program *p, km_value *x, float limit);
-km_value *km_square_plus(km_program *p, km_value *x, float b);
+km_value *km_soft_shrink(km_program *p, km_value *x, km_value *limit);
+km_value *km_hard_shrink(km_program *p, km_value *x, km_value *limit);
+km_value *km_square_plus(km_program *p, km_value *x, km_value *b);
 km_value *km_sparse_plus(km_program *p, km_value *x);
 
 /* dropout.c */

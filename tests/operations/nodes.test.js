@@ -26,6 +26,21 @@ test("TensorFlow's == takes its second operand as `other`", async () => {
   assert.deepEqual((await run(node, ROW)).data, [0, 0, 1]);
 });
 
+test('a raw op takes its attributes by position, in the order of its definition', async () => {
+  const cast = (...rest) =>
+    keras3(tfOp('raw_ops.Cast'), { args: [X, 'int32', 'float32', ...rest] });
+  assert.equal((await run(cast(false), ROW)).dtype, 'int32');
+  await assertRefused(cast(true), /Truncate/);
+});
+
+test("an activation's parameter may be a tensor", async () => {
+  const apply = async (name, parameter) =>
+    (await run(keras3(kerasOp(name), { args: [X, parameter] }), ROW)).data;
+  assert.deepEqual(await apply('HardShrink', [2, 1, 3]), [0, -2, 0]);
+  assert.deepEqual(await apply('SoftShrink', [2, 1, 0.5]), [0, -1, 2.5]);
+  assert.deepEqual(await apply('Squareplus', [3, 5, 16]), [1.5, 0.5, 4]);
+});
+
 test('a number that a narrow integer type cannot hold keeps its value', async () => {
   const node = keras3(kerasOp('TrueDivide'), { dtype: 'uint8', args: [X, 256] });
   assert.deepEqual((await run(node, [[0, 64, 128]])).data, [0, 0.25, 0.5]);

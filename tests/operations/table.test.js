@@ -17,7 +17,7 @@ test('each parameter is well formed, and has names of its own', () => {
   for (const [[name], parameters] of rows) {
     assert(parameters.length <= 16, name);
     for (const parameter of parameters) {
-      assert.match(parameter, /^[*~!#]?(\w+(\|\w+)*)?([=?][-\w.]+)?$/, name);
+      assert.match(parameter, /^[*~!#]?\w+(\|\w+)*([=?][-\w.]+)?$/, name);
     }
     const read = parameters.filter((parameter) => !/^[~!]/.test(parameter));
     const names = read.flatMap((parameter) => parameter.split(/[=?]/)[0].match(/\w+/g) ?? []);
