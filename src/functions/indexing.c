@@ -1,6 +1,8 @@
 /* Python's subscripts, and the functions that slice. */
 #include "functions/function.h"
 
+#include <math.h>
+
 enum { START, STOP, STEP };
 enum { MAX_KEYS = 31 }; /* as many as a mask has bits */
 
@@ -22,25 +24,56 @@ static int64_t clamped(int bound, int length, int step)
     return at < lowest ? lowest : at > length + lowest ? length + lowest : at;
 }
 
-/* The same for a bound that only running can tell, with a step of 1. */
-static km_value *clamped_position(km_fn *f, const km_arg *bound, int length, int fallback)
+/* The same for a bound that only running can tell. */
+static km_value *clamped_position(km_fn *f, const km_arg *bound, int fallback, int length, int step)
 {
     km_program *p = f->p;
-    if (bound->kind == KM_ARG_NONE) return km_typed_scalar(p, KM_INT32, fallback);
+    if (bound->kind == KM_ARG_NONE)
+        return km_typed_scalar(p, KM_INT32, (double)clamped(fallback, length, step));
+    int lowest = step < 0 ? -1 : 0;
     km_value *at = km_fn_position(f, KM_SECOND, bound);
     at = km_select(p, km_with_number(p, KM_LESS, at, 0), km_with_number(p, KM_ADD, at, length), at);
-    return km_with_number(p, KM_MINIMUM, km_with_number(p, KM_MAXIMUM, at, 0), length);
+    at = km_with_number(p, KM_MAXIMUM, at, lowest);
+    return km_with_number(p, KM_MINIMUM, at, length + lowest);
 }
 
-/* Only the size needs a plan of its own, so a window that moves keeps one. */
+/* What a missing start and a missing stop stand for. */
+static int default_start(int step) { return step > 0 ? 0 : INT32_MAX; }
+static int default_stop(int step) { return step > 0 ? INT32_MAX : -INT32_MAX; }
+
+/* The size of a window such as `i:i + 2` while the axis holds all of it; 0 for any other slice. */
+static int window_size(const km_arg *from, const km_arg *to, int step)
+{
+    if (from->kind != KM_ARG_TENSOR || to->kind != KM_ARG_TENSOR) return 0;
+    double size = ceil(km_fixed_distance(from->value, to->value) / step);
+    return size > 0 && size <= INT32_MAX ? (int)size : 0;
+}
+
+/*
+ * Only the size needs a plan of its own, so a window that moves keeps one. A branch or a loop has
+ * a single plan, so there a window that an end of the axis cuts short is moved outside it, to fail.
+ */
 static km_value *take_moving_slice(km_fn *f, km_value *x, int axis, const km_arg *from,
-                                   const km_arg *to)
+                                   const km_arg *to, int step)
 {
     km_program *p = f->p;
     int length = km_dim(x, axis);
-    km_value *start = clamped_position(f, from, length, 0);
-    km_value *span = km_subtract(p, clamped_position(f, to, length, length), start);
-    return km_slice_at(p, x, axis, start, km_data_size(p, km_with_number(p, KM_MAXIMUM, span, 0)));
+    km_value *start = clamped_position(f, from, default_start(step), length, step);
+    km_value *stop = clamped_position(f, to, default_stop(step), length, step);
+    /* Dividing the negated span rounds the count up. */
+    km_value *count = km_with_number(p, KM_FLOOR_DIVIDE, km_subtract(p, start, stop), step);
+    count = km_with_number(p, KM_MAXIMUM, km_with_number(p, KM_MULTIPLY, count, -1), 0);
+
+    int size = p == p->root ? 0 : window_size(from, to, step);
+    if (size) {
+        km_value *is_whole = km_with_number(p, KM_EQUAL, count, size);
+        start = km_select(p, is_whole, start, km_typed_scalar(p, KM_INT32, length));
+    } else {
+        size = km_data_size(p, count);
+    }
+    if (step == 1) return km_slice_at(p, x, axis, start, size);
+    km_value *offsets = km_with_number(p, KM_MULTIPLY, km_iota(p, size), step);
+    return km_gather(p, x, km_add(p, start, offsets), axis, false);
 }
 
 static km_value *take_slice(km_fn *f, km_value *x, int axis, const km_arg *slice)
@@ -49,12 +82,11 @@ static km_value *take_slice(km_fn *f, km_value *x, int axis, const km_arg *slice
     const km_arg *stride = slice_part(f, slice, STEP);
     int step = stride->kind == KM_ARG_NONE ? 1 : km_fn_element(f, KM_SECOND, stride);
     if (step == 0) km_fn_refuse(f, KM_SECOND, "steps that are not zero");
-    if (step == 1 && !f->p->is_symbolic && km_depends_on_run(slice))
-        return take_moving_slice(f, x, axis, from, to);
-    int first = step > 0 ? 0 : INT32_MAX, last = step > 0 ? INT32_MAX : -INT32_MAX;
-    int start = from->kind == KM_ARG_NONE ? first : km_fn_element(f, KM_SECOND, from);
-    int stop = to->kind == KM_ARG_NONE ? last : km_fn_element(f, KM_SECOND, to);
-    if (start == first && stop == last && step == 1) return x;
+    if (!f->p->is_symbolic && km_depends_on_run(slice))
+        return take_moving_slice(f, x, axis, from, to, step);
+    int start = from->kind == KM_ARG_NONE ? default_start(step) : km_fn_element(f, KM_SECOND, from);
+    int stop = to->kind == KM_ARG_NONE ? default_stop(step) : km_fn_element(f, KM_SECOND, to);
+    if (start == 0 && stop == default_stop(step) && step == 1) return x;
 
     int length = km_dim(x, axis);
     if (length == KM_UNKNOWN || start == KM_UNKNOWN_ELEMENT || stop == KM_UNKNOWN_ELEMENT ||

@@ -220,8 +220,9 @@ static int tensor_element(km_program *p, km_value *x, int index)
     int64_t known = km_known_integer(x, index);
     if (known != KM_UNKNOWN_ELEMENT) return saturated((double)known);
     if (p->is_symbolic) return KM_UNKNOWN_ELEMENT;
-    km_value *entry = km_slice(p, km_flattened(p, x), 0, index, 1, 1);
-    return km_data_size(p, km_reshape(p, km_cast(p, entry, KM_INT32), KM_SCALAR));
+    km_value *element = km_element_at(p, x, index);
+    if (element->is_constant) return saturated((double)km_known_integer(element, 0));
+    return km_data_size(p, km_cast(p, element, KM_INT32));
 }
 
 int km_fn_element(km_fn *f, const char *name, const km_arg *arg)
@@ -348,8 +349,7 @@ const km_arg *km_fn_entries(km_fn *f, const char *name, int *count)
     if (given->kind != KM_ARG_TENSOR || *count < 0 || *count > MAX_ENTRIES)
         km_fn_refuse(f, name, "a short list of known length");
     km_arg *entries = km_list_arg(f->p, *count).items;
-    km_value *vector = km_flattened(f->p, given->value);
     for (int i = 0; i < *count; i++)
-        entries[i] = km_tensor_arg(km_squeeze(f->p, km_slice(f->p, vector, 0, i, 1, 1), 0));
+        entries[i] = km_tensor_arg(km_element_at(f->p, given->value, i));
     return entries;
 }

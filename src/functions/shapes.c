@@ -18,9 +18,8 @@ static km_value *shape_tuple(km_fn *f)
     for (int axis = 0; axis < km_rank(x); axis++) {
         int size = km_dim(x, axis);
         f->result.items[axis] = km_integer_arg(size);
-        if (size != KM_UNKNOWN) continue;
-        km_value *entry = km_slice(f->p, km_shape_of(f->p, x), 0, axis, 1, 1);
-        f->result.items[axis] = km_tensor_arg(km_squeeze(f->p, entry, 0));
+        if (size == KM_UNKNOWN)
+            f->result.items[axis] = km_tensor_arg(km_element_at(f->p, km_shape_of(f->p, x), axis));
     }
     return NULL;
 }

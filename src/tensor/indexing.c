@@ -32,13 +32,65 @@ km_value *km_take_along(km_program *p, km_value *x, km_value *indices, int axis)
 km_value *km_slice_at(km_program *p, km_value *x, int axis, km_value *start, int size)
 {
     int64_t known = km_known_integer(start, 0);
-    if (known >= 0 && known <= INT32_MAX) return km_slice(p, x, axis, (int)known, size, 1);
+    if (known != KM_UNKNOWN_ELEMENT) return km_slice(p, x, axis, km_size(known), size, 1);
     km_value *starts[KM_MAX_RANK];
     km_shape shape = x->shape;
     shape.dims[axis] = size;
     for (int at = 0; at < shape.rank; at++)
         starts[at] = at == axis ? start : km_typed_scalar(p, KM_INT32, 0);
     return km_dynamic_slice(p, x, starts, shape);
+}
+
+km_value *km_element_at(km_program *p, km_value *x, int index)
+{
+    while (km_rank(x) == 1 && x->producer && x->producer->primitive == KM_CONCATENATE) {
+        km_value **part = x->producer->inputs;
+        for (; index >= km_count(*part); part++) index -= km_count(*part);
+        x = *part;
+    }
+    return km_reshape(p, km_slice(p, km_flattened(p, x), 0, index, 1, 1), KM_SCALAR);
+}
+
+/* base * scale + offset */
+typedef struct {
+    const km_value *base;
+    double scale, offset;
+} linear_form;
+
+/* Moves the base back over a step that reshapes or casts it, or applies a constant to it. */
+static bool step_back(linear_form *form)
+{
+    const km_step *step = form->base->producer;
+    if (!step || (step->primitive != KM_VIEW && step->primitive != KM_ELEMENTWISE)) return false;
+    const km_expression *expression = step->attributes;
+    if (step->primitive == KM_VIEW || expression->terms[0].op == KM_CAST) {
+        form->base = step->inputs[0];
+        return true;
+    }
+    km_scalar_op op = expression->terms[0].op;
+    if (op != KM_ADD && op != KM_SUBTRACT && op != KM_MULTIPLY) return false;
+    int constant_at = op != KM_SUBTRACT && step->inputs[0]->is_constant ? 0 : 1;
+    if (!step->inputs[constant_at]->is_constant) return false;
+    double number = (double)km_known_integer(step->inputs[constant_at], 0);
+    if (op == KM_MULTIPLY)
+        form->scale *= number;
+    else
+        form->offset += form->scale * (op == KM_ADD ? number : -number);
+    form->base = step->inputs[1 - constant_at];
+    return true;
+}
+
+static linear_form linear_form_of(const km_value *x)
+{
+    linear_form form = {.base = x, .scale = 1};
+    while (step_back(&form)) continue;
+    return form;
+}
+
+double km_fixed_distance(const km_value *from, const km_value *to)
+{
+    linear_form start = linear_form_of(from), stop = linear_form_of(to);
+    return start.base == stop.base && start.scale == stop.scale ? stop.offset - start.offset : 0;
 }
 
 /* The count of these depends on data. */

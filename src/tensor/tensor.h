@@ -66,6 +66,13 @@ km_value *km_take_along(km_program *p, km_value *x, km_value *indices, int axis)
 km_value *km_slice_from(km_program *p, km_value *x, int axis, int begin, int size);
 /* `size` entries from the integer scalar `start`, which may depend on data. */
 km_value *km_slice_at(km_program *p, km_value *x, int axis, km_value *start, int size);
+/* A scalar. If `x` was joined from parts, it is the part itself, so a constant stays one. */
+km_value *km_element_at(km_program *p, km_value *x, int index);
+/*
+ * `to - from`, where both are computed from one scalar so that it cancels, as in 2 * i and
+ * 2 * (i + 1); otherwise 0. It ignores rounding and overflow, so the caller checks it when it runs.
+ */
+double km_fixed_distance(const km_value *from, const km_value *to);
 km_value *km_keep_where(km_program *p, km_value *x, km_value *mask, int axis);
 km_value *km_positions_where(km_program *p, km_value *mask); /* int32 [count, rank] */
 
