@@ -210,7 +210,7 @@ export class Builder {
     const { after, ...options } = isOptions(args.at(-1)) ? args.pop() : {};
     if (typeof name !== 'string') badArgument("An op needs its name first, as in op('add', a, b).");
     const config = this.#namedConfig(name, withSnakeKeys(options));
-    const layer = this.#owner.call('km_builder_operation', { name, config }) >>> 0;
+    const layer = this.#owner.call('km_builder_operation', { name: snakeCase(name), config }) >>> 0;
     return this.#call(layer, args, { after });
   }
 

@@ -260,3 +260,27 @@ test('failing each allocation of a build leaks nothing, and the step can be trie
   for (const each of [g, model, cut]) each.dispose();
   assert.ok(liveBytes(witness) <= before);
 });
+
+test('an op is saved under the module and class that Keras gives it', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [2, 2, 3] });
+  const expected = [
+    ['add', [1], 'numpy.Add'],
+    ['copy', [], 'numpy.Copy'],
+    ['array', [{ dtype: 'int32' }], 'numpy.Array'],
+    ['isin', [[1, 2]], 'numpy.IsIn'],
+    ['stopGradient', [], 'core.StopGradient'],
+    ['cast', [{ dtype: 'int32' }], 'core.Cast'],
+    ['top_k', [{ k: 1 }], 'math.TopK'],
+    ['rfft', [], 'math.RFFT'],
+    ['swish', [], 'nn.Silu'],
+    ['hardSwish', [], 'nn.HardSilu'],
+    ['rms_normalization', [], 'nn.RMSNorm'],
+    ['image.rgbToHsv', [], 'image.RGBToHSV'],
+  ];
+  for (const [name, args, path] of expected) {
+    const model = g.model({ inputs: x, outputs: g.op(name, x, ...args) });
+    const { module, class_name } = model.getConfig().layers.at(-1);
+    assert.equal(`${module}.${class_name}`, `keras.src.ops.${path}`, name);
+  }
+});

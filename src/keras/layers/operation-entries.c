@@ -1,11 +1,13 @@
 #include "keras/layers/operation-entries.h"
 
-#include "functions/function.h"
-
 #include <string.h>
+#include <strings.h>
 
-/* The classes that are not in keras.src.ops.numpy, by module. */
-static km_word_pairs MODULES = {
+/* Every other class is in keras.src.ops.numpy, and is its function's name in camel case. */
+static const struct {
+    const char *module, *classes;
+} LISTED[] = {
+    {"numpy", "IsIn SearchSorted"},
     {"nn", "Relu Relu6 Sigmoid SparseSigmoid Softplus Softsign SoftShrink SparsePlus Silu "
            "Squareplus LogSigmoid LeakyRelu HardSigmoid HardSilu Elu Selu Gelu Celu Glu TanhShrink "
            "HardTanh HardShrink Threshold Softmax LogSoftmax Sparsemax MaxPool AveragePool Conv "
@@ -20,6 +22,16 @@ static km_word_pairs MODULES = {
     {"image", "RGBToGrayscale RGBToHSV Resize ExtractPatches PadImages CropImages"},
 };
 
+/* The functions whose class has another name. */
+static km_word_pairs OTHER_NAMES = {
+    {"swish", "Silu"},
+    {"hard_swish", "HardSilu"},
+    {"batch_normalization", "BatchNorm"},
+    {"layer_normalization", "LayerNorm"},
+    {"rms_normalization", "RMSNorm"},
+    {0},
+};
+
 static char *camel_case(km_arena *arena, const char *name)
 {
     char *camel = km_arena_string(arena, name), *end = camel;
@@ -31,20 +43,28 @@ static char *camel_case(km_arena *arena, const char *name)
     return camel;
 }
 
+/* The one of the space-separated `words` that is `word` but for case, or NULL. */
+static const char *find_in_any_case(km_arena *arena, const char *words, const char *word)
+{
+    for (const char *at = words; *at; at += *at == ' ') {
+        size_t length = strcspn(at, " ");
+        if (length == strlen(word) && strncasecmp(at, word, length) == 0)
+            return km_arena_copy(arena, at, length);
+        at += length;
+    }
+    return NULL;
+}
+
 cJSON *km_operation_entry(km_arena *arena, const char *name, cJSON *config)
 {
-    const char *dot = strrchr(name, '.'), *module = "numpy";
-    const char *class_name = camel_case(arena, dot ? dot + 1 : name);
-    /* Keras's own spelling of a class, such as RMSNorm, is found through the function it names. */
-    const km_function *row = km_find_function_of_class(class_name).row;
-    for (int i = 0; row && i < KM_LENGTH(MODULES); i++) {
-        for (const char *at = MODULES[i][1]; *at; at += *at == ' ') {
-            const char *listed = km_arena_copy(arena, at, strcspn(at, " "));
-            at += strlen(listed);
-            if (km_find_function_of_class(listed).row != row) continue;
-            module = MODULES[i][0];
-            class_name = listed;
-        }
+    const char *dot = strrchr(name, '.'), *function = dot ? dot + 1 : name;
+    const char *module = "numpy", *class_name = km_translate(OTHER_NAMES, function);
+    if (!class_name) class_name = camel_case(arena, function);
+    for (int i = 0; i < KM_LENGTH(LISTED); i++) {
+        const char *listed = find_in_any_case(arena, LISTED[i].classes, class_name);
+        if (!listed) continue;
+        module = LISTED[i].module;
+        class_name = listed;
     }
     cJSON *entry = km_json_new(arena, cJSON_Object);
     km_json_set_text(arena, entry, "module", km_format(arena, "keras.src.ops.%s", module));

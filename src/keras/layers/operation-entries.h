@@ -3,5 +3,5 @@
 
 #include "base/json.h"
 
-/* The layer entry for the function `name`, as "top_k", "topK" or "image.resize". */
+/* The layer entry for the function `name`, as "top_k" or "image.resize". */
 cJSON *km_operation_entry(km_arena *arena, const char *name, cJSON *config);
