@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { loadModel } from 'kerasm';
 import { assertClose, CASES, readCase } from '../support/cases.js';
+import { modelConfig } from '../support/configs.js';
 import { contentsOf, only } from '../support/modules.js';
 
 const caseNames = readdirSync(CASES, { recursive: true })
@@ -32,26 +33,60 @@ test('the core module holds the layers that most models bring', async () => {
   for (const name of wanted) assert(held.includes(name), name);
 });
 
+/** Each way of using a model, from the model and its inputs to something to compare. */
+const USES = {
+  training: (model, x) => model.predict(x, { training: true }),
+  masks: (model, x) => model.computeMask(x),
+  losses: (model, x) => model.computeLosses(x),
+  subModel: (model, x) => model.subModel({ outputs: model.layers.at(-1) }).predict(x),
+  toJSON: (model) => model.toJSON(),
+  summary: (model) => model.summary(),
+};
+
+function outcome(use, ...args) {
+  try {
+    return use(...args);
+  } catch (error) {
+    assert.equal(error.name, 'KerasmError', error.stack);
+    return `${error.code}: ${error.message}`;
+  }
+}
+
 // The loader can only change modules while it loads.
-test('whatever the core module loads, it can also predict and train with', async () => {
-  const wasm = only('core');
+test('whatever the core module loads, it runs in every way that the full one does', async () => {
+  const [core, full] = [only('core'), only('full')];
   let ran = 0;
   for (const name of caseNames) {
     const { paths, runs, tolerance, training } = readCase(name);
-    const model = await loadModel(paths[0], { wasm }).catch((error) => {
+    const model = await loadModel(paths[0], { wasm: core }).catch((error) => {
       assert.match(error.message, /gave nothing for kerasm-full/, name);
     });
     if (!model) continue;
-    assertClose(model.predict(runs[0].inputs, { training }), runs[0].outputs, tolerance, name);
-    try {
-      model.predict(runs[0].inputs, { training: true });
-    } catch (error) {
-      assert.equal(error.code, 'unsupported', `${name}: ${error.message}`);
+    const twin = await loadModel(paths[0], { wasm: full });
+    const [{ inputs, outputs }] = runs;
+    for (const each of [model, twin]) {
+      assertClose(each.predict(inputs, { training }), outputs, tolerance, name);
+    }
+    for (const [way, use] of Object.entries(USES)) {
+      assert.deepEqual(outcome(use, model, inputs), outcome(use, twin, inputs), `${name}: ${way}`);
     }
     model.dispose();
+    twin.dispose();
     ran++;
   }
   assert(ran > 50, `only ${ran} cases ran`);
+});
+
+test('the core module saves the version of a layer that it cannot upgrade', async () => {
+  const json = modelConfig({
+    shape: [1],
+    through: [['Activation', { activation: 'hard_sigmoid' }]],
+  });
+  json.keras_version = '3.15.0';
+  json.config.layers[1].keras_version = '2.15.0';
+  const wasm = only('core');
+  const copy = await loadModel((await loadModel(json, { wasm })).toJSON(), { wasm });
+  assert.equal(copy.predict([[1]]).data[0], Math.fround(0.7)); // Keras 3's slope gives 2/3
 });
 
 test('the full module alone runs every case', async () => {

@@ -222,13 +222,15 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     km_dialect own = layer->dialect;
     cJSON *entry = saved_entry(arena, layer);
     if (outer.major) km_json_remove(entry, "keras_version");
-    if (!w->for_keras && (own.major != outer.major || own.minor != outer.minor))
-        km_json_set_text(arena, entry, "keras_version",
-                         km_format(arena, own.minor < 0 ? "%d.x" : "%d.%d", own.major, own.minor));
-    /* Only a built model mixes versions, and a module that builds has the upgrader. */
+    /* An entry that no upgrade brings into line says its version, or it would change meaning. */
+    bool is_apart =
+        w->for_keras ? own.major != w->major : own.major != outer.major || own.minor != outer.minor;
     const km_upgrader *upgrader = km_find_part(km_upgrader_role);
     if (upgrader && w->for_keras && own.major < w->major)
         entry = upgrader->upgrade(arena, layer, calls);
+    else if (is_apart)
+        km_json_set_text(arena, entry, "keras_version",
+                         km_format(arena, own.minor < 0 ? "%d.x" : "%d.%d", own.major, own.minor));
     if (w->for_keras) km_json_remove(entry, "custom_key");
     if (km_holds_branches(layer)) {
         cJSON *config = object_without(arena, layer->config, "");
@@ -236,7 +238,6 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
             km_json_set(config, child->attribute, write_entry(w, child, own, NULL));
         km_json_set(entry, "config", config);
     }
-
     if (layer->graph)
         km_json_set(entry, "config",
                     (layer->graph->is_sequential ? write_sequential : write_functional)(w, layer));
