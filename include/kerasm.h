@@ -62,8 +62,7 @@ typedef enum {
     KM_LIMIT,         /* past a limit that docs/limits.md states */
     KM_OUT_OF_MEMORY, /* past `max_memory`, or the host has no more */
     KM_HOST_FAILED,   /* a host callback failed; the host holds the cause */
-    KM_NEEDS_FEATURE, /* this module lacks the feature that the message names; a larger one has it
-                       */
+    KM_NEEDS_FEATURE, /* only a larger module has the feature that the message names */
     KM_NEEDS_SIZE     /* lowering reached a size that depends on data; never leaves the library */
 } km_status;
 
@@ -95,7 +94,7 @@ typedef enum {
 
 typedef struct {
     uint32_t length;
-    char bytes[];
+    char bytes[]; /* `length` of them, and then a NUL */
 } km_string;
 
 enum { KM_MAX_RANK = 8 };
@@ -269,8 +268,9 @@ char *km_graph_path(km_model *model, const char *request);
 /* Takes {outputs, sources, allowed}. Without `allowed`, any input may be needed. */
 char *km_graph_subgraph(km_model *model, const char *request);
 
-/* 0 if only running can tell, 1 for false, 2 for true, 3 for a constant that is no predicate. */
-int km_tensor_truth(km_model *model, km_tensor *tensor);
+/* What a tensor says as a predicate, before anything runs. */
+typedef enum { KM_NOT_YET_KNOWN, KM_FALSE, KM_TRUE, KM_NO_PREDICATE } km_truth;
+km_truth km_tensor_truth(km_model *model, km_tensor *tensor);
 
 /* [{id, kind, part, name}] for each branch or loop around it, innermost first. */
 char *km_node_scopes(km_model *model, km_node *node);

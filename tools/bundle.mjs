@@ -150,7 +150,6 @@ await Promise.all([
       ...lazy.map((path) => [flatName(path), path]),
     ]),
   }),
-
   build({
     ...COMMON,
     plugins,

@@ -9,7 +9,7 @@
  */
 
 /**
- * The names of `km_dtype` , in its order.
+ * The names of `km_dtype`, in its order.
  * @type {Dtype[]}
  */
 export const DTYPES = [

@@ -1,4 +1,4 @@
-/** The codes of `km_status` , in its order. */
+/** The codes of `km_status`, in its order. */
 export const STATUS_CODES = /** @type {const} */ ([
   'ok',
   'bad-file',

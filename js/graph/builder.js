@@ -387,7 +387,7 @@ export async function createBuilder(options) {
     const handle = engine.call('km_builder_new', maxMemory < 2 ** 53 ? maxMemory : 0, hostId, seed);
     return new Builder(new Owner(engine, handle));
   } catch (error) {
-    releaseCustomObjects(engine, hostId);
+    releaseCustomObjects(hostId);
     throw error;
   } finally {
     engine.release();

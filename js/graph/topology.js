@@ -27,6 +27,9 @@ import { badArgument, isShape, quote } from '../model/structures.js';
 
 /** @template T @typedef {T | Iterable<T>} OneOrMore */
 
+/** What each `km_truth` means, in its order. The last, for what is no predicate, is left out. */
+const TRUTHS = [null, false, true];
+
 /** @param {any} parts @returns {any[]} */
 const listOf = (parts) =>
   parts?.[Symbol.iterator] && typeof parts === 'object' ? [...parts] : [parts];
@@ -190,9 +193,7 @@ export function constantValue(predicate) {
   if (predicate === 0 || predicate === 1) return predicate === 1;
   if (kindOf(predicate) === 'tensor') {
     const owner = ownerOf(predicate);
-    const truth = [null, false, true][
-      owner.call('km_tensor_truth', owner.idOf(predicate, 'tensor'))
-    ];
+    const truth = TRUTHS[owner.call('km_tensor_truth', owner.idOf(predicate, 'tensor'))];
     if (truth !== undefined) return truth;
   }
   const found = kindOf(predicate)

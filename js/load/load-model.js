@@ -51,7 +51,7 @@ function attempt(engine, files, handles, { customObjects, maxMemory = 0 }) {
   try {
     handle = files.serve(engine, () => engine.call('km_load', ...handles, limit, hostId));
   } finally {
-    if (!handle && hostId) releaseCustomObjects(engine, hostId);
+    if (!handle && hostId) releaseCustomObjects(hostId);
   }
   return handle ? new Model(engine, handle) : undefined;
 }

@@ -67,11 +67,8 @@ export function adoptHost(id) {
   return host;
 }
 
-/**
- * @param {Engine} _engine
- * @param {number} id
- */
-export function releaseCustomObjects(_engine, id) {
+/** @param {number} id */
+export function releaseCustomObjects(id) {
   const entry = hosts.get(id);
   if (entry && --entry.users <= 0) hosts.delete(id);
 }

@@ -1,6 +1,5 @@
 import { RUN_FOR_LOSSES, RUN_FOR_MASKS, RUN_TRAINING, RUN_WITH_MASKS } from '../engine/layout.js';
 import { Runner } from '../engine/runner.js';
-
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
 import { badArgument, flatten, isShape, isTensor, mapNested, pack } from './structures.js';
@@ -41,7 +40,6 @@ export class Model {
   #runner;
   /** Whether `predict` may go straight to the runner: one input, one output, no custom layer. */
   #isDirect = false;
-
   #isRunning = false;
   /** @type {any} */
   #described;
@@ -84,7 +82,6 @@ export class Model {
     });
     about.names = about.inputs.map((/** @type {any} */ input) => input.name);
     this.#isDirect = about.inputTree === 0 && about.outputTree === 0 && !owner.host;
-
     this.#described = about;
     return about;
   }

@@ -32,7 +32,7 @@ let dropped;
  */
 const releaser = (engine, handle, hostId) => () => {
   engine.call('km_model_dispose', handle);
-  releaseCustomObjects(engine, hostId);
+  releaseCustomObjects(hostId);
   engine.release();
 };
 

@@ -14,19 +14,25 @@ typedef struct scope {
     km_list captured;
 } scope;
 
-typedef struct {
+typedef struct km_building {
     km_program *p;
     scope *current;
-    km_map started; /* layers that have been called, and weights that have values */
+    km_map called;      /* the set of layers that have had a call */
+    km_map initialized; /* the set of km_parameter that have values */
     uint64_t seed;
-} workshop;
+} km_building;
 
-static workshop *workshop_of(const km_keras_model *builder) { return builder->layer->cache; }
-
-static scope *new_scope(const workshop *shop, km_graph *graph)
+static km_keras_model *as_builder(km_model *model)
 {
-    scope *inner = KM_NEW(shop->p->arena, scope);
-    *inner = (scope){.graph = graph, .outer = shop->current};
+    km_keras_model *builder = km_keras(model);
+    if (!builder->building) km_fail(KM_BAD_ARGUMENT, "expected a builder, and was given a model");
+    return builder;
+}
+
+static scope *new_scope(const km_building *building, km_graph *graph)
+{
+    scope *inner = KM_NEW(building->p->arena, scope);
+    *inner = (scope){.graph = graph, .outer = building->current};
     return inner;
 }
 
@@ -36,13 +42,13 @@ KM_EXPORT(km_builder_new) km_model *km_builder_new(double max_memory, int host_i
     km_defer(km_family_release, family);
     km_keras_model *builder = km_model_begin(family, NULL);
     km_arena *arena = family->arena;
-    km_layer like = {.family = family, .dialect = {3, -1}};
-    workshop *shop = KM_NEW(arena, workshop);
-    shop->p = km_program_new(arena, true);
-    shop->seed = (uint64_t)seed << 32;
+    km_layer like = {.family = family, .dialect = {.major = 3, .minor = -1}};
+    km_building *building = KM_NEW(arena, km_building);
+    building->p = km_program_new(arena, true);
+    building->seed = (uint64_t)seed << 32;
     builder->layer = km_new_model_layer(arena, &like, "builder");
-    builder->layer->cache = shop;
-    shop->current = new_scope(shop, builder->layer->graph);
+    builder->building = building;
+    building->current = new_scope(building, builder->layer->graph);
     km_keep();
     km_undo();
     return &builder->base;
@@ -67,14 +73,14 @@ static km_layer *new_layer(km_keras_model *builder, const cJSON *entry)
 
 KM_EXPORT(km_builder_layer) km_layer *km_builder_layer(km_model *builder, const char *entry)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     return new_layer(self, km_request(self->family->arena, entry));
 }
 
 KM_EXPORT(km_builder_operation)
 km_layer *km_builder_operation(km_model *builder, const char *request)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_arena *arena = self->family->arena;
     cJSON *json = km_request(arena, request);
     const char *name = km_json_string(json, "name");
@@ -85,16 +91,16 @@ km_layer *km_builder_operation(km_model *builder, const char *request)
 
 KM_EXPORT(km_builder_keep_weights) void km_builder_keep_weights(km_model *builder, km_layer *layer)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_list parameters = weights_of(km_reply_begin(builder).arena, layer);
     KM_EACH (km_parameter, parameter, parameters)
-        km_note(self->family->arena, &workshop_of(self)->started, parameter);
+        km_note(self->family->arena, &self->building->initialized, parameter);
     km_undo();
 }
 
 KM_EXPORT(km_builder_adopt) km_layer *km_builder_adopt(km_model *builder, km_model *model)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_keras_model *adopted = km_keras(model);
     km_layer *layer = adopted->layer;
     for (km_keras_model *kept = adopted; kept && !kept->is_a_layer; kept = kept->source) {
@@ -171,17 +177,17 @@ static void drop_last_node(void *graph) { ((km_graph *)graph)->nodes.count--; }
 
 static void start_layer(km_keras_model *builder, km_layer *layer, km_arena *scratch)
 {
-    workshop *shop = workshop_of(builder);
+    km_building *building = builder->building;
     km_arena *arena = builder->family->arena;
-    if (km_lookup(&shop->started, layer)) return;
+    if (km_lookup(&building->called, layer)) return;
     km_list parameters = weights_of(scratch, layer);
     KM_EACH (km_parameter, parameter, parameters) {
-        if (km_lookup(&shop->started, parameter)) continue;
-        km_initialize(parameter, shop->seed++);
-        km_note(arena, &shop->started, parameter);
+        if (km_lookup(&building->initialized, parameter)) continue;
+        km_initialize(parameter, building->seed++);
+        km_note(arena, &building->initialized, parameter);
     }
-    km_note(arena, &shop->started, layer);
-    layer->parent = shop->current->graph->layer;
+    km_note(arena, &building->called, layer);
+    layer->parent = building->current->graph->layer;
 }
 
 /* A first call that failed may have declared weights for shapes that this one does not have. */
@@ -196,8 +202,8 @@ static void forget_failed_call(km_layer *layer)
 static km_node *add_call(km_keras_model *builder, km_layer *layer, const cJSON *call,
                          km_arena *scratch)
 {
-    workshop *shop = workshop_of(builder);
-    scope *in = shop->current;
+    km_building *building = builder->building;
+    scope *in = building->current;
     gathering g = {builder->family->arena};
     const cJSON *args = km_map_tree(g.arena, km_json_get(call, "args"), swap_tensor, &g);
     const cJSON *keywords = km_map_tree(g.arena, km_json_get(call, "kwargs"), swap_tensor, &g);
@@ -214,7 +220,7 @@ static km_node *add_call(km_keras_model *builder, km_layer *layer, const cJSON *
     node->inputs = g.tensors;
     node->control_count = g.tensors.count - data_count;
     node->pins_training = true;
-    *values = km_lower_node(shop->p, &(km_lowering){.is_tracing = true}, node,
+    *values = km_lower_node(building->p, &(km_lowering){.is_tracing = true}, node,
                             (km_arg **)in->values.items, false);
     start_layer(builder, layer, scratch);
     km_keep();
@@ -223,21 +229,21 @@ static km_node *add_call(km_keras_model *builder, km_layer *layer, const cJSON *
 
 static km_node *add_input(km_keras_model *builder, km_layer *layer)
 {
-    workshop *shop = workshop_of(builder);
-    scope *in = shop->current;
+    km_building *building = builder->building;
+    scope *in = building->current;
     if (in->outer)
         km_fail(KM_BAD_GRAPH, "the input %q cannot be made inside a branch", layer->name);
     km_arg *value = KM_NEW(layer->arena, km_arg);
     *next_values(layer->arena, in) = value;
     km_tensor *input = km_read_input(in->graph, layer);
-    *value = km_tensor_arg(km_input(shop->p, input->dtype, input->shape));
+    *value = km_tensor_arg(km_input(building->p, input->dtype, input->shape));
     return input->node;
 }
 
 KM_EXPORT(km_builder_call)
 char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_text reply = km_reply_begin(builder);
     km_reply_node(&reply,
                   layer->kind == &km_input_kind
@@ -248,46 +254,46 @@ char *km_builder_call(km_model *builder, km_layer *layer, const char *call)
 
 KM_EXPORT(km_builder_leave) void km_builder_leave(km_model *builder)
 {
-    km_keras_model *self = km_keras(builder);
-    workshop *shop = workshop_of(self);
-    if (shop->current->outer) shop->current = shop->current->outer;
+    km_keras_model *self = as_builder(builder);
+    km_building *building = self->building;
+    if (building->current->outer) building->current = building->current->outer;
 }
 
 KM_EXPORT(km_builder_enter)
 char *km_builder_enter(km_model *builder, km_layer *owner, const char *request)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_text reply = km_reply_begin(builder);
-    workshop *shop = workshop_of(self);
+    km_building *building = self->building;
     km_arena *arena = self->family->arena;
     const cJSON *json = km_request(reply.arena, request), *ids = km_json_get(json, "values");
     int depth = 0;
-    for (const scope *in = shop->current; in->outer; in = in->outer) depth += 2;
+    for (const scope *in = building->current; in->outer; in = in->outer) depth += 2;
     if (depth > KM_MAX_NESTING) km_fail(KM_LIMIT, "branches are nested past the limit");
     km_list values = {0};
     if (ids->child) km_request_tree(reply.arena, ids, &values);
-    bring_all_into(shop->current, &values);
+    bring_all_into(building->current, &values);
 
     km_layer *branch = km_new_model_layer(arena, self->layer, km_json_string(json, "name"));
     branch->parent = owner;
     branch->attribute = branch->name;
-    owner->parent = shop->current->graph->layer;
-    scope *inner = new_scope(shop, branch->graph);
+    owner->parent = building->current->graph->layer;
+    scope *inner = new_scope(building, branch->graph);
     KM_EACH (km_tensor, start, values)
         add_branch_input(inner, start,
-                         km_masked_arg(km_input(shop->p, start->dtype, start->shape),
-                                       value_of(shop->current, start).mask));
+                         km_masked_arg(km_input(building->p, start->dtype, start->shape),
+                                       value_of(building->current, start).mask));
     km_reply_tensors(&reply, &branch->graph->inputs);
     char *inputs = km_reply_end(&reply);
-    shop->current = inner;
+    building->current = inner;
     return inputs;
 }
 
 KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char *outputs)
 {
-    km_keras_model *self = km_keras(builder);
+    km_keras_model *self = as_builder(builder);
     km_text reply = km_reply_begin(builder);
-    scope *in = workshop_of(self)->current;
+    scope *in = self->building->current;
     km_graph *graph = in->graph;
     km_layer *branch = graph->layer, *owner = branch->parent;
     km_arena *arena = branch->arena;

@@ -51,8 +51,7 @@ KM_EXPORT(km_model_list_layers) char *km_model_list_layers(km_model *model, km_l
     km_text reply = km_reply_begin(model);
     const km_graph *graph = (nested ? nested : km_keras(model)->layer)->graph;
     km_map calls = km_calls_by_layer(reply.arena, graph), listed = {0};
-    km_list layers = {0};
-    km_model_layers(reply.arena, graph->layer, &layers);
+    km_list layers = km_sublayers(reply.arena, graph->layer);
     KM_EACH (km_layer, layer, layers) km_note(reply.arena, &listed, layer);
     km_text_format(&reply, "[");
     KM_EACH (km_layer, layer, *(graph->is_sequential ? &layers : &graph->layers)) {

@@ -75,7 +75,7 @@ KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *req
     km_keras_model *model = km_model_begin(parent->family, parent);
     km_graph *graph = parent->layer->graph;
     const cJSON *json = km_request(model->arena, request), *inputs = km_json_get(json, "inputs");
-    km_cut_request cut = {km_json_string(json, "name")};
+    km_cut_request cut = {.name = km_json_string(json, "name")};
     if (!cut.name) cut.name = parent->layer->name;
     if (inputs) {
         cut.input_tree = km_request_tree(model->arena, inputs, &cut.inputs);
@@ -85,11 +85,10 @@ KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *req
     }
     cut.output_tree = km_request_tree(model->arena, km_json_get(json, "outputs"), &cut.outputs);
     /* A built model starts at inputs. A sub-model may start anywhere. */
-    bool is_builder = !source->session;
     KM_EACH (km_tensor, input, cut.inputs)
-        if (is_builder) km_check_is_input(input, cut.name);
+        if (parent->building) km_check_is_input(input, cut.name);
     km_layer *layer = km_cut(model->arena, graph, &cut);
-    if (is_builder) km_check_batch_sizes(layer->graph);
+    if (parent->building) km_check_batch_sizes(layer->graph);
     km_model_finish(model, layer);
     km_keep();
     return &model->base;

@@ -37,8 +37,7 @@ KM_EXPORT(km_run_profile) char *km_run_profile(km_run *run, double milliseconds)
     km_plan *plan = km_first_plan(session);
     km_text reply = km_reply_begin(session->model);
     void **saved = save_inputs(reply.arena, plan->program);
-    /* An untimed run warms up, and finds the sizes that depend on data. State moves on only once.
-     */
+    /* An untimed run warms up. As it would also advance any state, it then runs only for sizes. */
     if (plan->finds_size || !plan->program->has_effects) km_run_compute(run);
     plan = session->last_plan;
 

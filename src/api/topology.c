@@ -16,20 +16,22 @@ static question ask(km_model *model, const char *request)
     return q;
 }
 
-/* A key that ends in "nodes" holds nodes, and any other holds tensors. */
-static km_list parts(question *q, const char *key)
+static km_list parts_at(question *q, const char *key, bool are_nodes)
 {
     km_list found = {0};
     const cJSON *ids = km_json_get(q->json, key);
     for (const cJSON *id = ids ? ids->child : NULL; id; id = id->next) {
         void *part = km_handle(id);
-        const km_node *node = km_ends_with(key, "nodes") ? part : ((km_tensor *)part)->node;
+        const km_node *node = are_nodes ? part : ((km_tensor *)part)->node;
         if (!q->graph) q->graph = node->graph;
         if (node->graph != q->graph) km_fail_mixed_graphs(node->outputs.items[0], q->graph);
         km_list_add(q->reply.arena, &found, part);
     }
     return found;
 }
+
+static km_list nodes_at(question *q, const char *key) { return parts_at(q, key, true); }
+static km_list tensors_at(question *q, const char *key) { return parts_at(q, key, false); }
 
 static km_map set_of(km_arena *arena, const km_list *items)
 {
@@ -58,7 +60,7 @@ KM_EXPORT(km_graph_nodes) char *km_graph_nodes(km_model *model, km_node *outer)
 {
     km_text reply = km_reply_begin(model);
     km_layer *layer = outer ? outer->layer : km_keras(model)->layer;
-    km_list holders = layer->graph ? (km_list){(void *[]){layer}, 1, 1} : layer->children;
+    km_list holders = layer->graph ? KM_LIST_OF_ONE(layer) : layer->children;
     km_list found = {0};
     KM_EACH (km_layer, holder, holders) {
         km_list nodes = holder->graph ? nodes_of(reply.arena, holder->graph) : (km_list){0};
@@ -71,8 +73,9 @@ KM_EXPORT(km_graph_neighbors) char *km_graph_neighbors(km_model *model, const ch
 {
     question q = ask(model, request);
     km_arena *arena = q.reply.arena;
-    km_list produced = parts(&q, "produced"), consumed = parts(&q, "consumed"), found = {0};
-    km_list beside = parts(&q, "beside_nodes");
+    km_list produced = tensors_at(&q, "produced"), consumed = tensors_at(&q, "consumed"),
+            found = {0};
+    km_list beside = nodes_at(&q, "beside_nodes");
     km_map seen = {0}, wanted = set_of(arena, &consumed);
     KM_EACH (km_tensor, tensor, produced)
         if (km_note(arena, &seen, tensor->node)) km_list_add(arena, &found, tensor->node);
@@ -90,9 +93,9 @@ KM_EXPORT(km_graph_walk) char *km_graph_walk(km_model *model, const char *reques
 {
     question q = ask(model, request);
     km_arena *arena = q.reply.arena;
-    km_list seeds = parts(&q, "seed_nodes"), seed_tensors = parts(&q, "seeds");
-    km_list stops = parts(&q, "stops"), within = parts(&q, "within_nodes");
-    km_list refused = parts(&q, "refused_nodes"), found = {0};
+    km_list seeds = nodes_at(&q, "seed_nodes"), seed_tensors = tensors_at(&q, "seeds");
+    km_list stops = tensors_at(&q, "stops"), within = nodes_at(&q, "within_nodes");
+    km_list refused = nodes_at(&q, "refused_nodes"), found = {0};
     km_walk walk = km_walk_new(arena, q.graph);
     walk.stops = set_of(arena, &stops);
     walk.skips_controls = !cJSON_IsTrue(km_json_get(q.json, "controlInputs"));
@@ -113,13 +116,13 @@ KM_EXPORT(km_graph_walk) char *km_graph_walk(km_model *model, const char *reques
     return answer(&q.reply, &found);
 }
 
-/* A tensor by which the walk left `from`'s node is not enough: it must be `from` itself. */
 KM_EXPORT(km_graph_path) char *km_graph_path(km_model *model, const char *request)
 {
     question q = ask(model, request);
-    km_list ends = parts(&q, "ends"), path = {0};
+    km_list ends = tensors_at(&q, "ends"), path = {0};
     km_tensor *from = ends.items[0];
     km_walk walk = km_walk_new(q.reply.arena, q.graph);
+    /* The path must start at `from` itself, and not at another output of its node. */
     KM_EACH (km_tensor, sibling, from->node->outputs)
         if (sibling != from) km_note(walk.arena, &walk.stops, sibling);
     km_walk_from(&walk, ends.items[1]);
@@ -136,8 +139,8 @@ KM_EXPORT(km_graph_subgraph) char *km_graph_subgraph(km_model *model, const char
 {
     question q = ask(model, request);
     km_arena *arena = q.reply.arena;
-    km_list outputs = parts(&q, "outputs"), sources = parts(&q, "sources");
-    km_list allowed = parts(&q, "allowed");
+    km_list outputs = tensors_at(&q, "outputs"), sources = tensors_at(&q, "sources");
+    km_list allowed = tensors_at(&q, "allowed");
     km_walk walk = km_walk_new(arena, q.graph);
     walk.stops = set_of(arena, &sources);
     KM_EACH (km_tensor, output, outputs) km_walk_from(&walk, output);
@@ -146,10 +149,10 @@ KM_EXPORT(km_graph_subgraph) char *km_graph_subgraph(km_model *model, const char
     return answer(&q.reply, &walk.finished);
 }
 
-KM_EXPORT(km_tensor_truth) int km_tensor_truth(km_model *model, km_tensor *tensor)
+KM_EXPORT(km_tensor_truth) km_truth km_tensor_truth(km_model *model, km_tensor *tensor)
 {
     (void)model;
-    return (int)tensor->truth;
+    return tensor->truth;
 }
 
 KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)

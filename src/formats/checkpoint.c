@@ -238,7 +238,9 @@ static bool is_checkpoint_index(km_source *source, km_cursor head)
 static km_store *open_store(const km_source *from) { return km_store_from_checkpoint(from->file); }
 
 const km_feature km_checkpoint_format = {
-    km_formats_role, &(const km_file_format){is_checkpoint_index, .open_store = open_store},
+    km_formats_role,
+    &(const km_file_format){.recognises = is_checkpoint_index, .open_store = open_store},
     "TensorFlow checkpoint"};
 const km_feature km_checkpoint_signature = {
-    km_formats_role, &(const km_file_format){is_checkpoint_index}, "TensorFlow checkpoint"};
+    km_formats_role, &(const km_file_format){.recognises = is_checkpoint_index},
+    "TensorFlow checkpoint"};

@@ -49,10 +49,12 @@ static bool is_zip(km_source *source, km_cursor head)
     return km_holds_at(head, 0, "PK\3\4") || km_holds_at(head, 0, "PK\5\6");
 }
 
-const km_feature km_folder_format = {km_formats_role,
-                                     &(const km_file_format){is_listing, open_listing}, "folder"};
-const km_feature km_zip_format = {km_formats_role,
-                                  &(const km_file_format){is_zip, km_folder_of_zip}, "zip"};
+const km_feature km_folder_format = {
+    km_formats_role, &(const km_file_format){.recognises = is_listing, .open_folder = open_listing},
+    "folder"};
+const km_feature km_zip_format = {
+    km_formats_role, &(const km_file_format){.recognises = is_zip, .open_folder = km_folder_of_zip},
+    "zip"};
 
 /* The endings of likely paths, best first. */
 static const char *const MODEL_ENDINGS[] = {"/keras_metadata.pb",

@@ -64,6 +64,8 @@ static bool is_json(km_source *source, km_cursor head)
     return first == '{' || first == '[' || first == '"';
 }
 
+bool km_is_json(const km_source *from) { return from->format->recognises == is_json; }
+
 static void parse(km_arena *arena, km_source *source)
 {
     source->json = km_json_from_file(arena, source->file);

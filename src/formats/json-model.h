@@ -3,6 +3,7 @@
 
 #include "formats/format.h"
 
+bool km_is_json(const km_source *from);
 bool km_is_keras_config(const km_source *from);     /* the config.json of a .keras archive */
 const cJSON *km_manifest_of(const km_source *from); /* TensorFlow.js's list of shards, or NULL */
 

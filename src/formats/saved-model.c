@@ -54,8 +54,9 @@ static cJSON *saved_model_config(km_arena *arena, km_file *file)
     return json;
 }
 
-static km_store *store_of(km_file *file)
+static km_store *open_store(const km_source *from)
 {
+    km_file *file = from->file;
     km_store *store = km_store_from_checkpoint(settled(file, "variables/variables.index", true));
     store->saved_model = file;
     return store;
@@ -190,8 +191,6 @@ static void read_config(km_arena *arena, km_source *from, km_saved *saved, bool 
     km_read_json_config(arena, from, saved, needs_weights);
 }
 
-static km_store *open_store(const km_source *from) { return store_of(from->file); }
-
 const km_feature km_saved_model_format = {km_formats_role,
                                           &(const km_file_format){
                                               .recognises = is_saved_model,
@@ -199,5 +198,5 @@ const km_feature km_saved_model_format = {km_formats_role,
                                               .open_store = open_store,
                                           },
                                           "SavedModel"};
-const km_feature km_saved_model_signature = {km_formats_role,
-                                             &(const km_file_format){is_saved_model}, "SavedModel"};
+const km_feature km_saved_model_signature = {
+    km_formats_role, &(const km_file_format){.recognises = is_saved_model}, "SavedModel"};

@@ -68,8 +68,7 @@ static km_store *open_weights(const km_source *model, km_file *weights)
         return km_store_from_manifest(weights, manifest, NULL);
     km_source from = km_sniff(weights);
     /* Raw floats can start with any byte, so what looks like JSON may be the manifest's data. */
-    bool is_raw =
-        !from.format || (from.format == model->format && !km_ends_with(weights->name, ".json"));
+    bool is_raw = !from.format || (km_is_json(&from) && !km_ends_with(weights->name, ".json"));
     if (manifest && is_raw) return km_store_from_manifest(model->file, manifest, weights);
     if (!from.root) from = enter(weights->reader->arena, weights, true);
     km_store *store = open_store(&from);

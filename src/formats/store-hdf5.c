@@ -41,11 +41,14 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
             continue;
         const km_hdf5_object *object = km_hdf5_follow(group, link);
         km_stored *stored = km_hdf5_dataset(object, path);
-        km_map_put(store->arena, &store->paths, path, stored ? (void *)stored : store);
-        if (stored)
+        if (stored) {
+            km_map_put(store->arena, &store->datasets, path, stored);
             km_list_add(store->arena, &store->tensors, stored);
-        else if (object->links.count)
-            index_paths(store, file, object, km_format(store->arena, "%s/", path), depth + 1);
+        } else {
+            km_map_put(store->arena, &store->groups, path, (void *)object);
+            if (object->links.count)
+                index_paths(store, file, object, km_format(store->arena, "%s/", path), depth + 1);
+        }
     }
 }
 
@@ -79,7 +82,7 @@ static void index_layer(km_store *store, km_hdf5_object *weights, const char *la
         km_list_add(store->arena, &layer->tensors, stored);
     }
     km_list_add(store->arena, &store->layers, layer);
-    km_map_put(store->arena, &store->paths, layer_name, layer);
+    km_map_put(store->arena, &store->layers_by_name, layer_name, layer);
 }
 
 km_store *km_store_from_hdf5(km_file *file, km_hdf5_object *root)

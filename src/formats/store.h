@@ -34,11 +34,13 @@ struct km_store {
     km_arena *arena;
     km_list tensors; /* km_stored, by path or by name */
 
-    km_map paths; /* by path: each km_stored, and the store itself for each group */
+    km_map datasets; /* by path: each km_stored */
+    km_map groups;   /* by path: each km_hdf5_object that is no dataset */
     bool has_assets;
 
-    km_list layers;    /* by order: km_saved_layer, which `paths` has by name */
-    bool shares_names; /* the architecture came from the same file */
+    km_list layers;        /* by order: km_saved_layer */
+    km_map layers_by_name; /* the same */
+    bool shares_names;     /* the architecture came from the same file */
     bool is_theano;
 
     km_list objects;      /* by object: km_saved_object, the root first */

@@ -1,4 +1,4 @@
-/* A whole prediction in one call: what js/engine/runner.js does in wasm. */
+/* A whole prediction in one call: what js/engine/run.js does in wasm. */
 #include "base/collections.h"
 #include "base/error.h"
 #include "base/shape.h"

@@ -1,5 +1,4 @@
 /* Loading a model and using it, for the targets that go past the readers. */
-
 #include "fuzz/harness.h"
 #include "runtime/session.h"
 

@@ -16,7 +16,6 @@ void fuzz(const fuzz_input *input)
 {
     km_reader reader = fuzz_reader();
     km_file *file = km_file_open(&reader, km_open_bytes("model", input->bytes, input->size));
-
     check_crc(file);
     km_name_stand_in(file);
     km_sniff(file);

@@ -120,7 +120,8 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
 {
     km_program *p = call->p;
     km_json_set(request, "outputs", km_json_alias(p->arena, outputs));
-    km_host_call host_call = {call->layer->family->host_id, text_of(p->arena, request)};
+    km_host_call host_call = {.host_id = call->layer->family->host_id,
+                              .request = text_of(p->arena, request)};
     km_step *step = km_step_begin(p, KM_CALL_HOST, (km_value **)tensors->items, tensors->count,
                                   KM_ATTRIBUTES(host_call));
     for (const cJSON *spec = outputs->child; spec; spec = spec->next) {
@@ -131,7 +132,6 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
             km_fail(KM_BAD_ARGUMENT, "its outputShape gave %S for known input sizes", &shape);
         km_step_output(step, dtype, shape);
     }
-
     km_step_end(step);
     return step;
 }

@@ -160,14 +160,17 @@ static km_tensor *make_output(cutter *c, km_tensor *wanted)
     return output;
 }
 
-/* For each input of the called model, a km_arg whose value and mask have their tensor as `data`. */
-static km_list feeds_of(km_arena *scratch, const km_node *call)
+/*
+ * A km_arg for each input of the called model. Binding works on values, so each tensor gets one to
+ * stand in for it, and `tensors` maps those back.
+ */
+static km_list feeds_of(km_arena *scratch, const km_node *call, km_map *tensors)
 {
     km_program *p = km_program_new(scratch, true);
     km_arg *stand_ins = KM_ARRAY(scratch, km_arg, call->inputs.count), *next = stand_ins;
     KM_EACH (km_tensor, input, call->inputs) {
         *next = km_tensor_arg(km_input(p, KM_BOOL, KM_SCALAR));
-        next++->value->data = input;
+        km_relate(scratch, tensors, next++->value, input);
     }
     km_call bound = km_bind_call(p, call, stand_ins, false);
     return km_match_inputs(&bound);
@@ -177,7 +180,8 @@ static km_list feeds_of(km_arena *scratch, const km_node *call)
 static void rewire_call(cutter *c, km_node *call, const opening *open, const km_list *used)
 {
     km_arena *arena = c->arena;
-    km_list feeds = feeds_of(c->scratch, call), inputs = {0}, masks = {0};
+    km_map tensors = {0};
+    km_list feeds = feeds_of(c->scratch, call, &tensors), inputs = {0}, masks = {0};
     cJSON *mask_tree = km_json_new(arena, cJSON_Array), *args = km_json_new(arena, cJSON_Array);
     int count = open->outer_inputs.count + used->count;
     KM_EACH (km_tensor, input, open->outer_inputs) {
@@ -188,14 +192,13 @@ static void rewire_call(cutter *c, km_node *call, const opening *open, const km_
         const km_arg *feed = feeds.items[*at];
         if (feed->kind != KM_ARG_TENSOR || feed->value->is_constant)
             km_fail(KM_UNSUPPORTED,
-                    "%q is called on a constant or on None, so it cannot be cut "
-                    "into",
+                    "%q is called on a constant or on None, so it cannot be cut into",
                     call->layer->name);
         bool is_masked = feed->mask && !feed->mask->is_constant;
-        km_list_add(arena, &inputs, feed->value->data);
+        km_list_add(arena, &inputs, km_lookup(&tensors, feed->value));
         km_json_append(mask_tree, is_masked ? km_slot(arena, count + masks.count)
                                             : km_json_new(arena, cJSON_NULL));
-        if (is_masked) km_list_add(c->scratch, &masks, feed->mask->data);
+        if (is_masked) km_list_add(c->scratch, &masks, km_lookup(&tensors, feed->mask));
     }
     KM_EACH (km_tensor, mask, masks) km_list_add(arena, &inputs, mask);
     for (int i = call->inputs.count - call->control_count; i < call->inputs.count; i++)
@@ -239,7 +242,7 @@ static void open_call(cutter *c, km_node *call, opening *open)
 {
     km_layer *model = call->layer;
     km_graph *inner = model->graph;
-    km_cut_request request = {model->name, open->inner_inputs};
+    km_cut_request request = {.name = model->name, .inputs = open->inner_inputs};
     km_list outputs = {0};
     KM_EACH (km_tensor, output, call->outputs) {
         if (!km_lookup(&c->needed, output)) continue;
@@ -279,7 +282,8 @@ static void widen_calls(cutter *c, km_node *opened, const opening *open)
 {
     const km_layer *model = opened->layer;
     km_graph *inner = model->graph;
-    km_cut_request request = {model->name, inner->inputs, .input_tree = inner->input_tree};
+    km_cut_request request = {
+        .name = model->name, .inputs = inner->inputs, .input_tree = inner->input_tree};
     KM_EACH (km_tensor, output, inner->outputs) km_list_add(c->scratch, &request.outputs, output);
     KM_EACH (km_tensor, output, open->inner_outputs)
         km_list_add(c->scratch, &request.outputs, output);

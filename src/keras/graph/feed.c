@@ -63,7 +63,6 @@ void km_lower_feeds(km_model *model, km_program *p, km_value **inputs, const km_
     km_arg *args = KM_ARRAY(p->arena, km_arg, expected);
     for (int i = 0; i < expected; i++) {
         const km_tensor *input = graph->inputs.items[i];
-
         if (km_is_absent(&feeds[i]) && km_is_optional(input)) continue;
         args[i] = km_tensor_arg(km_conform(p, inputs[i], input, &model->inputs[i].allowed));
         if (has_masks && !km_is_absent(&feeds[expected + i]))
@@ -72,7 +71,6 @@ void km_lower_feeds(km_model *model, km_program *p, km_value **inputs, const km_
     }
 
     km_list *losses = flags & KM_RUN_FOR_LOSSES ? KM_NEW(p->arena, km_list) : NULL;
-
     km_arg **values =
         km_lower_graph(p, &(km_lowering){.losses = losses}, graph, args, flags & KM_RUN_TRAINING);
     if (losses)

@@ -7,8 +7,8 @@
 typedef struct km_graph km_graph;
 typedef struct km_node km_node;
 
-/* What a tensor says as a predicate, before anything runs. */
-typedef enum { KM_NOT_YET_KNOWN, KM_FALSE, KM_TRUE, KM_NO_PREDICATE } km_truth;
+/* A list that lasts to the end of the enclosing block. */
+#define KM_LIST_OF_ONE(item) ((km_list){.items = (void *[]){item}, .count = 1, .capacity = 1})
 
 /* Until its graph is traced, only `node` and `index` are set, and several may mean one tensor. */
 typedef struct km_tensor {

@@ -41,8 +41,7 @@ enum {
     KM_NOT_DIFFERENTIABLE = 4, /* gradients stop here, whatever the dtype */
     KM_IS_OPERATION = 8,       /* a keras.ops node: not among a Keras 3 model's `layers` */
     KM_IS_OURS = 16,           /* of the module "kerasm": only the builder makes it */
-    KM_HOLDS_BRANCHES = 32,    /* its children are the models that it runs */
-    KM_CANNOT_RUN = 64         /* its `lower` says why */
+    KM_HOLDS_BRANCHES = 32     /* its children are the models that it runs */
 };
 
 typedef struct {
@@ -128,8 +127,7 @@ km_call km_call_to(const km_call *call, km_layer *layer);
 km_arg km_lower_call(km_call *call);
 km_arg km_call_child(const km_call *call, km_layer *child, km_arg input); /* with one argument */
 
-/* The argument given at `position` (-1: by keyword only) or as `keyword`; NULL if absent or None.
- */
+/* The argument at `position` (-1: by keyword only) or named `keyword`; NULL if absent or None. */
 const km_arg *km_argument(const km_call *call, int position, const char *keyword);
 
 /* The first argument, also when given under one of its usual keywords; NULL if there is none. */
@@ -138,8 +136,7 @@ const km_arg *km_main_argument(const km_call *call);
 /* The one input tensor: the first argument, also when given by keyword or as a list of one. */
 const km_arg *km_first_input(const km_call *call);
 
-/* A JSON value with Keras's tags (__tuple__, __numpy__, __tensor__, __slice__...) as an argument.
- */
+/* A JSON value with Keras's tags, such as __tuple__, __numpy__ or __slice__, as an argument. */
 km_arg km_arg_from_json(km_program *p, const cJSON *json);
 
 /* Its random numbers: they differ in every prediction, and repeat with every load of the model. */

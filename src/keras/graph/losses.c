@@ -39,6 +39,6 @@ void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name)
     km_list_add(arena, &node->inputs, own);
     km_add_output(arena, node, own->dtype, own->shape);
     node->result = km_one_slot;
-    km_order_ancillary(graph, &(km_list){(void *[]){node}, 1, 1});
+    km_order_ancillary(graph, &KM_LIST_OF_ONE(node));
     km_undo();
 }

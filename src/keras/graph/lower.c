@@ -132,7 +132,7 @@ km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_ar
         const km_tensor *input = node->inputs.items[i];
         values[input->node->position][input->index].mask = NULL;
     }
-    km_list outputs = {(void *[]){result}, 1, 1};
+    km_list outputs = KM_LIST_OF_ONE(result);
     if (result->kind != KM_ARG_TENSOR) {
         outputs = (km_list){0};
         km_arg_flatten(p->arena, result, &outputs);

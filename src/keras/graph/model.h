@@ -19,7 +19,8 @@ typedef struct km_family {
 } km_family;
 
 typedef struct km_keras_model {
-    km_model base; /* a builder's has no inputs and no session */
+    km_model base;
+    struct km_building *building; /* set for a builder, which has no inputs and no session */
     km_family *family;
     km_layer *layer; /* the model as a layer */
     km_arena *arena;
@@ -45,8 +46,8 @@ km_model *km_model_from_config(km_family *family, cJSON *architecture, const cha
 km_keras_model *km_model_begin(km_family *family, km_keras_model *source);
 void km_model_finish(km_keras_model *model, km_layer *layer);
 
-/* Adds a model's km_layer to `found`, as Keras's `layers` lists them. */
-void km_model_layers(km_arena *arena, const km_layer *model, km_list *found);
+/* A model's layers as Keras's `layers` lists them, or any other layer's children. */
+km_list km_sublayers(km_arena *arena, const km_layer *layer);
 
 /* Adds each km_parameter once, as `layer.weights` lists them in the layer's own dialect. */
 void km_layer_weights(km_arena *arena, const km_layer *layer, km_list *found);

@@ -7,7 +7,7 @@ km_walk km_walk_new(km_arena *arena, const km_graph *graph)
     return (km_walk){.arena = arena, .visits = KM_ARRAY(arena, km_visit, graph->nodes.count)};
 }
 
-bool km_is_differentiable(const km_node *node)
+static bool is_differentiable(const km_node *node)
 {
     if (node->layer->kind->flags & KM_NOT_DIFFERENTIABLE) return false;
     KM_EACH (km_tensor, output, node->outputs)
@@ -23,7 +23,7 @@ static bool enter(km_walk *walk, km_node *node, km_tensor *tensor, km_node *read
                 node->layer->name, reader->layer->name);
     if (visit->is_entered) return false;
     *visit = (km_visit){.reader = reader, .tensor = tensor, .is_entered = true};
-    if (walk->only_differentiable && !km_is_differentiable(node))
+    if (walk->only_differentiable && !is_differentiable(node))
         visit->next_input = node->inputs.count - node->control_count;
     km_list_add(walk->arena, &walk->entered, node);
     return true;

@@ -40,5 +40,3 @@ const char *km_path_text(km_arena *arena, const km_list *path, bool is_whole);
 
 /* Fails, showing the path, if the walk met an input that is not in the set `allowed`. */
 void km_walk_check_inputs(const km_walk *walk, const km_map *allowed);
-
-bool km_is_differentiable(const km_node *node);

@@ -148,8 +148,12 @@ static cJSON *write_functional(writer *w, const km_layer *model)
 {
     km_arena *arena = w->arena;
     const km_graph *graph = model->graph;
-    graph_writer g = {w, arena, (w->for_keras ? w->major : model->dialect.major) >= 3,
-                      KM_ARRAY(arena, int, graph->nodes.count)};
+    graph_writer g = {
+        .w = w,
+        .arena = arena,
+        .is_tagged = (w->for_keras ? w->major : model->dialect.major) >= 3,
+        .numbers = KM_ARRAY(arena, int, graph->nodes.count),
+    };
     km_map calls = km_calls_by_layer(arena, graph);
     KM_EACH (km_layer, layer, graph->layers) {
         int number = 0;
@@ -180,8 +184,8 @@ static cJSON *write_sequential(writer *w, const km_layer *model)
     cJSON *layers = km_json_new(w->arena, cJSON_Array);
     KM_EACH (km_node, node, model->graph->nodes)
         if (node->layer->entry || is_upgraded)
-            km_json_append(layers, write_entry(w, node->layer, model->dialect,
-                                               &(km_list){(void *[]){node}, 1, 1}));
+            km_json_append(layers,
+                           write_entry(w, node->layer, model->dialect, &KM_LIST_OF_ONE(node)));
     if (!is_upgraded && cJSON_IsArray(km_json_get(model->entry, "config"))) return layers;
     cJSON *config = object_without(w->arena, model->config, "");
     km_json_set(config, "layers", layers);
@@ -252,7 +256,7 @@ const char *km_module_of_model(const km_layer *model)
 
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
 {
-    writer w = {arena, for_keras, model->dialect.major};
+    writer w = {.arena = arena, .for_keras = for_keras, .major = model->dialect.major};
     cJSON *entry = write_entry(&w, model, (km_dialect){0}, NULL);
     /* Keras 3's .h5 names no modules, and model_from_json needs the outermost one. */
     if (w.major >= 3 && model->graph && !km_json_get(entry, "module"))

@@ -13,7 +13,6 @@ static km_arg lower_stochastic_depth(km_call *call)
 {
     float rate = km_dropout_rate(call, "drop_path_rate");
     km_value *x = km_ranked_input(call, 0);
-
     km_shape shape = x->shape;
     for (int axis = 1; axis < shape.rank; axis++) shape.dims[axis] = 1;
     return km_tensor_arg(km_dropped(call, x, shape, rate));

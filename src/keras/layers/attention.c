@@ -17,6 +17,9 @@ enum {
     CAUSAL = 9
 };
 
+/* The same for Attention and AdditiveAttention, which take their tensors as one list. */
+enum { LISTED_WITH_SCORES = 3, LISTED_CAUSAL = 4 };
+
 typedef struct {
     int heads, groups, key_size, value_size;
     km_shape output; /* of one position */
@@ -56,14 +59,6 @@ static km_value *as_bias(km_program *p, km_value *mask, float lowest)
 static km_value *with_dropout(km_call *call, km_value *scores)
 {
     return km_dropped(call, scores, scores->shape, km_dropout_rate(call, "dropout"));
-}
-
-static km_arg with_scores(km_program *p, km_arg output, km_value *scores)
-{
-    km_arg pair = km_list_arg(p, 2);
-    pair.items[0] = output;
-    pair.items[1] = km_tensor_arg(scores);
-    return pair;
 }
 
 static km_arg tensor_argument(km_call *call, int position, const char *keyword)
@@ -150,10 +145,10 @@ static km_value *attend_by_scores(km_call *call, heads *h, float scale)
                      with_dropout(call, h->scores), km_repeat(p, h->value, -2, repeats));
 }
 
+/* [batch, positions..., heads, size] with one axis of positions. */
 static km_value *in_one_line(km_program *p, km_value *x)
 {
-    int positions = km_shape_product(&x->shape, 1, km_rank(x) - 2);
-    return km_reshape(p, x, KM_SHAPE(km_dim(x, 0), positions, km_dim(x, -2), km_dim(x, -1)));
+    return km_merge_axes(p, x, 1, km_rank(x) - 2);
 }
 
 /*
@@ -168,7 +163,7 @@ static km_value *attend_fused(km_call *call, const heads *h, float scale)
                                in_one_line(p, h->value), bias, scale);
     if (h->mask && km_is_keras3(call) && km_option_number(call, "dropout", 0) > 0) {
         km_value *sees = km_reduce(p, KM_MAX, h->mask, km_last_axis(h->mask), true);
-        y = km_select(p, km_move_axis(p, sees, 1, 2), y, km_scalar(p, 0));
+        y = km_or_zero(p, km_move_axis(p, sees, 1, 2), y);
     }
     km_shape shape = h->query->shape;
     shape.dims[shape.rank - 1] = km_dim(y, -1);
@@ -217,7 +212,7 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
     if (gate) y = km_multiply(p, y, km_unary(p, KM_SIGMOID, gate));
     y = project(call, "_output_dense", "attention_output", y, 2, layout->output);
     km_arg output = km_masked_arg(y, query->mask);
-    return needs_scores ? with_scores(p, output, h.scores) : output;
+    return needs_scores ? km_pair(p, output, km_tensor_arg(h.scores)) : output;
 }
 
 /*
@@ -297,13 +292,13 @@ static km_arg attend_to_values(km_call *call, bool is_additive)
     km_value *query = km_cast(p, inputs->items[0].value, KM_FLOAT32);
     km_value *value = km_cast(p, inputs->items[1].value, KM_FLOAT32);
     km_value *key = km_cast(p, inputs->items[inputs->count - 1].value, KM_FLOAT32);
-    bool causal =
-        km_flag_argument(call, 4, "use_causal_mask") || km_option_flag(call, "causal", false);
+    bool causal = km_flag_argument(call, LISTED_CAUSAL, "use_causal_mask") ||
+                  km_option_flag(call, "causal", false);
     km_value *mask = inputs->items[1].mask;
     mask = both(p, mask ? km_expand_dims(p, mask, -2) : NULL,
                 position_mask(p, km_dim(query, -2), km_dim(key, -2), causal, 0));
     km_value *bias = as_bias(p, mask, -1e9F);
-    bool needs_scores = km_flag_argument(call, 3, "return_attention_scores");
+    bool needs_scores = km_flag_argument(call, LISTED_WITH_SCORES, "return_attention_scores");
     bool is_dot =
         !is_additive && km_equal(km_option_choice(call, "score_mode", "dot concat"), "dot");
     query = is_dot ? scaled(call, query, KM_SCALAR, false) : query;
@@ -321,9 +316,9 @@ static km_arg attend_to_values(km_call *call, bool is_additive)
         y = km_matmul(p, scores, value);
     }
     mask = inputs->items[0].mask;
-    if (mask) y = km_select(p, km_expand_dims(p, mask, -1), y, km_scalar(p, 0));
+    if (mask) y = km_or_zero(p, km_expand_dims(p, mask, -1), y);
     km_arg output = km_masked_arg(y, mask);
-    return needs_scores ? with_scores(p, output, scores) : output;
+    return needs_scores ? km_pair(p, output, km_tensor_arg(scores)) : output;
 }
 
 static km_arg lower_luong(km_call *call) { return attend_to_values(call, false); }

@@ -12,7 +12,7 @@ void km_refuse_option(const km_call *call, const char *key, const char *expected
 {
     const cJSON *value = km_option(call, key);
     char buffer[100] = "";
-    km_text found = {NULL, buffer, 0, sizeof buffer};
+    km_text found = {.data = buffer, .capacity = sizeof buffer};
     if (!value)
         km_text_format(&found, "missing");
     else if (cJSON_IsString(value))

@@ -18,18 +18,18 @@ static km_arg refuse(km_call *call)
 }
 
 static const km_layer_kind LAYERS[] = {
-    {"TorchModuleWrapper", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
-    {"JaxLayer", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
-    {"FlaxLayer", refuse, OTHER_FRAMEWORK, KM_CANNOT_RUN},
-    {"TFSMLayer", refuse, OUTSIDE_GRAPH, KM_CANNOT_RUN},
-    {"KerasLayer", refuse, OUTSIDE_GRAPH, KM_CANNOT_RUN},
-    {"Wrapper", refuse, BASE_CLASS, KM_CANNOT_RUN},
-    {"AbstractRNNCell", refuse, BASE_CLASS, KM_CANNOT_RUN},
-    {"PreprocessingLayer", refuse, BASE_CLASS, KM_CANNOT_RUN},
-    {"DenseFeatures", refuse, FEATURE_COLUMNS, KM_CANNOT_RUN},
-    {"SequenceFeatures", refuse, FEATURE_COLUMNS, KM_CANNOT_RUN},
-    {"DynamicEmbedding", refuse, CHANGING_TABLE, KM_CANNOT_RUN},
-    {"DynamicLookup", refuse, CHANGING_TABLE, KM_CANNOT_RUN},
+    {"TorchModuleWrapper", refuse, OTHER_FRAMEWORK},
+    {"JaxLayer", refuse, OTHER_FRAMEWORK},
+    {"FlaxLayer", refuse, OTHER_FRAMEWORK},
+    {"TFSMLayer", refuse, OUTSIDE_GRAPH},
+    {"KerasLayer", refuse, OUTSIDE_GRAPH},
+    {"Wrapper", refuse, BASE_CLASS},
+    {"AbstractRNNCell", refuse, BASE_CLASS},
+    {"PreprocessingLayer", refuse, BASE_CLASS},
+    {"DenseFeatures", refuse, FEATURE_COLUMNS},
+    {"SequenceFeatures", refuse, FEATURE_COLUMNS},
+    {"DynamicEmbedding", refuse, CHANGING_TABLE},
+    {"DynamicLookup", refuse, CHANGING_TABLE},
     {0},
 };
 const km_feature km_impossible_layers = {km_layers_role, LAYERS, "Cannot run"};

@@ -1,6 +1,14 @@
 /* Reading the arguments of a layer's call. */
 #include "keras/layers/layers.h"
 
+km_arg km_pair(km_program *p, km_arg first, km_arg second)
+{
+    km_arg pair = km_list_arg(p, 2);
+    pair.items[0] = first;
+    pair.items[1] = second;
+    return pair;
+}
+
 km_value *km_to_channels_last(km_call *call, km_value *x)
 {
     return km_is_channels_first(call) ? km_move_axis(call->p, x, 1, -1) : x;

@@ -118,21 +118,17 @@ static km_arg call_stored(km_call *call, role which, km_arg args, km_arg keyword
     stored_function stored = find_stored(call, which);
     if (stored.name) return call_by_name(call, &stored, args, keywords);
     if (!stored.code) km_fail(KM_UNSUPPORTED, "%q does not hold a function", role_keys[which]);
-    km_python_call arguments = {args, keywords, list_or_nothing(call->p, stored.defaults),
-                                list_or_nothing(call->p, stored.closure)};
+    km_python_call arguments = {
+        .args = args,
+        .keywords = keywords,
+        .defaults = list_or_nothing(call->p, stored.defaults),
+        .closure = list_or_nothing(call->p, stored.closure),
+    };
     return km_evaluate_python(caller_of(call), read_function(call->layer, which, stored.code),
                               &arguments);
 }
 
 /* ---- Arguments ---- */
-
-static km_arg pair_of(km_program *p, km_arg first, km_arg second)
-{
-    km_arg pair = km_list_arg(p, 2);
-    pair.items[0] = first;
-    pair.items[1] = second;
-    return pair;
-}
 
 /* `x` with each tensor replaced. */
 static km_arg map_tensors(km_call *call, km_arg x, km_arg (*replace)(km_call *call, km_arg tensor))
@@ -187,7 +183,7 @@ static km_arg keywords_for_function(km_call *call, km_arg inputs)
         *item = (km_arg){.kind = KM_ARG_TENSOR, .key = item->key, .value = array};
     }
 
-    km_arg extra = pair_of(call->p, incoming_masks(call, inputs), km_bool_arg(call->training));
+    km_arg extra = km_pair(call->p, incoming_masks(call, inputs), km_bool_arg(call->training));
     extra.items[0].key = "mask";
     extra.items[1].key = "training";
     for (int i = 0; i < extra.count; i++) {
@@ -222,7 +218,7 @@ static km_arg as_tensors(km_program *p, km_arg x)
 static void apply_mask_function(evaluation *work)
 {
     km_call *call = work->call;
-    km_arg args = pair_of(call->p, work->inputs, incoming_masks(call, work->inputs));
+    km_arg args = km_pair(call->p, work->inputs, incoming_masks(call, work->inputs));
     km_arg masks = call_stored(call, MASK, args, (km_arg){.kind = KM_ARG_DICT});
     bool is_single = work->result.kind == KM_ARG_TENSOR;
     km_arg *outputs = is_single ? &work->result : work->result.items;
@@ -283,7 +279,7 @@ static km_arg lower_lambda(km_call *call)
 {
     const km_arg *inputs = km_argument(call, 0, "inputs");
     if (!inputs) km_fail(KM_BAD_CONFIG, "was called with no input");
-    evaluation work = {call, *inputs, {0}};
+    evaluation work = {.call = call, .inputs = *inputs};
     if (!call->p->is_symbolic) {
         evaluate(&work);
         return work.result;

@@ -30,6 +30,7 @@ km_value *km_input_mask(km_call *call);             /* or NULL */
 const km_arg *km_input_list(km_call *call, int fewest, int most);
 km_value *km_mask_argument(km_call *call, int position, const char *keyword); /* bools, or NULL */
 bool km_flag_argument(km_call *call, int position, const char *keyword);
+km_arg km_pair(km_program *p, km_arg first, km_arg second); /* as a list */
 km_value *km_to_channels_last(km_call *call, km_value *x);
 km_value *km_from_channels_last(km_call *call, km_value *x);
 int km_known_dim(const km_value *x, int axis);               /* for sizing a weight, or fails */

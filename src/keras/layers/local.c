@@ -49,20 +49,15 @@ static int connection_count(const geometry *g)
 /* Takes from the flattened last axes of `x` by `indices`, where -1 gives zero. */
 static km_value *take_or_zero(km_program *p, km_value *x, int from, km_value *indices)
 {
-    km_shape shape = x->shape;
-    shape.dims[from] = km_shape_product(&shape, from, shape.rank);
-    shape.rank = from + 1;
-    int none[2] = {0};
-    int one[2] = {0};
-    one[from] = 1;
-    return km_gather(p, km_pad(p, km_reshape(p, x, shape), none, one, 0), indices, from, true);
+    x = km_pad_axis(p, km_merge_axes(p, x, from, km_rank(x)), from, 0, 1, 0);
+    return km_gather(p, x, indices, from, true);
 }
 
 /* A kernel stored in either of the flat forms, as [positions, patch, filters]. */
 static km_value *kernel_by_patch(km_program *p, const geometry *g, km_value *stored, int form)
 {
     km_shape shape = KM_SHAPE(g->positions, g->patch, g->filters);
-    if (p->is_symbolic) return km_broadcast(p, km_scalar(p, 0), shape);
+    if (p->is_symbolic) return km_fill(p, KM_FLOAT32, shape, 0);
     km_value *indices = km_blank_constant(p, KM_INT32, shape);
     int32_t *index = indices->data;
     int outputs = g->positions * g->filters;
@@ -82,8 +77,7 @@ static km_value *kernel_by_patch(km_program *p, const geometry *g, km_value *sto
 static km_value *patches_of(km_program *p, const geometry *g, km_value *x)
 {
     km_shape shape = KM_SHAPE(g->positions, g->patch);
-    if (p->is_symbolic)
-        return take_or_zero(p, x, 1, km_broadcast(p, km_typed_scalar(p, KM_INT32, 0), shape));
+    if (p->is_symbolic) return take_or_zero(p, x, 1, km_fill(p, KM_INT32, shape, 0));
     km_value *indices = km_blank_constant(p, KM_INT32, shape);
     for (int i = 0, count = km_count(indices); i < count; i++)
         ((int32_t *)indices->data)[i] = input_index(g, i / g->patch, i % g->patch);

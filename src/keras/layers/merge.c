@@ -39,7 +39,6 @@ static km_value *merge_pair(km_call *call, km_scalar_op kind, km_arg a, km_arg b
 static km_arg merge(km_call *call, km_scalar_op kind)
 {
     km_program *p = call->p;
-
     bool is_pair = kind == KM_SUBTRACT;
     const km_arg *inputs = km_input_list(call, 1 + is_pair, is_pair ? 2 : INT32_MAX);
     int rank = 0;

@@ -3,12 +3,12 @@
  * as Keras rounds it, so the float kernels give Keras's numbers. Weights are declared in the order
  * of Keras's files.
  */
-
 #include "keras/layers/quantized.h"
 
 #include <string.h>
 
 enum { INT8, INT4, FLOAT8 };
+enum { LARGEST_FLOAT8 = 448 }; /* in the format E4M3 */
 
 static km_value *lora_update(km_call *call, const char *name, km_shape shape)
 {
@@ -111,7 +111,6 @@ static km_value *round_input(km_call *call, km_value *x, unsigned axes, bool by_
     return km_divide(p, km_clamp(p, x, (float)range[0], (float)range[1]), scale);
 }
 
-/* E4M3 */
 /* Declares a scale and the history that training keeps beside it, and rounds `x` if given. */
 static km_value *through_float8(km_call *call, const char *scale_name, const char *history_name,
                                 km_value *x)
@@ -123,7 +122,7 @@ static km_value *through_float8(km_call *call, const char *scale_name, const cha
     int history = length ? km_size(km_json_integer(length)) : 1024;
     km_trainable(call, history_name, KM_SHAPE(history), "zeros");
     if (!x) return NULL;
-    x = km_clamp(p, km_divide(p, x, scale), -448, 448);
+    x = km_clamp(p, km_divide(p, x, scale), -LARGEST_FLOAT8, LARGEST_FLOAT8);
     return km_multiply(p, km_narrow(p, x, KM_FLOAT8), scale);
 }
 

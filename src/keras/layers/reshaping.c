@@ -33,8 +33,7 @@ static km_arg lower_flatten(km_call *call)
 {
     km_value *x = km_ranked_input(call, 0);
     if (km_rank(x) > 2) x = km_to_channels_last(call, x);
-    km_shape shape = KM_SHAPE(km_dim(x, 0), km_shape_product(&x->shape, 1, km_rank(x)));
-    return km_tensor_arg(km_reshape(call->p, x, shape));
+    return km_tensor_arg(km_merge_axes(call->p, x, 1, km_rank(x)));
 }
 
 static km_arg lower_permute(km_call *call)

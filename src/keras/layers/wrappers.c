@@ -115,10 +115,8 @@ km_arg km_lower_bidirectional(km_call *call)
 
 km_value *km_join_steps(km_program *p, km_value *x)
 {
-    km_shape shape = x->shape;
-    shape.dims[0] = km_size_times(km_dim(x, 0), km_dim(x, 1));
-    km_shape_remove(&shape, 1);
-    return km_reshape(p, x, shape);
+    km_axis(1, km_rank(x)); /* fails unless it has steps */
+    return km_merge_axes(p, x, 0, 2);
 }
 
 km_value *km_split_steps(km_program *p, km_value *x, const km_value *like)
@@ -201,20 +199,18 @@ static km_arg lower_spectral_norm(km_call *call)
 const km_list *km_listed_children(km_call *call, const char *key)
 {
     km_layer *parent = call->layer;
-    if (parent->cache) return &parent->children;
     const cJSON *list = km_option(call, key);
     if (!cJSON_IsArray(list) || !list->child) km_refuse_option(call, key, "a list of layers");
     km_arena *arena = call->p->arena;
     km_map uses = {0};
     for (const cJSON *item = list->child; item; item = item->next) {
         const char *class_name = km_json_string(item, "class_name");
-        const char *name = km_snake_case(parent->arena, class_name ? class_name : "layer");
+        const char *name = km_snake_case(arena, class_name ? class_name : "layer");
         int *count = km_map_find(&uses, name);
         if (!count) km_map_put(arena, &uses, name, count = KM_NEW(arena, int));
         const char *format = *count ? "%s/%s_%d" : "%s/%s";
-        km_child(parent, km_format(parent->arena, format, key, name, (*count)++), name, item);
+        km_child(parent, km_format(arena, format, key, name, (*count)++), name, item);
     }
-    parent->cache = parent; /* only marks that the children exist */
     return &parent->children;
 }
 

@@ -86,11 +86,8 @@ static void fit_boxes(km_call *call, km_arg *item, int axis)
     int most = km_option_count(call, "max_number");
     int count = km_dim(item->value, axis);
     int kept = count == KM_UNKNOWN ? most : km_min(count, most);
-    int before[KM_MAX_RANK] = {0};
-    int after[KM_MAX_RANK] = {0};
-    after[axis] = most - kept;
-    item->value = km_pad(call->p, km_slice(call->p, item->value, axis, 0, kept, 1), before, after,
-                         km_option_integer(call, "fill_value", -1));
+    item->value = km_pad_axis(call->p, km_slice(call->p, item->value, axis, 0, kept, 1), axis, 0,
+                              most - kept, km_option_integer(call, "fill_value", -1));
 }
 
 static km_arg lower_max_boxes(km_call *call)

@@ -50,7 +50,7 @@ static km_value *to_decibels(km_call *call, km_value *x)
     double reference = fmax(fabs(km_option_number(call, "ref_power", 1)), least);
     x = km_affine(p, km_unary(p, KM_LOG, at_least(p, x, (float)least)), (float)(10 / log(10)),
                   (float)(-10 * log10(reference)));
-    km_value *loudest = km_reduce(p, KM_MAX, x, (1U << km_rank(x)) - 1, false);
+    km_value *loudest = km_reduce(p, KM_MAX, x, km_all_axes(x), false);
     float range = (float)km_option_number(call, "top_db", 80);
     return km_binary(p, KM_MAXIMUM, x, km_affine(p, loudest, 1, -range));
 }

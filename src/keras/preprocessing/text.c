@@ -93,7 +93,7 @@ static km_value *indices_in_order(km_call *call, km_output_mode mode, const km_v
 static km_arg lower_text_vectorization(km_call *call)
 {
     km_program *p = call->p;
-    km_vectorizing options;
+    km_vectorizing options; /* attributes are hashed, so its padding must be zero too */
     memset(&options, 0, sizeof options);
     const km_lookup_state *v = km_layer_vocabulary(call, KM_STRING, "");
     options.vocabulary = &v->table;

@@ -51,9 +51,11 @@ km_hasher km_option_hasher(const km_call *call)
     bool is_pair = cJSON_IsArray(salt);
     if (is_pair && cJSON_GetArraySize(salt) != 2)
         km_fail(KM_BAD_CONFIG, "its salt must be one integer or two");
-    return (km_hasher){{(uint64_t)km_json_integer(is_pair ? salt->child : salt),
-                        (uint64_t)km_json_integer(is_pair ? salt->child->next : salt)},
-                       true};
+    return (km_hasher){
+        .salt = {(uint64_t)km_json_integer(is_pair ? salt->child : salt),
+                 (uint64_t)km_json_integer(is_pair ? salt->child->next : salt)},
+        .is_salted = true,
+    };
 }
 
 km_output_mode km_option_output_mode(const km_call *call, km_output_mode fallback,
@@ -91,7 +93,6 @@ static km_value *counted_last(km_program *p, km_value *x, km_output_mode mode)
 km_value *km_encode(km_call *call, km_value *indices, km_category_encoding encoding)
 {
     km_program *p = call->p;
-
     km_value *inputs[2] = {counted_last(p, km_cast(p, indices, KM_INT64), encoding.mode), NULL};
     if (encoding.weights) {
         km_value *weights = km_cast(p, encoding.weights, KM_FLOAT32);

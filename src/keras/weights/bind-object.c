@@ -1,6 +1,9 @@
 /* TensorFlow checkpoints: following the Python objects from the model down to each variable. */
 #include "keras/weights/bind-parts.h"
 
+/* The place of a layer that was looked for, and is not in the file. */
+static km_saved_object absent;
+
 static km_saved_object *child_of(const km_saved_object *object, const char *name)
 {
     return object ? km_map_find(&object->children, name) : NULL;
@@ -38,7 +41,7 @@ static bool has_weights(km_store *store, const km_layer *layer)
  */
 static void place_layers(km_store *store, const km_layer *model, const km_saved_object *object)
 {
-    km_list layers = km_bind_members(store, model);
+    km_list layers = km_sublayers(store->arena, model);
     bool by_position = numbered(store, object, "layer-", layers.count - 1) &&
                        !numbered(store, object, "layer-", layers.count);
     int weighted = 0;
@@ -48,7 +51,7 @@ static void place_layers(km_store *store, const km_layer *model, const km_saved_
             km_saved_object *next = numbered(store, object, "layer_with_weights-", weighted++);
             if (!found || !found->members.count) found = next;
         }
-        km_set_place(store, layers.items[i], found ? (void *)found : store);
+        km_set_place(store, layers.items[i], found ? found : &absent);
     }
     if (model->is_built && !by_position && numbered(store, object, "layer_with_weights-", weighted))
         km_bind_fail(store, model, "it has %d layers with weights, but the file has more",
@@ -75,8 +78,8 @@ km_saved_object *km_layer_object(km_store *store, const km_layer *layer)
     if (!parent) return find_model(store->objects.items[0]);
     if (!parent->graph) return find_child(store, layer, km_layer_object(store, parent));
     if (!km_place_of(store, layer)) place_layers(store, parent, km_layer_object(store, parent));
-    void *place = km_place_of(store, layer);
-    return place == store ? NULL : place;
+    km_saved_object *place = km_place_of(store, layer);
+    return place == &absent ? NULL : place;
 }
 
 static void bind_layer(km_store *store, km_layer *layer)
@@ -87,7 +90,7 @@ static void bind_layer(km_store *store, km_layer *layer)
         if (!variable || !variable->value) km_bind_fail_missing(store, parameter);
         km_bind(parameter, variable->value);
     }
-    km_list members = km_bind_members(store, layer);
+    km_list members = km_sublayers(store->arena, layer);
     KM_EACH (km_layer, member, members)
         if (member->parent == layer) bind_layer(store, member);
     if (!layer->parameters.count) return;

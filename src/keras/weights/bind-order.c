@@ -35,7 +35,7 @@ static km_list choose_order(km_store *store, const weighted_layer *entry, const 
 {
     km_list orders[3] = {entry->weights};
     if (!entry->layer->graph && !entry->layer->children.count) return orders[0];
-    km_list members = km_bind_members(store, entry->layer);
+    km_list members = km_sublayers(store->arena, entry->layer);
     KM_EACH (km_layer, member, members) {
         km_list own = {0};
         km_layer_weights(store->arena, member, &own);
@@ -86,7 +86,7 @@ static void bind_by_order(km_store *store, km_layer *model)
 {
     km_map by_name = {0};
     km_list saved = remaining_layers(store, &by_name);
-    km_list layers = km_bind_members(store, model);
+    km_list layers = km_sublayers(store->arena, model);
     km_list weighted = {0};
     /* Old versions ordered layers otherwise, so names decide where they must be the same. */
     bool use_names = store->shares_names;

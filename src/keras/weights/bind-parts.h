@@ -16,9 +16,6 @@ _Noreturn void km_bind_fail_count(const km_store *store, const km_layer *layer, 
 _Noreturn void km_bind_fail_missing(const km_store *store, const km_parameter *parameter);
 _Noreturn void km_bind_fail_spare(const km_store *store, const km_stored *stored);
 
-/* A model's layers, or another layer's children. */
-km_list km_bind_members(km_store *store, const km_layer *layer);
-
 /* Whether a saved name such as "dense/kernel:0" ends in the variable's `name`. */
 bool km_names_variable(const char *saved_name, const char *name);
 bool km_contains(const char *text, const char *part);

@@ -1,5 +1,4 @@
-/* .weights.h5: a layer's group is named for its class and its position among those of that class.
- */
+/* .weights.h5: a layer's group is named for its class, and numbered among those of that class. */
 #include "keras/weights/bind-parts.h"
 
 #include <string.h>
@@ -24,7 +23,7 @@ char *km_snake_case(km_arena *arena, const char *name)
 /* `path` ends in "/". */
 static bool has_group(const km_store *store, const char *path)
 {
-    return km_map_get(&store->paths, path, strlen(path) - 1);
+    return km_map_get(&store->groups, path, strlen(path) - 1);
 }
 
 /* What a model's list of layers has been called. */
@@ -54,7 +53,7 @@ static char *take_path(km_store *store, const char *prefix, const char *name, in
 
 static void place_layers(km_store *store, const km_layer *model, const char *prefix)
 {
-    km_list layers = km_bind_members(store, model);
+    km_list layers = km_sublayers(store->arena, model);
     km_map counts = {0};
     KM_EACH (km_layer, layer, layers) {
         /* A shared layer is saved once, and Keras 2 does not count it again. */
@@ -96,8 +95,7 @@ const char *km_layer_path(km_store *store, const km_layer *layer)
 
 static km_stored *variable_at(km_store *store, const char *path, int index)
 {
-    void *found = km_map_find(&store->paths, km_format(store->arena, "%svars/%d", path, index));
-    return found == store ? NULL : found;
+    return km_map_find(&store->datasets, km_format(store->arena, "%svars/%d", path, index));
 }
 
 static void bind_layer(km_store *store, km_layer *layer)
@@ -114,7 +112,7 @@ static void bind_layer(km_store *store, km_layer *layer)
     for (km_stored *spare; (spare = variable_at(store, path, found)) && !spare->is_used;) found++;
     if (found > count) km_bind_fail_count(store, layer, count, found);
 
-    km_list members = km_bind_members(store, layer);
+    km_list members = km_sublayers(store->arena, layer);
     KM_EACH (km_layer, member, members)
         if (member->parent == layer) bind_layer(store, member);
 }

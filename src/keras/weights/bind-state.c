@@ -72,7 +72,7 @@ static km_stored *find_by_order(const km_store *store, const km_layer *layer, co
 {
     const km_layer *top = layer;
     while (top->parent && top->parent->parent) top = top->parent;
-    const km_saved_layer *saved = km_map_find(&store->paths, top->name);
+    const km_saved_layer *saved = km_map_find(&store->layers_by_name, top->name);
     km_stored *first = NULL;
     if (!saved) return NULL;
     KM_EACH (km_stored, stored, saved->tensors) {
@@ -94,8 +94,7 @@ static km_stored *find_state(km_store *store, const km_layer *layer, const char 
     if (store->layout != KM_BY_PATH) return NULL;
     const char *key = km_equal(name, "idf_weights") ? name : "0";
     const char *path = km_format(store->arena, "%svars/%s", km_layer_path(store, layer), key);
-    void *found = km_map_find(&store->paths, path);
-    return found == store ? NULL : found;
+    return km_map_find(&store->datasets, path);
 }
 
 float *km_saved_floats(km_layer *layer, const char *name, km_arena *arena, km_shape *shape)

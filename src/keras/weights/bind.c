@@ -57,14 +57,6 @@ void km_bind(km_parameter *parameter, km_stored *stored)
     stored->is_used = true;
 }
 
-km_list km_bind_members(km_store *store, const km_layer *layer)
-{
-    km_list layers = {0};
-    if (!layer->graph) return layer->children;
-    km_model_layers(store->arena, layer, &layers);
-    return layers;
-}
-
 bool km_names_variable(const char *saved_name, const char *name)
 {
     const char *base = km_base_name(saved_name);
@@ -83,12 +75,12 @@ bool km_contains(const char *text, const char *part)
 
 void *km_place_of(const km_store *store, const km_layer *layer)
 {
-    return km_map_get(&store->places, (const void *)&layer, sizeof(void *));
+    return km_lookup(&store->places, layer);
 }
 
 void km_set_place(km_store *store, const km_layer *layer, void *place)
 {
-    km_map_set(store->arena, &store->places, (const void *)&layer, sizeof(void *), place);
+    km_relate(store->arena, &store->places, layer, place);
 }
 
 static void expect_no_weights(const km_layer *model)

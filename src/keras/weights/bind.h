@@ -13,8 +13,8 @@ void km_bind_weights(km_store *store, km_layer *model);
 char *km_snake_case(km_arena *arena, const char *name);
 
 /*
- * For lookup layers, during their first call. `layer` is the
- * StringLookup, IntegerLookup or TextVectorization itself. Results live in `arena`.
+ * The rest is for preprocessing layers, during their first call. `layer` is the one that the model
+ * lists, such as a TextVectorization, and not a part of it. Results live in `arena`.
  */
 
 /*

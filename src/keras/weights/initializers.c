@@ -79,6 +79,11 @@ typedef struct {
     double offset, scale; /* a constant has no scale */
 } distribution;
 
+static distribution uniform(double low, double high)
+{
+    return (distribution){.form = KM_UNIFORM, .offset = low, .scale = high - low};
+}
+
 static distribution scaled_by_fans(const initializer *init, const km_shape *shape)
 {
     int rank = shape->rank;
@@ -92,25 +97,28 @@ static distribution scaled_by_fans(const initializer *init, const km_shape *shap
     double scale = setting(init, "scale", km_starts_with(init->name, "he") ? 2 : 1);
     double deviation = sqrt(scale / fmax(fan, 1));
     if (km_ends_with(init->name, "uniform") || km_equal(form, "uniform"))
-        return (distribution){KM_UNIFORM, -sqrt(3) * deviation, 2 * sqrt(3) * deviation};
-    if (km_equal(form, "untruncated_normal")) return (distribution){KM_NORMAL, 0, deviation};
+        return uniform(-sqrt(3) * deviation, sqrt(3) * deviation);
+    if (km_equal(form, "untruncated_normal"))
+        return (distribution){.form = KM_NORMAL, .scale = deviation};
     const double truncated_deviation = 0.87962566103423978; /* of a unit normal cut at 2 */
-    return (distribution){KM_TRUNCATED_NORMAL, 0, deviation / truncated_deviation};
+    return (distribution){.form = KM_TRUNCATED_NORMAL, .scale = deviation / truncated_deviation};
 }
 
 static distribution distribution_of(const initializer *init, const km_parameter *parameter)
 {
     const char *name = init->name;
-    double low = setting(init, "minval", -0.05);
     if (km_word_index("zeros identity", name) >= 0) return (distribution){.offset = 0};
     if (km_equal(name, "ones")) return (distribution){.offset = 1};
     if (km_equal(name, "constant")) return (distribution){.offset = setting(init, "value", 0)};
-    if (km_equal(name, "orthogonal")) return (distribution){KM_NORMAL, 0, 1};
+    if (km_equal(name, "orthogonal")) return (distribution){.form = KM_NORMAL, .scale = 1};
     if (km_word_index("uniform randomuniform", name) >= 0)
-        return (distribution){KM_UNIFORM, low, setting(init, "maxval", 0.05) - low};
+        return uniform(setting(init, "minval", -0.05), setting(init, "maxval", 0.05));
     if (km_word_index("normal randomnormal truncatednormal", name) >= 0)
-        return (distribution){*name == 't' ? KM_TRUNCATED_NORMAL : KM_NORMAL,
-                              setting(init, "mean", 0), setting(init, "stddev", 0.05)};
+        return (distribution){
+            .form = km_equal(name, "truncatednormal") ? KM_TRUNCATED_NORMAL : KM_NORMAL,
+            .offset = setting(init, "mean", 0),
+            .scale = setting(init, "stddev", 0.05),
+        };
     if (km_word_index("variancescaling glorotuniform glorotnormal heuniform henormal lecununiform "
                       "lecunnormal",
                       name) < 0)

@@ -1,26 +1,21 @@
 /* Listing layers and weights in the orders that Keras uses. */
 #include "keras/graph/graph.h"
 
-void km_model_layers(km_arena *arena, const km_layer *model, km_list *found)
+km_list km_sublayers(km_arena *arena, const km_layer *layer)
 {
-    const km_graph *graph = model->graph;
+    const km_graph *graph = layer->graph;
+    if (!graph) return layer->children;
+    km_list found = {0};
     if (graph->is_sequential) { /* a layer that is used twice is listed where it first runs */
         km_map seen = {0};
         KM_EACH (km_node, node, graph->nodes)
             if (!km_is_input(node) && km_note(arena, &seen, node->layer))
-                km_list_add(arena, found, node->layer);
-        return;
+                km_list_add(arena, &found, node->layer);
+    } else {
+        KM_EACH (km_layer, member, graph->layers)
+            if (!(member->kind->flags & KM_IS_OPERATION)) km_list_add(arena, &found, member);
     }
-    KM_EACH (km_layer, layer, graph->layers)
-        if (!(layer->kind->flags & KM_IS_OPERATION)) km_list_add(arena, found, layer);
-}
-
-static km_list sublayers(km_arena *arena, const km_layer *layer)
-{
-    if (!layer->graph) return layer->children;
-    km_list layers = {0};
-    km_model_layers(arena, layer, &layers);
-    return layers;
+    return found;
 }
 
 typedef struct {
@@ -34,7 +29,7 @@ static void collect_layers(collection *c, const km_layer *layer)
 {
     if (!km_note(c->arena, &c->seen, layer)) return;
     km_list_add(c->arena, c->found, (km_layer *)layer);
-    km_list inner = sublayers(c->arena, layer);
+    km_list inner = km_sublayers(c->arena, layer);
     KM_EACH (km_layer, child, inner) collect_layers(c, child);
 }
 
@@ -57,7 +52,7 @@ static void collect_trainable(collection *c, const km_layer *layer)
         if (parameter->trainable && !parameter->is_adapted &&
             km_note(c->arena, &c->seen, parameter))
             km_list_add(c->arena, c->found, parameter);
-    km_list inner = sublayers(c->arena, layer);
+    km_list inner = km_sublayers(c->arena, layer);
     KM_EACH (km_layer, child, inner) collect_trainable(c, child);
 }
 
@@ -69,12 +64,12 @@ static void collect_rest(collection *c, const km_layer *layer)
     if (c->is_keras_3 || (!layer->trainable && !layer->graph)) {
         collect_own(c, layer, true);
         collect_own(c, layer, false);
-        km_list inner = sublayers(c->arena, layer);
+        km_list inner = km_sublayers(c->arena, layer);
         KM_EACH (km_layer, child, inner) collect_all(c, child);
         return;
     }
     collect_own(c, layer, false);
-    km_list inner = sublayers(c->arena, layer);
+    km_list inner = km_sublayers(c->arena, layer);
     if (!layer->trainable)
         KM_EACH (km_layer, child, inner) collect_trainable(c, child);
     KM_EACH (km_layer, child, inner) collect_rest(c, child);
@@ -84,7 +79,7 @@ static void collect_rest(collection *c, const km_layer *layer)
 static void collect_all(collection *c, const km_layer *layer)
 {
     if (layer->graph) {
-        km_list inner = sublayers(c->arena, layer);
+        km_list inner = km_sublayers(c->arena, layer);
         KM_EACH (km_layer, child, inner) collect_all(c, child);
         return;
     }
