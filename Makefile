@@ -55,7 +55,7 @@ optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),-
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
 SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization) $(value kernel_level)
-SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(LIBRARY_SOURCES)
+SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(UPPER_SOURCES) $(KERNEL_SOURCES) $(BASE_SOURCES)
 build/compile.flags build/link.flags: build/%.flags: FORCE
 	@mkdir -p build
 	@echo '$(SETTINGS_$*)' | cmp -s - $@ || echo '$(SETTINGS_$*)' > $@
@@ -72,21 +72,30 @@ build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) -Oz -c $< -o $@
 
+# Like code gzips best together, and the first functions get the shortest numbers. So base/ is linked
+# first, and the rest from archives, which the linker empties in order if they run from top to bottom.
+FOLDERS_DOWNWARD = api keras python formats functions tensor runtime passes ir cpu base
+BASE_SOURCES := $(filter-out src/base/pool.c,$(filter src/base/%,$(LIBRARY_SOURCES)))
+UPPER_SOURCES := $(foreach folder,$(FOLDERS_DOWNWARD),$(filter src/$(folder)/%,\
+  $(filter-out $(BASE_SOURCES) $(KERNEL_SOURCES),$(LIBRARY_SOURCES))))
+
 objects = $(patsubst %.c,build/wasm/$(1)/%.o,$(2))
+build/wasm/upper.a: $(call objects,simd,$(UPPER_SOURCES))
 build/wasm/simd.a: $(call objects,simd,$(KERNEL_SOURCES))
 build/wasm/relaxed.a: $(call objects,relaxed,$(KERNEL_SOURCES))
-build/wasm/simd.a build/wasm/relaxed.a: build/wasm/cJSON.o build/link.flags \
-  $(call objects,simd,$(filter-out $(KERNEL_SOURCES),$(LIBRARY_SOURCES)))
+build/wasm/upper.a build/wasm/simd.a build/wasm/relaxed.a: build/link.flags
 	@rm -f $@
 	@$(WITH_EMSCRIPTEN) emar qcs $@ $(filter %.o,$^)
+linked = $(call objects,simd,$(BASE_SOURCES)) build/wasm/cJSON.o \
+  build/wasm/simd/src/modules/$(1).o build/wasm/upper.a build/wasm/$(2).a
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule
-build/release/kerasm-$(1)$(3).wasm: build/wasm/simd/src/modules/$(1).o build/wasm/$(2).a
+build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@mkdir -p $$(@D)
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$^ -o $$@
-build/dev/kerasm-$(1)$(3).wasm: build/wasm/simd/src/modules/$(1).o build/wasm/$(2).a
+build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@mkdir -p $$(@D)
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs $$^ -o $$@

@@ -1,6 +1,5 @@
 import { KerasmError } from '../engine/errors.js';
 import { hasNodeModules } from '../engine/platform.js';
-import { fileOfPath } from './disk.js';
 import { fileOfPieces, fileOfText, folderOf } from './files.js';
 import { fileOfResponse, fileOfUrl } from './network.js';
 
@@ -62,7 +61,9 @@ export async function openSource(source, transfer) {
     const text = String(source);
     if (/^\s*\{\s*"/.test(text)) return fileOfText('JSON', text);
     const isPath = hasNodeModules() && !/^(https?|data|blob):/i.test(text);
-    return isPath ? fileOfPath(source, transfer) : fileOfUrl(source, transfer);
+    if (!isPath) return fileOfUrl(source, transfer);
+    const { fileOfPath } = await import('./disk.js'); // which a page never needs
+    return fileOfPath(source, transfer);
   }
   if (ArrayBuffer.isView(source) || typeof source?.byteLength === 'number') {
     const bytes = new Uint8Array(source.buffer ?? source, source.byteOffset, source.byteLength);
