@@ -272,9 +272,6 @@ char *km_graph_subgraph(km_model *model, const char *request);
 typedef enum { KM_NOT_YET_KNOWN, KM_FALSE, KM_TRUE, KM_NO_PREDICATE } km_truth;
 km_truth km_tensor_truth(km_model *model, km_tensor *tensor);
 
-/* [{id, kind, part, name}] for each branch or loop around it, innermost first. */
-char *km_node_scopes(km_model *model, km_node *node);
-
 /* Plans the model for a flat list of shapes, and gives [{op, nodes}] for the node's kernels. */
 char *km_node_kernels(km_model *model, km_node *node, const char *shapes);
 
@@ -306,10 +303,13 @@ char *km_builder_enter(km_model *builder, km_layer *owner, const char *request);
 char *km_builder_close(km_model *builder, const char *outputs);
 void km_builder_leave(km_model *builder);
 
-/* Looking inside. */
+/* [{id, kind, part, name}] for each branch or loop around a node of any model, innermost first. */
+char *km_node_scopes(km_model *model, km_node *node);
+
+/* Looking inside, in the full module. */
 
 /* {layers: [{family, classes}], activations, functions: [{names, parameters}], primitives}. */
 char *km_module_contents(void);
 
-/* The plan for a flat list of input shapes, as lines of text. In the full module. */
+/* The plan for a flat list of input shapes, as lines of text. */
 char *km_model_print_plan(km_model *model, const char *shapes);

@@ -218,7 +218,9 @@ export function constantValue(predicate) {
 export function containingScope(node, options) {
   const { kind, stopAt } = options ?? {};
   const owner = ownerOf(node);
-  for (const { id, ...described } of owner.ask('km_node_scopes', owner.idOf(node, 'node'))) {
+  const nodeId = owner.idOf(node, 'node');
+  if (!owner.engine.exports.km_node_scopes) return null; // the core module has no branches
+  for (const { id, ...described } of owner.ask('km_node_scopes', nodeId)) {
     const scope = owner.part('scope', id, () => described);
     if (!kind || scope.kind === kind || (stopAt && id === owner.idOf(stopAt, 'scope')))
       return scope;

@@ -307,4 +307,21 @@ KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char
     return km_reply_end(&reply);
 }
 
+KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
+{
+    km_text reply = km_reply_begin(model);
+    km_text_format(&reply, "[");
+    for (const km_layer *part = node->graph->layer; part->parent; part = part->parent) {
+        if (!km_holds_branches(part->parent)) continue;
+        km_reply_separate(&reply);
+        km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
+                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop",
+                       part->attribute);
+        km_reply_string(&reply, part->parent->name);
+        km_text_format(&reply, "}");
+    }
+    km_text_format(&reply, "]");
+    return km_reply_end(&reply);
+}
+
 const km_feature km_builder_api = {0};

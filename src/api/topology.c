@@ -155,21 +155,4 @@ KM_EXPORT(km_tensor_truth) km_truth km_tensor_truth(km_model *model, km_tensor *
     return tensor->truth;
 }
 
-KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
-{
-    km_text reply = km_reply_begin(model);
-    km_text_format(&reply, "[");
-    for (const km_layer *part = node->graph->layer; part->parent; part = part->parent) {
-        if (!km_holds_branches(part->parent)) continue;
-        km_reply_separate(&reply);
-        km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
-                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop",
-                       part->attribute);
-        km_reply_string(&reply, part->parent->name);
-        km_text_format(&reply, "}");
-    }
-    km_text_format(&reply, "]");
-    return km_reply_end(&reply);
-}
-
 const km_feature km_topology_api = {0};

@@ -13,7 +13,6 @@ static inline void km_add_common_features(void)
     KM_ADD(km_plans_api);
     KM_ADD(km_profiling_api);
     KM_ADD(km_pixels_api);
-    KM_ADD(km_contents_api);
 
     /* A zip may hold an HDF5 signature where a user block would end, so it is asked first. */
     KM_ADD(km_folder_format);
@@ -35,7 +34,6 @@ static inline void km_add_common_features(void)
     KM_ADD(km_reshaping_layers);
     KM_ADD(km_regularization_layers);
     KM_ADD(km_recurrent_layers);
-    KM_ADD(km_cell_layers);
     KM_ADD(km_wrapper_layers);
     KM_ADD(km_geometry_layers);
     KM_ADD(km_augmentation_layers);

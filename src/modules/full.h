@@ -11,6 +11,7 @@ static inline void km_add_full_features(void)
 
     KM_ADD(km_builder_api);
     KM_ADD(km_inspecting_api);
+    KM_ADD(km_contents_api);
     KM_ADD(km_custom_layers);
     KM_ADD(km_checking);
     KM_ADD(km_upgrading);
@@ -28,6 +29,9 @@ static inline void km_add_full_features(void)
     KM_ADD(km_sample_norm_layers);
     KM_ADD(km_spectral_norm_layers);
     KM_ADD(km_dot_layers);
+    KM_ADD(km_cudnn_layers);
+    KM_ADD(km_old_cells);
+    KM_ADD(km_cell_calls);
     KM_ADD(km_attention_layers);
     KM_ADD(km_application_layers);
     KM_ADD(km_keras_1_layers);

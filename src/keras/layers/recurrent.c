@@ -15,13 +15,24 @@ typedef struct {
     km_list final; /* the km_value of each state after the last step */
 } sequence;
 
-/* Either Keras's cell, or a layer that is called as one. */
-typedef struct {
+/* A cell to unroll: Keras's own, with `parts`, or a `layer` that is called as one. */
+typedef struct stepper {
+    /* Replaces the states, and returns the output. */
+    km_value *(*advance)(const sequence *run, const struct stepper *cell, km_value *x);
     const km_cell_parts *parts;
     km_layer *layer;
     km_value **states;
     int count;
 } stepper;
+
+/* Calling a cell as a layer is rare, so only some modules can. */
+typedef struct {
+    km_arg (*lower_alone)(km_call *call);
+    km_value *(*run_custom)(sequence *run, km_call *cell, km_value *x);
+} cell_caller;
+static km_role cell_caller_role = "calling cells";
+
+static const cell_caller *need_cell_caller(void) { return km_need_part(cell_caller_role); }
 
 static km_value *kept_state(sequence *run, km_shape shape, km_value *given)
 {
@@ -92,14 +103,7 @@ static km_value *take_step(sequence *run, const stepper *cell, km_value *x, int 
 {
     km_program *p = run->call->p;
     km_value **before = km_arena_copy(p->arena, cell->states, cell->count * sizeof(km_value *));
-    km_value *output = at_step(p, x, step);
-    if (cell->parts) {
-        km_step_cell(cell->parts, output, cell->states);
-        output = cell->states[0];
-    } else {
-        output =
-            km_call_cell(run->call, cell->layer, output, cell->states, cell->count, run->constants);
-    }
+    km_value *output = cell->advance(run, cell, at_step(p, x, step));
     if (!run->mask) return output;
     km_value *keep = at_step(p, run->mask, step);
     for (int i = 0; i < cell->count; i++)
@@ -129,6 +133,13 @@ static km_value *unroll(sequence *run, const stepper *cell, const km_shape *shap
     return km_stack(p, outputs, steps, 1);
 }
 
+static km_value *advance_parts(const sequence *run, const stepper *cell, km_value *projected)
+{
+    (void)run;
+    km_step_cell(cell->parts, projected, cell->states);
+    return cell->states[0];
+}
+
 static km_value *run_keras_cell(sequence *run, km_call *config, km_layer *holder,
                                 km_cell_class class, km_value *x)
 {
@@ -152,11 +163,21 @@ static km_value *run_keras_cell(sequence *run, km_call *config, km_layer *holder
         km_kernel_activation(config, cell.gate_activation, &recurrence.direction.gate_activation)) {
         x = km_recur(config->p, &recurrence);
     } else {
-        stepper steps = {.parts = &cell, .states = recurrence.state, .count = cell.state_count};
+        stepper steps = {
+            .advance = advance_parts,
+            .parts = &cell,
+            .states = recurrence.state,
+            .count = cell.state_count,
+        };
         x = unroll(run, &steps, shapes, recurrence.projected);
     }
     end_states(run, recurrence.state, cell.state_count);
     return x;
+}
+
+static km_value *advance_layer(const sequence *run, const stepper *cell, km_value *x)
+{
+    return km_call_cell(run->call, cell->layer, x, cell->states, cell->count, run->constants);
 }
 
 /* Python works out a cell's state_size; here it comes from the config or the initial states. */
@@ -177,17 +198,30 @@ static km_value *run_custom_cell(sequence *run, km_call *cell, km_value *x)
                              : KM_SHAPE(km_dim(x, 0), km_size(sizes.dims[i]));
     }
     stepper steps = {
-        .layer = cell->layer, .states = KM_ARRAY(p->arena, km_value *, count), .count = count};
+        .advance = advance_layer,
+        .layer = cell->layer,
+        .states = KM_ARRAY(p->arena, km_value *, count),
+        .count = count,
+    };
     begin_states(run, shapes, count, steps.states);
     x = unroll(run, &steps, shapes, x);
     end_states(run, steps.states, count);
     return x;
 }
 
+static const cell_caller CELL_CALLER = {
+    .lower_alone = km_lower_cell_call,
+    .run_custom = run_custom_cell,
+};
+const km_feature km_cell_calls = {cell_caller_role, &CELL_CALLER};
+
+static km_arg lower_cell(km_call *call) { return need_cell_caller()->lower_alone(call); }
+
 static km_value *run_cell_layer(sequence *run, km_layer *layer, km_value *x, int depth)
 {
     km_call cell = km_call_to(run->call, layer);
-    if (!layer->kind || layer->kind->lower != km_lower_cell) return run_custom_cell(run, &cell, x);
+    if (!layer->kind || layer->kind->lower != lower_cell)
+        return need_cell_caller()->run_custom(run, &cell, x);
     if (layer->kind->variant != KM_CELL_STACK)
         return run_keras_cell(run, &cell, layer, (km_cell_class)layer->kind->variant, x);
     if (depth == KM_MAX_NESTING)
@@ -207,8 +241,7 @@ static km_value *run_layer(sequence *run, km_cell_class class, km_value *x)
         [KM_CELL_LSTM] = "lstm_cell",
     };
     const char *name = class <= KM_CELL_LSTM ? names[class] : "conv_lstm_cell";
-    bool is_cudnn = class == KM_CELL_CUDNN_GRU || class == KM_CELL_CUDNN_LSTM;
-    km_layer *holder = is_cudnn ? call->layer : km_child(call->layer, "cell", name, NULL);
+    km_layer *holder = km_is_cudnn(class) ? call->layer : km_child(call->layer, "cell", name, NULL);
     return run_keras_cell(run, call, holder, class, x);
 }
 
@@ -270,7 +303,7 @@ static km_value *batch_major_input(sequence *run, km_cell_class class, const km_
     km_call *call = run->call;
     km_program *p = call->p;
     km_value *x = km_cast(p, input->value, KM_FLOAT32);
-    int rank = class >= KM_CELL_CONV_1D ? (int)class - KM_CELL_CONV_1D + 4 : 3;
+    int rank = 3 + km_spatial_axes(class);
     if (class == KM_CELL_GIVEN ? km_rank(x) < rank : km_rank(x) != rank) {
         km_fail(KM_BAD_CONFIG, "expected an input with %d axes, found the shape %S", rank,
                 &x->shape);
@@ -315,20 +348,33 @@ km_arg km_lower_rnn(km_call *call)
     return outputs;
 }
 
+#define CELL                                                                                       \
+    KM_BIASED_OPTIONS                                                                              \
+    "units recurrent_activation unit_forget_bias dropout recurrent_dropout implementation "        \
+    "reset_after seed use_cudnn consume_less enable_caching_device "
 #define SEQUENCE                                                                                   \
     "return_sequences return_state go_backwards stateful unroll time_major zero_output_for_mask "
-#define CONV_CELL KM_CELL_OPTIONS KM_WINDOW_OPTIONS "filters"
+#define CONV_CELL CELL KM_WINDOW_OPTIONS "filters"
 
 static const km_layer_kind LAYERS[] = {
-    {"SimpleRNN", km_lower_rnn, KM_CELL_SIMPLE, 0, SEQUENCE KM_CELL_OPTIONS},
-    {"GRU", km_lower_rnn, KM_CELL_GRU, 0, SEQUENCE KM_CELL_OPTIONS},
-    {"LSTM", km_lower_rnn, KM_CELL_LSTM, 0, SEQUENCE KM_CELL_OPTIONS},
-    {"CuDNNGRU", km_lower_rnn, KM_CELL_CUDNN_GRU, 0, SEQUENCE "units"},
-    {"CuDNNLSTM", km_lower_rnn, KM_CELL_CUDNN_LSTM, 0, SEQUENCE "units unit_forget_bias"},
+    {"SimpleRNN", km_lower_rnn, KM_CELL_SIMPLE, 0, SEQUENCE CELL},
+    {"GRU", km_lower_rnn, KM_CELL_GRU, 0, SEQUENCE CELL},
+    {"LSTM", km_lower_rnn, KM_CELL_LSTM, 0, SEQUENCE CELL},
     {"ConvLSTM1D", km_lower_rnn, KM_CELL_CONV_1D, 0, SEQUENCE CONV_CELL},
     {"ConvLSTM2D", km_lower_rnn, KM_CELL_CONV_2D, 0, SEQUENCE CONV_CELL},
     {"ConvLSTM3D", km_lower_rnn, KM_CELL_CONV_3D, 0, SEQUENCE CONV_CELL},
     {"RNN", km_lower_rnn, KM_CELL_GIVEN, 0, SEQUENCE "cell num_constants"},
+    {"SimpleRNNCell", lower_cell, KM_CELL_SIMPLE, 0, CELL},
+    {"GRUCell", lower_cell, KM_CELL_GRU, 0, CELL},
+    {"LSTMCell", lower_cell, KM_CELL_LSTM, 0, CELL},
+    {"StackedRNNCells", lower_cell, KM_CELL_STACK, 0, "cells"},
     {0},
 };
 const km_feature km_recurrent_layers = {km_layers_role, LAYERS, "Recurrent"};
+
+static const km_layer_kind CUDNN[] = {
+    {"CuDNNGRU", km_lower_rnn, KM_CELL_CUDNN_GRU, 0, SEQUENCE "units"},
+    {"CuDNNLSTM", km_lower_rnn, KM_CELL_CUDNN_LSTM, 0, SEQUENCE "units unit_forget_bias"},
+    {0},
+};
+const km_feature km_cudnn_layers = {km_layers_role, CUDNN, "Recurrent"};
