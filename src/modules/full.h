@@ -11,7 +11,6 @@ static inline void km_add_full_features(void)
 
     KM_ADD(km_builder_api);
     KM_ADD(km_inspecting_api);
-    KM_ADD(km_contents_api);
     KM_ADD(km_custom_layers);
     KM_ADD(km_checking);
     KM_ADD(km_upgrading);
