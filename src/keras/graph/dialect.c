@@ -32,6 +32,11 @@ km_dialect km_find_dialect(const cJSON *architecture, const char *keras_version)
     return dialect;
 }
 
+bool km_keras_has(const km_call *call, km_behaviour behaviour)
+{
+    return km_version_has(call->layer->dialect, behaviour);
+}
+
 /* Keras writes these two for every layer. The builder writes only what it was given. */
 bool km_is_from_keras(const cJSON *config)
 {

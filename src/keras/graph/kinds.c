@@ -58,7 +58,8 @@ static bool is_foreign(const cJSON *entry)
 static const char *module_of(const km_layer *layer)
 {
     const char *module = km_json_string(layer->entry, "module");
-    if (module || layer->dialect.major < 3 || km_json_get(layer->config, "trainable"))
+    if (module || !km_version_has(layer->dialect, KM_TAGS_TENSORS) ||
+        km_json_get(layer->config, "trainable"))
         return module;
     const cJSON *calls = km_json_get(layer->entry, "inbound_nodes");
     const cJSON *args = km_json_untupled(km_json_get(calls ? calls->child : NULL, "args"));
@@ -78,7 +79,7 @@ static const km_layer_kind *find_kind(km_layer *layer)
     if (custom) return custom;
     if (km_is_model_entry(layer->entry)) return &km_model_kind;
     if (is_foreign(layer->entry)) return NULL;
-    if (layer->dialect.major == 1) {
+    if (km_version_has(layer->dialect, KM_HAS_FIRST_CONFIGS)) {
         const km_keras_1_reader *reader = km_need_part(km_keras_1_role);
         layer->config = km_json_copy(layer->arena, layer->config);
         layer->class_name = reader->modernize(layer->arena, layer->class_name, layer->config);

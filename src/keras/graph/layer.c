@@ -190,6 +190,7 @@ km_caller km_caller_of(km_call *call)
     return (km_caller){
         .p = call->p,
         .training = call->training,
+        .dialect = call->layer->dialect,
         .keras_major = call->layer->dialect.major,
         .apply_supplied = apply_supplied,
         .context = call,

@@ -11,11 +11,6 @@
 
 typedef struct km_layer km_layer;
 
-/* The Keras that wrote a config. `minor` is -1 when the file does not say. */
-typedef struct {
-    int major, minor;
-} km_dialect;
-
 /* One pass over a model. A custom layer may start another meanwhile, which has its own. */
 typedef struct {
     int depth, calls;
@@ -100,6 +95,9 @@ struct km_layer {
     const cJSON *entry; /* the {class_name, config, ...} that it was made from, if any */
     km_map child_index;
 };
+
+/* Whether the Keras that saved the layer has a behaviour of functions/versions.h. */
+bool km_keras_has(const km_call *call, km_behaviour behaviour);
 
 /*
  * Reads the layer's weight `name`. The first call declares it; later calls must agree on the shape.

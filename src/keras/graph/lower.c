@@ -31,7 +31,8 @@ km_arg km_lower_call(km_call *call)
         km_fail(KM_LIMIT, "layers are nested past the limit of %d deep", KM_MAX_NESTING);
     km_check_call_count(++lowering->calls);
     km_arg result = layer->kind->lower(call);
-    if (layer->kind->flags & (layer->dialect.major < 3 ? KM_KEEPS_MASK_2 : KM_KEEPS_MASK_3))
+    bool is_newer = km_keras_has(call, KM_HAS_NEWER_MASK_SUPPORT);
+    if (layer->kind->flags & (is_newer ? KM_KEEPS_MASK_3 : KM_KEEPS_MASK_2))
         keep_mask(call, &result);
     layer->is_built = true;
     lowering->depth = depth;
@@ -287,7 +288,7 @@ km_arg km_lower_model(km_call *call)
         }
         /* Only Keras 3's Functional refuses other sizes than it was built for. */
         km_shape allowed = input->shape;
-        bool is_strict = call->layer->dialect.major >= 3 && !graph->is_sequential;
+        bool is_strict = km_keras_has(call, KM_NESTED_MODEL_CHECKS_SIZES) && !graph->is_sequential;
         for (int axis = 0; axis < allowed.rank; axis++)
             if (!axis || !is_strict) allowed.dims[axis] = KM_UNKNOWN;
         if (!graph->takes_any_input) x = km_conform(p, x, input, &allowed);

@@ -4,7 +4,7 @@
 typedef struct {
     km_arena *arena;
     bool for_keras;
-    int major; /* of the outermost model */
+    km_dialect dialect; /* of the outermost model */
     km_map written;
     int shared_count;
 } writer;
@@ -151,7 +151,7 @@ static cJSON *write_functional(writer *w, const km_layer *model)
     graph_writer g = {
         .w = w,
         .arena = arena,
-        .is_tagged = (w->for_keras ? w->major : model->dialect.major) >= 3,
+        .is_tagged = km_version_has(w->for_keras ? w->dialect : model->dialect, KM_TAGS_TENSORS),
         .numbers = KM_ARRAY(arena, int, graph->nodes.count),
     };
     km_map calls = km_calls_by_layer(arena, graph);
@@ -180,7 +180,8 @@ static cJSON *write_functional(writer *w, const km_layer *model)
 
 static cJSON *write_sequential(writer *w, const km_layer *model)
 {
-    bool is_upgraded = w->for_keras && w->major >= 3 && model->dialect.major < 3;
+    bool is_upgraded = w->for_keras && km_version_has(w->dialect, KM_HAS_BATCH_SHAPE) &&
+                       !km_version_has(model->dialect, KM_HAS_BATCH_SHAPE);
     cJSON *layers = km_json_new(w->arena, cJSON_Array);
     KM_EACH (km_node, node, model->graph->nodes)
         if (node->layer->entry || is_upgraded)
@@ -197,11 +198,12 @@ static cJSON *saved_entry(km_arena *arena, const km_layer *layer)
     cJSON *entry = object_without(arena, layer->entry, "name inbound_nodes shared_object_id");
     if (!layer->entry) {
         const char *module = layer->kind == &km_input_kind ? "keras.layers" : "kerasm";
-        if (layer->dialect.major >= 3) km_json_set_text(arena, entry, "module", module);
+        if (km_version_has(layer->dialect, KM_NAMES_MODULES))
+            km_json_set_text(arena, entry, "module", module);
         km_json_set_text(arena, entry, "class_name", layer->class_name);
     }
     /* Keras 1 reads only the config that it wrote, and not our later form of it. */
-    if (!layer->entry || layer->dialect.major > 1)
+    if (!layer->entry || !km_version_has(layer->dialect, KM_HAS_FIRST_CONFIGS))
         km_json_set(entry, "config", km_json_alias(arena, layer->config));
     return entry;
 }
@@ -227,10 +229,10 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     cJSON *entry = saved_entry(arena, layer);
     if (outer.major) km_json_remove(entry, "keras_version");
     /* An entry that no upgrade brings into line says its version, or it would change meaning. */
-    bool is_apart =
-        w->for_keras ? own.major != w->major : own.major != outer.major || own.minor != outer.minor;
+    bool is_apart = w->for_keras ? own.major != w->dialect.major
+                                 : own.major != outer.major || own.minor != outer.minor;
     const km_upgrader *upgrader = km_find_part(km_upgrader_role);
-    if (upgrader && w->for_keras && own.major < w->major)
+    if (upgrader && w->for_keras && own.major < w->dialect.major)
         entry = upgrader->upgrade(arena, layer, calls);
     else if (is_apart)
         km_json_set_text(arena, entry, "keras_version",
@@ -256,10 +258,11 @@ const char *km_module_of_model(const km_layer *model)
 
 cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
 {
-    writer w = {.arena = arena, .for_keras = for_keras, .major = model->dialect.major};
+    writer w = {.arena = arena, .for_keras = for_keras, .dialect = model->dialect};
     cJSON *entry = write_entry(&w, model, (km_dialect){0}, NULL);
     /* Keras 3's .h5 names no modules, and model_from_json needs the outermost one. */
-    if (w.major >= 3 && model->graph && !km_json_get(entry, "module"))
+    if (km_version_has(w.dialect, KM_NAMES_MODULES) && model->graph &&
+        !km_json_get(entry, "module"))
         km_json_set_text(arena, entry, "module", km_module_of_model(model));
     return entry;
 }

@@ -90,7 +90,7 @@ km_value *km_masked_softmax(km_call *call, km_value *x, km_value *mask, unsigned
     if (!mask) return km_softmax(p, x, axes);
     km_value *zero = km_scalar(p, 0);
     km_value *lowest = km_scalar(p, -1e9F);
-    if (!km_is_keras3(call))
+    if (!km_keras_has(call, KM_SOFTMAX_ZEROES_MASKED))
         return km_softmax(p, km_add(p, x, km_select(p, mask, zero, lowest)), axes);
     return km_select(p, mask, km_softmax(p, km_select(p, mask, x, lowest), axes), zero);
 }

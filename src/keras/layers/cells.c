@@ -7,7 +7,7 @@ static km_cell kind_of(km_call *call, km_cell_class class)
 {
     if (class == KM_CELL_SIMPLE) return KM_SIMPLE_RNN;
     if (class != KM_CELL_GRU && class != KM_CELL_CUDNN_GRU) return KM_LSTM;
-    bool by_default = class == KM_CELL_CUDNN_GRU || km_is_keras3(call);
+    bool by_default = class == KM_CELL_CUDNN_GRU || km_keras_has(call, KM_HAS_CUDNN_DEFAULTS);
     return km_option_flag(call, "reset_after", by_default) ? KM_GRU_RESET_AFTER
                                                            : KM_GRU_RESET_BEFORE;
 }
@@ -58,10 +58,11 @@ km_cell_parts km_read_cell(km_call *call, km_layer *holder, km_cell_class class,
     cell.state_count = cell.kind == KM_LSTM ? 2 : 1;
     cell.activation = activation_or(call, "activation", "tanh");
     cell.gate_activation = activation_or(
-        call, "recurrent_activation", is_cudnn || km_is_keras3(call) ? "sigmoid" : "hard_sigmoid");
+        call, "recurrent_activation",
+        is_cudnn || km_keras_has(call, KM_HAS_CUDNN_DEFAULTS) ? "sigmoid" : "hard_sigmoid");
     if (spatial) cell.window = km_convolution_window(call, spatial);
     km_call weights = km_call_to(call, holder);
-    if (call->layer->dialect.major == 1 && cell.kind != KM_SIMPLE_RNN &&
+    if (km_keras_has(call, KM_HAS_FIRST_LAYOUTS) && cell.kind != KM_SIMPLE_RNN &&
         !km_equal(km_option_text(call, "consume_less", NULL), "gpu"))
         old_layouts()->declare_by_gate(&cell, &weights, features);
     else if (is_cudnn)

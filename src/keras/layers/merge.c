@@ -8,8 +8,9 @@
 static km_value *joint_mask(km_call *call, km_value *first, km_value *second)
 {
     if (first && second)
-        return km_binary(call->p, km_is_keras3(call) ? KM_OR : KM_AND, first, second);
-    return km_is_keras3(call) ? NULL : first ? first : second;
+        return km_binary(call->p, km_keras_has(call, KM_MERGE_KEEPS_ANY_STEP) ? KM_OR : KM_AND,
+                         first, second);
+    return km_keras_has(call, KM_MERGE_KEEPS_ANY_STEP) ? NULL : first ? first : second;
 }
 
 /* `x` where its mask holds, else `other`. */
@@ -23,7 +24,7 @@ static km_value *unless_masked(km_program *p, const km_arg *x, km_value *other)
 static km_value *merge_pair(km_call *call, km_scalar_op kind, km_arg a, km_arg b)
 {
     km_program *p = call->p;
-    if (km_is_keras3(call) && (a.mask || b.mask)) {
+    if (km_keras_has(call, KM_MERGE_SKIPS_MASKED_STEPS) && (a.mask || b.mask)) {
         if (kind == KM_MULTIPLY) {
             km_value *one = km_typed_scalar(p, a.value->dtype, 1);
             a.value = unless_masked(p, &a, one);
@@ -52,7 +53,7 @@ static km_arg merge(km_call *call, km_scalar_op kind)
                         : km_masked_arg(merge_pair(call, kind, result, x),
                                         joint_mask(call, result.mask, x.mask));
     }
-    if (kind == KM_MULTIPLY && result.mask && km_is_keras3(call))
+    if (kind == KM_MULTIPLY && result.mask && km_keras_has(call, KM_MERGE_SKIPS_MASKED_STEPS))
         result.value = unless_masked(p, &result, km_typed_scalar(p, result.value->dtype, 0));
     return result;
 }
@@ -70,7 +71,7 @@ static km_arg lower_merge(km_call *call) { return merge(call, call->layer->kind-
 static km_value *concatenated_mask(km_call *call, const km_arg *inputs, int axis)
 {
     km_program *p = call->p;
-    km_reduction reduction = km_is_keras3(call) ? KM_MAX : KM_MIN;
+    km_reduction reduction = km_keras_has(call, KM_MERGE_KEEPS_ANY_STEP) ? KM_MAX : KM_MIN;
     km_value **masks = KM_ARRAY(p->arena, km_value *, inputs->count);
     for (int i = 0; i < inputs->count; i++) {
         km_shape shape = inputs->items[i].value->shape;
@@ -122,7 +123,8 @@ static km_arg lower_dot(km_call *call)
             if (axis != summed) result[result_rank++] = terms[i][axis];
         }
         if (km_option_flag(call, "normalize", false))
-            x = km_unit_length(p, x, 1U << summed, km_is_keras3(call) ? 1e-14F : 1e-12F);
+            x = km_unit_length(p, x, 1U << summed,
+                               km_keras_has(call, KM_UNIT_LENGTH_BOUNDS_NORM) ? 1e-14F : 1e-12F);
         operands[i] = x;
     }
     const char *equation = km_format(p->arena, "%s,%s->%s", terms[0], terms[1], result);

@@ -50,7 +50,8 @@ static km_value *kept_state(sequence *run, km_shape shape, km_value *given)
                                             : km_format(call->layer->arena, "state_%d", index);
     km_weight *state = km_state(call, name, KM_FLOAT32, shape);
     km_list_add(p->arena, &run->kept, state);
-    return given && km_is_keras3(call) ? given : km_read_weight(p, state);
+    return given && km_keras_has(call, KM_GIVEN_STATE_ALWAYS_WINS) ? given
+                                                                   : km_read_weight(p, state);
 }
 
 /* Fills `states` with the next `count` starting states; NULL stands for zeros. */
@@ -78,7 +79,8 @@ static void begin_states(sequence *run, const km_shape *shapes, int count, km_va
         nonzero = km_reduce(p, KM_MAX, nonzero, km_all_axes(nonzero), false);
         has_run = km_binary(p, KM_OR, has_run, nonzero);
     }
-    for (int i = 0; i < count && !km_is_keras3(call); i++) /* Keras 2 uses `given` only once */
+    for (int i = 0; i < count && !km_keras_has(call, KM_GIVEN_STATE_ALWAYS_WINS);
+         i++) /* Keras 2 uses `given` only once */
         states[i] = given[i] ? km_select(p, has_run, states[i], given[i]) : states[i];
 }
 
@@ -265,13 +267,15 @@ km_sequence_arguments km_read_sequence_arguments(km_call *call)
         found.constants = list;
     }
     found.input = *(km_arg *)inputs.items[0];
-    const km_arg *initial = km_argument(call, km_is_keras3(call) ? 1 : -1, "initial_state");
+    const km_arg *initial = km_argument(
+        call, km_keras_has(call, KM_STATE_IS_SECOND_ARGUMENT) ? 1 : -1, "initial_state");
     if (inputs.count > 1) /* Keras 2 lists the states among the inputs */
         found.states = (km_list){inputs.items + 1, inputs.count - 1, inputs.count - 1};
     else if (initial)
         km_arg_flatten(p->arena, initial, &found.states);
     /* Keras 3 hands an input's own mask only to a call that has no other tensor. */
-    bool is_lost = km_is_keras3(call) && found.states.count && !km_mask_argument(call, -1, "mask");
+    bool is_lost = km_keras_has(call, KM_STATES_HIDE_MASK) && found.states.count &&
+                   !km_mask_argument(call, -1, "mask");
     found.mask = is_lost ? NULL : found.input.mask;
     return found;
 }

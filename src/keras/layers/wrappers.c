@@ -161,18 +161,20 @@ static km_arg lower_time_distributed(km_call *call)
     km_layer *layer = km_required_child(call, "layer");
     const km_arg *first = km_main_argument(call);
     km_arg inputs = first ? *first : *km_first_input(call);
-    if (inputs.kind == KM_ARG_TENSOR && call->training && km_is_keras3(call) && !p->is_symbolic)
+    if (inputs.kind == KM_ARG_TENSOR && call->training &&
+        km_keras_has(call, KM_TIME_DISTRIBUTED_LOOPS) && !p->is_symbolic)
         return step_by_step(call, layer, &inputs);
     km_list tensors = {0};
     km_arg_flatten(p->arena, &inputs, &tensors);
     const km_arg *like = tensors.count ? tensors.items[0] : km_first_input(call);
     km_arg output = km_call_child(call, layer, regrouped(p, inputs, NULL));
-    if (km_is_keras3(call)) /* which hands on the input's mask, whatever the layer does */
+    if (km_keras_has(call, KM_TIME_DISTRIBUTED_PASSES_MASK)) /* which hands on the input's mask,
+                                                                whatever the layer does */
         output.mask = NULL;
     output = regrouped(p, output, like->value);
     if (output.kind == KM_ARG_TENSOR && !output.mask && like->mask) {
         unsigned inner_axes = ((1U << km_rank(like->mask)) - 1) & ~3U;
-        output.mask = inner_axes && !km_is_keras3(call)
+        output.mask = inner_axes && !km_keras_has(call, KM_TIME_DISTRIBUTED_PASSES_MASK)
                           ? km_reduce(p, KM_MAX, like->mask, inner_axes, false)
                           : like->mask;
     }

@@ -15,7 +15,7 @@ static km_arg lower_category_encoding(km_call *call)
     if (weights && encoding.mode != KM_COUNTS)
         km_fail(KM_BAD_CONFIG, "count_weights needs the output_mode \"count\"");
     /* Keras 3 checks only what bincount does, where it uses that. */
-    encoding.refuses_large = call->layer->dialect.major < 3;
+    encoding.refuses_large = km_keras_has(call, KM_ENCODING_CHECKS_RANGE);
     encoding.refuses_negative =
         encoding.refuses_large || (encoding.mode != KM_ONE_HOT && km_rank(x) <= 2);
     km_value *y = km_encode(call, x, encoding);
@@ -82,7 +82,7 @@ static km_arg lower_discretization(km_call *call)
     km_value *inputs[2] = {km_float_input(call, 0), boundaries(call)};
     km_value *bins =
         km_emit(call->p, KM_BUCKETIZE, inputs, 2, KM_NO_ATTRIBUTES, KM_INT32, inputs[0]->shape);
-    km_dtype dtype = call->layer->dialect.major >= 3 ? KM_INT32 : KM_INT64;
+    km_dtype dtype = km_keras_has(call, KM_BINS_ARE_INT32) ? KM_INT32 : KM_INT64;
     return km_tensor_arg(
         km_categories(call, km_keeping_rows(bins, true), mode, km_count(inputs[1]) + 1, dtype));
 }
