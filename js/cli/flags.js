@@ -78,13 +78,24 @@ export function inputShapesOf(model, flags) {
   );
 }
 
+/** KB, MB and GB count by 1000; KiB, MiB, GiB and a bare K, M or G by 1024. @param {string} text */
+function toBytes(text) {
+  const [, count, prefix, suffix] =
+    /^(\d*\.?\d+) ?(?:([KMG])(I?B)?|B)?$/.exec(text.toUpperCase()) ?? [];
+  const bytes = Number(count) * (suffix === 'B' ? 1000 : 1024) ** ('KMG'.indexOf(prefix) + 1);
+  if (bytes >= 1) return bytes;
+  throw usageError(`--max-memory takes a size, such as 512MB or 2GiB, not ${quote(text)}.`);
+}
+
 /** @param {Flags} flags */
-export async function loadOptions({ weights, threads = '1', 'custom-objects': module }) {
+export async function loadOptions(flags) {
+  const { weights, exact, threads = '1', 'custom-objects': module, 'max-memory': size } = flags;
+  const maxMemory = size === undefined ? undefined : toBytes(size);
   const customObjects = module && (await import(pathToFileURL(module).href)).default;
   if (module && !customObjects) throw usageError(`${quote(module)} has no default export.`);
   /** @type {number | 'auto'} */
   const count = threads === 'auto' ? threads : toCount('threads', threads);
-  return { weights, ...(customObjects && { customObjects }), threads: count };
+  return { weights, ...(customObjects && { customObjects }), threads: count, maxMemory, exact };
 }
 
 /**

@@ -6,6 +6,8 @@
 const COMMON = {
   weights: ['FILE', 'The weights for a model JSON', 'w'],
   'custom-objects': ['FILE', 'A JavaScript module whose default export is customObjects'],
+  'max-memory': ['SIZE', 'The most that the model may use, in bytes or as 512MB or 2GiB'],
+  exact: ['', 'Leave out rearrangements that spread rounding, such as Winograd convolution'],
   help: ['', 'Show this help', 'h'],
 };
 

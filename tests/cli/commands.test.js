@@ -88,6 +88,21 @@ test('--custom-objects supplies what a file lacks', () => {
   );
 });
 
+test('--max-memory holds every command to a size', () => {
+  for (const command of ['summary', 'predict', 'bench', 'plan']) {
+    assertFails([command, DIGITS_MODEL, '--max-memory', '10000'], /maxMemory/);
+  }
+  const codes = (size) =>
+    JSON.parse(kerasm(['check', DIGITS_MODEL, '--json', '--max-memory', size]).stdout).map(
+      ({ code }) => code,
+    );
+  assert.deepEqual(['10kB', '9.5KiB'].flatMap(codes), ['out-of-memory', 'out-of-memory']);
+  assert.deepEqual(['20m', '0.5 GB'].flatMap(codes), []);
+  for (const size of ['0', 'lots', '5 cows']) {
+    assertFails(['summary', DIGITS_MODEL, '--max-memory', size], /takes a size/, { code: 2 });
+  }
+});
+
 test('progress shows on a terminal, and is wiped', () => {
   const terminal = file('terminal.cjs', 'process.stderr.isTTY = true;');
   const args = [
