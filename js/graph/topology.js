@@ -1,4 +1,5 @@
 import { KerasmError } from '../engine/errors.js';
+import { checkOptions } from '../engine/options.js';
 import { Model } from '../model/model.js';
 import { handles } from '../model/owner.js';
 import { badArgument, isShape, quote } from '../model/structures.js';
@@ -107,6 +108,14 @@ export function inputNodes(node) {
  * @param {boolean} [options.onlyDifferentiable] It stops at nodes that pass no gradient back.
  */
 export function walkBackward(seeds, options) {
+  checkOptions('walkBackward', options, [
+    'inclusive',
+    'within',
+    'where',
+    'stopAt',
+    'controlInputs',
+    'onlyDifferentiable',
+  ]);
   const {
     inclusive,
     within,
@@ -169,6 +178,7 @@ export function findPath(from, to) {
  * @returns {{nodes: Node[], inputs: SymbolicTensor[]}}
  */
 export function mapSubgraph(outputs, options) {
+  checkOptions('mapSubgraph', options, ['sources', 'allowedInputs']);
   const { sources = [], allowedInputs } = options ?? {};
   const list = listOf(outputs);
   const owner = ownerOf(list[0]);
@@ -216,6 +226,7 @@ export function constantValue(predicate) {
  * @returns {Scope | null}
  */
 export function containingScope(node, options) {
+  checkOptions('containingScope', options, ['kind', 'stopAt']);
   const { kind, stopAt } = options ?? {};
   const owner = ownerOf(node);
   const nodeId = owner.idOf(node, 'node');

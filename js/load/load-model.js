@@ -1,6 +1,7 @@
 import { KerasmError } from '../engine/errors.js';
 import { acquireEngine, prefetchEngine } from '../engine/instances.js';
 import { WEIGHTS_SET_LATER, WEIGHTS_WITH_MODEL } from '../engine/layout.js';
+import { checkOptions } from '../engine/options.js';
 import {
   prepareCustomObjects,
   registerCustomObjects,
@@ -30,9 +31,24 @@ import { explain, Transfer } from './transfer.js';
  * @property {AbortSignal} [signal]
  * @property {RequestInit} [requestInit] Headers and credentials for `fetch`.
  * @property {number} [maxMemory] Bytes that the model may use.
+ * @property {boolean} [exact] Leaves out rearrangements, such as Winograd's, that let one input's
+ *   rounding reach outputs that do not read it.
  * @property {import('../engine/modules.js').WasmLocator} [wasm] From a module's file name to its
  *   URL, bytes or `WebAssembly.Module`.
  */
+
+/** @type {(keyof LoadOptions)[]} */
+const OPTIONS = [
+  'weights',
+  'threads',
+  'customObjects',
+  'onProgress',
+  'signal',
+  'requestInit',
+  'maxMemory',
+  'exact',
+  'wasm',
+];
 
 /** @param {any} weights */
 const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;
@@ -44,7 +60,7 @@ const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;
  * @param {number[]} handles
  * @param {LoadOptions} options
  */
-function attempt(engine, files, handles, { customObjects, maxMemory = 0 }) {
+function attempt(engine, files, handles, { customObjects, maxMemory = 0, exact }) {
   const hostId = customObjects ? registerCustomObjects(engine, customObjects) : 0;
   const limit = maxMemory < 2 ** 53 ? Math.ceil(maxMemory) : 0;
   let handle = 0;
@@ -53,6 +69,7 @@ function attempt(engine, files, handles, { customObjects, maxMemory = 0 }) {
   } finally {
     if (!handle && hostId) releaseCustomObjects(hostId);
   }
+  if (handle && exact) engine.call('km_model_set_exact', handle);
   return handle ? new Model(engine, handle) : undefined;
 }
 
@@ -104,6 +121,7 @@ async function load(source, transfer) {
  * @returns {Promise<Model>}
  */
 export async function loadModel(source, options) {
+  checkOptions('loadModel', options, OPTIONS);
   const { maxMemory } = options ?? {};
   if (maxMemory !== undefined && !(typeof maxMemory === 'number' && maxMemory > 0)) {
     throw new KerasmError('bad-argument', `maxMemory must be a count of bytes, not ${maxMemory}.`);
