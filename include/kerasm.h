@@ -134,6 +134,12 @@ enum { KM_WEIGHTS_WITH_MODEL = 0, KM_WEIGHTS_SET_LATER = -1 };
  */
 km_model *km_load(int model, int weights, double max_memory, int host_id);
 
+/*
+ * Leaves out the rearrangements that let one input's rounding reach outputs that do not read it.
+ * Call it before the model is first planned. Models that are cut from it afterwards inherit it.
+ */
+void km_model_set_exact(km_model *model);
+
 /* Sub-models keep what they share with it, so the order does not matter. Takes NULL. */
 void km_model_dispose(km_model *model);
 int km_model_host(km_model *model); /* its `host_id` */

@@ -46,4 +46,6 @@ KM_EXPORT(km_load) km_model *km_load(int model, int weights, double max_memory, 
     return NULL;
 }
 
+KM_EXPORT(km_model_set_exact) void km_model_set_exact(km_model *model) { model->is_exact = true; }
+
 const km_feature km_loading_api = {0};

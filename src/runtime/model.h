@@ -32,7 +32,8 @@ struct km_model {
     km_input_spec *inputs;
     int input_count;
     km_session *session;
-    int host_id; /* tells the host whose customObjects to ask; 0 for none */
+    int host_id;   /* tells the host whose customObjects to ask; 0 for none */
+    bool is_exact; /* see km_model_set_exact() */
 };
 
 /* An optional input or a mask that was left out. */

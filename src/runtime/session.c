@@ -143,6 +143,7 @@ static void make_plan(void *context)
     p->data_sizes = key->sizes;
     p->data_size_count = key->size_count;
     p->disabled_passes = session->disabled_passes;
+    if (session->model->is_exact) p->disabled_passes |= KM_PASS_WINOGRAD;
 
     km_status status = km_try_lowering(session->model, p, key);
     plan->finds_size = status == KM_NEEDS_SIZE;

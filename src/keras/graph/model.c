@@ -62,6 +62,7 @@ km_keras_model *km_model_begin(km_family *family, km_keras_model *source)
     };
     family->references++;
     if (source) source->references++;
+    model->base.is_exact = source && source->base.is_exact;
     km_keep();
     km_defer(km_model_free, model);
     return model;
