@@ -92,7 +92,9 @@ export async function loadOptions(flags) {
   const { weights, exact, threads = '1', 'custom-objects': module, 'max-memory': size } = flags;
   const maxMemory = size === undefined ? undefined : toBytes(size);
   const customObjects = module && (await import(pathToFileURL(module).href)).default;
-  if (module && !customObjects) throw usageError(`${quote(module)} has no default export.`);
+  if (module && !(customObjects && typeof customObjects === 'object')) {
+    throw usageError(`${quote(module)} has no default export that is an object.`);
+  }
   /** @type {number | 'auto'} */
   const count = threads === 'auto' ? threads : toCount('threads', threads);
   return { weights, ...(customObjects && { customObjects }), threads: count, maxMemory, exact };

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
 import { KerasmError, loadModel as loadHere } from 'kerasm';
 import { loadModel } from 'kerasm/worker';
 import { modelConfig } from '../support/configs.js';
@@ -101,6 +102,68 @@ test('a load can be aborted, before it starts or while it runs', async () => {
   const controller = new AbortController();
   const options = { signal: controller.signal, onProgress: () => controller.abort() };
   await assert.rejects(loadModel(DIGITS_MODEL, options), failsWith('aborted'));
+  const requestInit = { signal: AbortSignal.abort() };
+  await assert.rejects(loadModel(DIGITS_MODEL, { requestInit }), failsWith('aborted'));
+});
+
+test('customObjects must be the default export, and an object', async () => {
+  for (const module of ['export const relu = (x) => x', 'export default (x) => x']) {
+    await assert.rejects(
+      loadModel(DIGITS_MODEL, { customObjects: `data:text/javascript,${module}` }),
+      { code: 'bad-argument', message: /needs an object as its default export/ },
+    );
+  }
+});
+
+test('an unknown option is a warning where the caller sees it', async (t) => {
+  const { mock } = t.mock.method(console, 'warn', () => {});
+  await (await loadModel(DIGITS_MODEL, { thread: 4, onProgress() {} })).terminate();
+  assert.deepEqual(
+    mock.calls.map((call) => call.arguments),
+    [['kerasm: loadModel has no option "thread". Did you mean "threads"?']],
+  );
+});
+
+/** A copy of `values` in the middle of 16 MB. */
+function inLargeBuffer(values) {
+  const view = new values.constructor(new ArrayBuffer(16 << 20), 4096, values.length);
+  view.set(values);
+  return view;
+}
+
+/** The sizes of the buffers that a message would clone or move. */
+function bufferSizes(item) {
+  if (ArrayBuffer.isView(item)) return [item.buffer.byteLength];
+  return item && typeof item === 'object' ? Object.values(item).flatMap(bufferSizes) : [];
+}
+
+test('a subarray is posted without the rest of its buffer', async (t) => {
+  const sizes = [];
+  const { postMessage } = Worker.prototype;
+  t.mock.method(Worker.prototype, 'postMessage', function (message, moved) {
+    sizes.push(...bufferSizes(message));
+    postMessage.call(this, message, moved);
+  });
+  const within = (path) => inLargeBuffer(new Uint8Array(readFileSync(path)));
+  const { buffer, byteOffset, length } = within(DIGITS_MODEL);
+  const model = await loadModel(Buffer.from(buffer, byteOffset, length), {
+    wasm: (name) => within(new URL(import.meta.resolve(`kerasm/wasm/${name}`))),
+  });
+  const weights = (await model.getWeights()).map(({ data, shape }) => ({
+    data: inLargeBuffer(data),
+    shape,
+  }));
+  await model.setWeights(weights);
+  const copy = await loadModel(await model.toJSON(), { weights });
+  const data = inLargeBuffer(pixels);
+  const tensor = { data, shape: [1, 28, 28, 1] };
+  for (const input of [data, tensor, { pixels: tensor }]) {
+    assertKerasScores((await copy.predict(input)).data, { rows: 1 });
+  }
+  await Promise.all([model.dispose(), copy.dispose()]);
+  assert.deepEqual(data, pixels, 'the input stays with the caller');
+  assert.equal(sizes.length, 2 + 2 * weights.length + 3);
+  assert(Math.max(...sizes) < 4 << 20, String(sizes));
 });
 
 test('a worker that dies fails its calls', async () => {

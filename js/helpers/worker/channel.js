@@ -1,5 +1,6 @@
 // Calls between a page and its worker, in either direction, as promises.
 import { KerasmError } from '../../engine/errors.js';
+import { trimmed } from './trim.js';
 
 /** @typedef {{postMessage(message: unknown, transfer?: any): void}} Port */
 /** @typedef {Record<string, (...args: any[]) => unknown>} Services */
@@ -54,7 +55,7 @@ export class Channel {
     return new Promise((resolve, reject) => {
       const id = this.#nextId++;
       try {
-        this.#port.postMessage({ id, service, args });
+        this.#port.postMessage(...trimmed({ id, service, args }));
       } catch (cause) {
         const reason = /** @type {Error} */ (cause).message;
         throw new KerasmError('bad-argument', `Only plain data reaches a worker: ${reason}`, {
@@ -88,7 +89,7 @@ export class Channel {
       const value = await this.#services[service](...args);
       if (value instanceof Moved)
         this.#port.postMessage({ id, value: value.value }, value.buffers());
-      else this.#port.postMessage({ id, value });
+      else this.#port.postMessage(...trimmed({ id, value }));
     } catch (thrown) {
       const code = thrown instanceof KerasmError ? thrown.code : 'host-failed';
       const message = String(/** @type {Error} */ (thrown)?.message ?? thrown);

@@ -7,24 +7,27 @@ export class Connection {
   /** @type {import('./start.js').AnyWorker | undefined} */
   #worker;
   #channel;
-  #isEnded = false;
+  #ending = new AbortController();
   /** The models in the worker, and the calls that may add one. */
   #references = 0;
 
   /** @param {import('./channel.js').Services} services */
   constructor(services) {
     this.#channel = new Channel(
-      { postMessage: (message) => this.#worker?.postMessage(message) },
+      { postMessage: (message, moved) => this.#worker?.postMessage(message, moved) },
       services,
     );
   }
 
   async start() {
-    this.#worker = await startWorker({
-      onMessage: (message) => this.#channel.receive(message),
-      onFailure: (reason) => this.end(new KerasmError('worker', `The worker stopped: ${reason}.`)),
-    });
-    if (this.#isEnded) this.#worker.terminate();
+    this.#worker = await startWorker(
+      {
+        onMessage: (message) => this.#channel.receive(message),
+        onFailure: (reason) =>
+          this.end(new KerasmError('worker', `The worker stopped: ${reason}.`)),
+      },
+      this.#ending.signal,
+    );
   }
 
   /**
@@ -37,7 +40,8 @@ export class Connection {
     try {
       return await this.#channel.call(service, ...args);
     } finally {
-      if (this.#channel.isIdle) this.#worker?.unref?.();
+      // One that is ending must, or Node would exit with `end` unsettled.
+      if (this.#channel.isIdle && !this.#ending.signal.aborted) this.#worker?.unref?.();
     }
   }
 
@@ -67,9 +71,12 @@ export class Connection {
     await this.end(new KerasmError('disposed', 'The model has been disposed.'));
   }
 
-  /** @param {KerasmError} reason What pending and later calls fail with. */
+  /**
+   * Stops the worker, whatever it is doing. Its own threads end with it.
+   * @param {KerasmError} reason What pending and later calls fail with.
+   */
   async end(reason) {
-    this.#isEnded = true;
+    this.#ending.abort(reason);
     this.#channel.close(reason);
     await this.#worker?.terminate();
   }

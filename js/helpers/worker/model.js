@@ -119,6 +119,14 @@ export class WorkerModel {
     return this.#disposal;
   }
 
+  /**
+   * Ends the worker at once, even in the middle of a call, with every model in it. Their pending
+   * and later calls fail with the code `'aborted'`.
+   */
+  terminate() {
+    return this.#connection.end(new KerasmError('aborted', 'The worker was terminated.'));
+  }
+
   [Symbol.dispose]() {
     this.dispose();
   }
@@ -184,9 +192,11 @@ async function loadInto(connection, source, options) {
  * @returns {Promise<WorkerModel>}
  */
 export async function loadModel(source, options) {
-  const { onProgress, wasm, signal } = options ?? {};
+  const { onProgress, wasm } = options ?? {};
+  const signal = options?.signal ?? options?.requestInit?.signal;
   const connection = new Connection({
     progress: (progress) => void onProgress?.(progress),
+    warn: (text) => console.warn(text),
     wasm: async (name) => packSource(await wasm?.(name)),
   });
   let abort = () => {};

@@ -27,10 +27,15 @@ function hold(model) {
 /** @param {string} url */
 async function importCustomObjects(url) {
   try {
-    return (await import(/* webpackIgnore: true */ /* @vite-ignore */ url)).default;
+    const objects = (await import(/* webpackIgnore: true */ /* @vite-ignore */ url)).default;
+    if (objects && typeof objects === 'object') return objects;
   } catch (cause) {
     throw new KerasmError('bad-argument', `Cannot import customObjects from ${url}: ${cause}`);
   }
+  throw new KerasmError(
+    'bad-argument',
+    `The customObjects module ${url} needs an object as its default export, as in "export default { MyLayer }".`,
+  );
 }
 
 /** @type {import('./channel.js').Services} */
@@ -61,5 +66,14 @@ const port = scope.postMessage
   ? scope
   : scope.process.getBuiltinModule('node:worker_threads').parentPort;
 const channel = new Channel(port, services);
+
+// The caller prints kerasm's warnings: what a Node worker prints may be lost when it is ended.
+const { warn } = console;
+console.warn = (...parts) => {
+  if (typeof parts[0] === 'string' && parts[0].startsWith('kerasm: '))
+    channel.call('warn', parts[0]).catch(warn);
+  else warn(...parts);
+};
+
 port.addEventListener('message', (/** @type {MessageEvent} */ { data }) => channel.receive(data));
 port.postMessage('ready');

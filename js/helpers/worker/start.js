@@ -71,8 +71,9 @@ async function embeddedWorker(listeners) {
  * Resolves once the worker's script has run; only then do `listeners` hear from it.
  * @param {(listeners: Listeners) => AnyWorker | Promise<AnyWorker>} create
  * @param {Listeners} listeners
+ * @param {AbortSignal} signal
  */
-async function whenReady(create, listeners) {
+async function whenReady(create, listeners, signal) {
   /** @type {Listeners} */
   let current;
   const ready = new Promise((onMessage, onFailure) => {
@@ -82,25 +83,34 @@ async function whenReady(create, listeners) {
     onMessage: (message) => current.onMessage(message),
     onFailure: (reason) => current.onFailure(reason),
   });
-  await ready.catch((reason) => {
+  const giveUp = () => current.onFailure('it was ended');
+  if (signal.aborted) giveUp();
+  signal.addEventListener('abort', giveUp);
+  try {
+    await ready;
+  } catch (reason) {
     worker.terminate();
     throw reason;
-  });
+  } finally {
+    signal.removeEventListener('abort', giveUp);
+  }
   current = listeners;
   return worker;
 }
 
 /**
  * @param {Listeners} listeners
+ * @param {AbortSignal} signal Ends a worker that is still starting.
  * @returns {Promise<AnyWorker>}
  */
-export async function startWorker(listeners) {
+export async function startWorker(listeners, signal) {
   const isNode = typeof Worker === 'undefined' && hasNodeModules();
   const reasons = [];
   for (const create of isNode ? [nodeWorker] : [packagedWorker, foreignWorker, embeddedWorker]) {
     try {
-      return await whenReady(create, listeners);
+      return await whenReady(create, listeners, signal);
     } catch (reason) {
+      signal.throwIfAborted();
       reasons.push(reason);
     }
   }
