@@ -16,6 +16,9 @@ const ROOT = fileURLToPath(new URL('../js/', import.meta.url));
 const DIST = join(ROOT, 'dist');
 const INDEX = join(ROOT, 'index.js');
 
+/** Above an uncaught error Node prints its line of source, here a whole file, unless that holds this. */
+const NO_SOURCE_LINE = '//node-do-not-add-exception-line';
+
 /** @type {BuildOptions} */
 const COMMON = {
   absWorkingDir: ROOT,
@@ -139,10 +142,14 @@ const workerScripts = readdirSync(ROOT, { recursive: true, encoding: 'utf8' }).f
   path.endsWith('.worker.js'),
 );
 
+// esbuild leaves line ends in templates, and each file must be one line for NO_SOURCE_LINE.
+const supported = { 'template-literal': false };
+
 await Promise.all([
   build({
     ...COMMON,
     plugins,
+    supported,
     splitting: true,
     entryPoints: entries([
       ...['graph', 'image', 'top-k', 'worker'].map((name) => [name, `${name}.js`]),
@@ -153,6 +160,7 @@ await Promise.all([
   build({
     ...COMMON,
     plugins,
+    supported,
     platform: 'node',
     entryPoints: entries([['cli', 'cli/main.js']]),
   }),
@@ -179,5 +187,5 @@ for (const name of readdirSync(DIST).filter((name) => name.endsWith('.js'))) {
     .replaceAll('"../dist/', '"./')
     // Minifying drops the comments that stop other bundlers from warning of a computed import.
     .replace(/\bimport\((?=[\w$]+\))/g, 'import(/*webpackIgnore:true*//*@vite-ignore*/');
-  writeFileSync(path, code);
+  writeFileSync(path, `${code.trimEnd()}${NO_SOURCE_LINE}\n`);
 }

@@ -16,6 +16,9 @@ export const STATUS_CODES = /** @type {const} */ ([
 
 /** What kerasm throws. `code` is stable; the message names the cause and what to do about it. */
 export class KerasmError extends Error {
+  /** Node prints this one, which minifying would shorten. @override */
+  static name = 'KerasmError';
+
   /**
    * @param {string} code
    * @param {string} message

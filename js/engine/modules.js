@@ -18,15 +18,31 @@ const PACKAGED = {
   'threads-relaxed': () => new URL('../dist/kerasm-threads-relaxed.wasm', import.meta.url),
 };
 
-const MAGIC = [0, 97, 115, 109];
+/** Instructions that take three vectors, each padded to three bytes. */
+const BITSELECT = [253, 210, 0];
+const RELAXED_MADD = [253, 133, 2];
 
-/** Validates a module whose one function applies f32x4.relaxed_madd to its argument. */
-function hasRelaxedSimd() {
+/** Validates a module whose one function uses this instruction. @param {number[]} instruction */
+function hostRuns(instruction) {
+  const header = [0, 97, 115, 109, 1, 0, 0, 0];
   const types = [1, 6, 1, 96, 1, 123, 1, 123];
-  const code = [10, 13, 1, 11, 0, 32, 0, 32, 0, 32, 0, 253, 133, 2, 11];
-  return WebAssembly.validate(
-    new Uint8Array([...MAGIC, 1, 0, 0, 0, ...types, 3, 2, 1, 0, ...code]),
+  const code = [10, 13, 1, 11, 0, 32, 0, 32, 0, 32, 0, ...instruction, 11];
+  return globalThis.WebAssembly?.validate(
+    new Uint8Array([...header, ...types, 3, 2, 1, 0, ...code]),
   );
+}
+
+/**
+ * @param {string} fileName
+ * @param {any} cause
+ */
+function loadFailure(fileName, cause) {
+  const advice = /CSP|Security/.test(cause)
+    ? "Allow 'wasm-unsafe-eval'."
+    : 'Serve it beside the package, or supply it with the `wasm` option.';
+  return new KerasmError('wasm', `Cannot load ${fileName}: ${cause?.message}. ${advice}`, {
+    cause,
+  });
 }
 
 /**
@@ -79,20 +95,21 @@ function compileEmbedded(base64) {
  * @returns {Promise<WebAssembly.Module | undefined>} Nothing when `locate` passes over them all.
  */
 export async function compileModule(flavor, locate) {
-  for (const variant of hasRelaxedSimd() ? [`${flavor}-relaxed`, flavor] : [flavor]) {
+  for (const variant of hostRuns(RELAXED_MADD) ? [`${flavor}-relaxed`, flavor] : [flavor]) {
     const fileName = `kerasm-${variant}.wasm`;
     try {
       const source = locate ? await locate(fileName) : PACKAGED[variant]();
       if (source) return await compile(source);
     } catch (cause) {
+      if (!hostRuns(BITSELECT)) {
+        const needed = 'WebAssembly SIMD (Chrome 91, Firefox 89, Safari 16.4)';
+        throw new KerasmError('wasm', `This host lacks ${needed}, or has it turned off.`, {
+          cause,
+        });
+      }
       const embedded = !locate && (await import('#embedded/wasm').catch(() => {}))?.default;
       if (embedded) return flavor === 'threads' ? undefined : compileEmbedded(embedded);
-      throw new KerasmError(
-        'wasm',
-        `Cannot load ${fileName}: ${/** @type {Error} */ (cause)?.message}. ` +
-          'Serve it beside the package, or supply it with the `wasm` option.',
-        { cause },
-      );
+      throw loadFailure(fileName, cause);
     }
   }
   return undefined;
