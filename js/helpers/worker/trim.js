@@ -10,7 +10,7 @@ function copyOf(view) {
 /** @param {unknown} value */
 const tagOf = (value) => Object.prototype.toString.call(value).slice(8, -1);
 
-/** @param {unknown} value */
+/** @type {(value: unknown) => boolean} */
 const isObject = (value) => typeof value === 'object';
 
 /** Shared memory is never cloned. @param {ArrayBufferView} view */
