@@ -206,3 +206,20 @@ test('setWeights and dispose from inside it wait for the prediction to end', asy
   assert.deepEqual(values(model.predict([[1]])), [5]);
   assert.throws(() => model.predict([[1]]), refusal('disposed'));
 });
+
+for (const version of ['k2', 'k3']) {
+  test(`weights of one shape are bound by name where the file has names (${version})`, async () => {
+    const predictWith = async (...names) => {
+      const Affine = {
+        weights: names.map((name) => ({ name, shape: [2] })),
+        call: ({ data }, { weights: { gain, factor = gain, shift } }) =>
+          data.map((value, at) => value * factor.data[at] + shift.data[at]),
+      };
+      const path = fixture(`named-weights.${version}.h5`);
+      return values((await loadModel(path, { customObjects: { Affine } })).predict([[2, 2]]));
+    };
+    assert.deepEqual(await predictWith('gain', 'shift'), [14, 26]);
+    assert.deepEqual(await predictWith('shift', 'gain'), [14, 26]);
+    assert.deepEqual(await predictWith('shift', 'factor'), [14, 26]);
+  });
+}

@@ -2,6 +2,7 @@
 #include "base/host.h"
 #include "ir/host.h"
 #include "keras/graph/extensions.h"
+#include "keras/weights/bind.h"
 #include "tensor/tensor.h"
 
 #include <string.h>
@@ -171,11 +172,12 @@ static km_arg lower_custom(km_call *call)
     return cJSON_IsTrue(km_json_get(plan, "isList")) ? result : result.items[0];
 }
 
+const km_layer_kind km_custom_kind = {"Custom", lower_custom, 0, 0, NULL};
+
 static const km_layer_kind *find_kind(const km_layer *layer)
 {
-    static const km_layer_kind custom = {"Custom", lower_custom, 0, 0, NULL};
     bool is_replaceable = layer->parent && !km_equal(layer->class_name, "InputLayer");
-    return layer->family->host_id && is_replaceable && custom_key(layer) ? &custom : NULL;
+    return layer->family->host_id && is_replaceable && custom_key(layer) ? &km_custom_kind : NULL;
 }
 
 static km_value *apply_function(km_call *call, const char *name, km_value *x)
@@ -191,5 +193,9 @@ static km_value *apply_function(km_call *call, const char *name, km_value *x)
     return emit_custom(&plain, request, &tensors, km_json_get(request, "tensors"))->outputs[0];
 }
 
-const km_feature km_custom_layers = {km_custom_objects_role,
-                                     &(const km_custom_objects){find_kind, apply_function}};
+static const km_custom_objects OBJECTS = {
+    .find_kind = find_kind,
+    .apply = apply_function,
+    .order_weights = km_order_custom_weights,
+};
+const km_feature km_custom_layers = {km_custom_objects_role, &OBJECTS};

@@ -7,8 +7,10 @@
 typedef struct {
     const km_layer_kind *(*find_kind)(const km_layer *layer);         /* NULL when there is none */
     km_value *(*apply)(km_call *call, const char *name, km_value *x); /* likewise */
+    void (*order_weights)(km_arena *arena, km_list *order, const km_list *tensors);
 } km_custom_objects;
 extern km_role km_custom_objects_role;
+extern const km_layer_kind km_custom_kind;
 
 /* Going on past a layer that cannot run, for a host that lists every problem. */
 typedef struct {

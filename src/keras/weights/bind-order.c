@@ -1,4 +1,5 @@
 /* Legacy .h5: the layers that have weights, in order, and each one's weights in order. */
+#include "keras/graph/extensions.h"
 #include "keras/weights/bind-parts.h"
 
 typedef struct {
@@ -55,6 +56,8 @@ static void bind_layer(km_store *store, const weighted_layer *entry, const km_sa
     if (entry->weights.count != tensors->count)
         km_bind_fail_count(store, entry->layer, entry->weights.count, tensors->count);
     km_list order = choose_order(store, entry, tensors);
+    const km_custom_objects *objects = km_find_part(km_custom_objects_role);
+    if (objects) objects->order_weights(store->arena, &order, tensors);
     for (int i = 0; i < order.count; i++) {
         km_parameter *parameter = order.items[i];
         if (store->is_theano && km_contains(parameter->layer->class_name, "Conv"))

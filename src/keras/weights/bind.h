@@ -9,6 +9,9 @@
  */
 void km_bind_weights(km_store *store, km_layer *model);
 
+/* Reorders a layer's km_parameter, so that a custom one's meet the km_stored of their names. */
+void km_order_custom_weights(km_arena *arena, km_list *order, const km_list *tensors);
+
 /* A class's name in a path: Conv2DTranspose is conv2d_transpose, and PReLU is p_re_lu. */
 char *km_snake_case(km_arena *arena, const char *name);
 
