@@ -184,22 +184,20 @@ static km_value *distances(km_fn *f)
 
 static km_value *attention(km_fn *f)
 {
-    const float masked_score = -0.7F * 3.38953e38F; /* swamps any score, as Keras's does */
     km_program *p = f->p;
     km_value *query = km_fn_floats(f, "query"), *key = km_fn_floats(f, "key");
     km_fn_need_rank(f, query, 4, 4);
     km_fn_need_rank(f, key, 4, 4);
-    km_value *bias = km_fn_given(f, "bias") ? km_fn_floats(f, "bias") : NULL;
-    km_value *mask = km_fn_given(f, "mask") ? km_cast(p, km_fn_numeric(f, "mask"), KM_BOOL) : NULL;
-    if (km_fn_flag(f, "is_causal")) {
-        km_value *now = km_expand_dims(p, km_iota(p, km_dim(query, 1)), 1);
-        km_value *is_past = km_binary(p, KM_LESS_EQUAL, km_iota(p, km_dim(key, 1)), now);
-        mask = mask ? km_binary(p, KM_AND, mask, is_past) : is_past;
-    }
-    if (mask) bias = km_select(p, mask, bias ? bias : km_scalar(p, 0), km_scalar(p, masked_score));
     double scale =
         km_fn_given(f, "scale") ? km_fn_number(f, "scale") : 1 / sqrt(km_max(km_dim(key, -1), 1));
-    return km_attention(p, query, key, km_fn_floats(f, "value"), bias, (float)scale);
+    km_scoring scoring = {
+        .scale = (float)scale,
+        .bias = km_fn_given(f, "bias") ? km_fn_floats(f, "bias") : NULL,
+        .masks = {km_fn_given(f, "mask") ? km_cast(p, km_fn_numeric(f, "mask"), KM_BOOL) : NULL},
+        .is_causal = km_fn_flag(f, "is_causal"),
+        .masking = KM_MASK_REPLACES,
+    };
+    return km_attention(p, query, key, km_fn_floats(f, "value"), &scoring);
 }
 
 static const km_function FUNCTIONS[] = {

@@ -84,14 +84,26 @@ km_value *km_matmul(km_program *p, km_value *a, km_value *b);
 km_value *km_from_sparse(km_program *p, km_value *coordinates, km_value *values, km_value *count,
                          km_shape shape);
 
+enum { KM_MOST_MASKS = 3 };
+
+/* How attention scores a key, and which keys a query sees. The values may be NULL. */
+typedef struct {
+    float scale;       /* a score is scale * query . key, */
+    km_value *weights; /* or with these [d], weights . tanh(query + key) */
+    km_value *bias;    /* is added to the scores, and broadcasts to [batch, heads, t, s] */
+    km_value *masks[KM_MOST_MASKS]; /* bools that broadcast likewise */
+    bool is_causal;                 /* no key after the query's own position */
+    int window;                     /* unless 0, only keys nearer than this */
+    km_masking masking;
+} km_scoring;
+
 /*
- * softmax(scale * query . key) . value, without storing all the scores. `query` is
- * [batch, t, heads, d], `key` [batch, s, groups, d] and `value` [batch, s, groups, e], where groups
- * divides heads; the result is [batch, t, heads, e]. `bias`, if given, is added to the scaled
- * scores and broadcasts to [batch, heads, t, s].
+ * softmax(scores) . value, without storing all the scores. `query` is [batch, t, heads, d], `key`
+ * [batch, s, groups, d] and `value` [batch, s, groups, e], where groups divides heads; the result
+ * is [batch, t, heads, e].
  */
 km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value,
-                       km_value *bias, float scale);
+                       const km_scoring *scoring);
 
 /* windows.c. They take floats. */
 

@@ -38,7 +38,7 @@ typedef enum {
     KM_DEPTHWISE,     /* km_sliding: an epilogue's inputs, with no residual */
     KM_POOL,          /* km_sliding: x */
     KM_OVERLAP_ADD,   /* km_sliding: patches, bias */
-    KM_ATTENTION,     /* km_attending: query, key, value, bias or none */
+    KM_ATTENTION,     /* km_attending: KM_ATTENTION_INPUTS */
     KM_RECURRENCE,    /* km_recurring: KM_RECURRENCE_INPUTS for each direction */
     KM_RESIZE,        /* km_resizing: images */
     KM_FFT,           /* km_transforming: the real part, the imaginary part or none */
@@ -163,11 +163,31 @@ typedef struct {
     int pads_with_zeros;  /* otherwise the padding counts for nothing, as in pooling */
 } km_sliding;
 
-enum { KM_QUERY, KM_KEY, KM_VALUE, KM_SCORE_BIAS };
+/* All but the first three are optional. The bias and the masks have the four axes of the scores. */
+enum {
+    KM_QUERY,
+    KM_KEY,
+    KM_VALUE,
+    KM_SCORE_WEIGHTS,
+    KM_SCORE_BIAS,
+    KM_QUERY_MASK, /* the same for every key */
+    KM_KEY_MASK,   /* the same for every query */
+    KM_PAIR_MASK,
+    KM_ATTENTION_INPUTS
+};
+
+/* What a mask does to a score. They differ most for a query that sees no key at all. */
+typedef enum {
+    KM_MASK_ADDS, /* -1e9, so that query weighs the keys by what rounding leaves of its scores */
+    KM_MASK_REPLACES, /* that query gets the mean of all the values */
+    KM_MASK_ZEROES    /* its weight as well, so that query gets zeros */
+} km_masking;
 
 typedef struct {
     float scale;
     int batch, queries, keys, heads, groups, depth, value_depth;
+    int is_causal, window;
+    km_masking masking;
 } km_attending;
 
 typedef enum { KM_SIMPLE_RNN, KM_LSTM, KM_GRU_RESET_AFTER, KM_GRU_RESET_BEFORE } km_cell;

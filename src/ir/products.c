@@ -60,25 +60,42 @@ km_value *km_matmul(km_program *p, km_value *a, km_value *b)
         km_rank(a) > 1 && (km_rank(b) > 2 || b->is_static));
 }
 
-/* With four axes, and a value for every key. */
-static km_value *spread_bias(km_program *p, km_value *bias, const km_shape *scores)
+static km_value *with_four_axes(km_program *p, km_value *x, const km_shape *scores)
 {
-    km_shape joint = km_broadcast_shapes(&bias->shape, scores);
+    km_shape joint = km_broadcast_shapes(&x->shape, scores);
     if (!km_shapes_agree(&joint, scores))
         km_fail(KM_BAD_CONFIG, "an attention mask of shape %S does not suit scores of shape %S.",
-                &bias->shape, scores);
-    km_shape shape = bias->shape;
+                &x->shape, scores);
+    km_shape shape = x->shape;
     while (shape.rank < 4) km_shape_insert(&shape, 0, 1);
+    return km_reshape(p, x, shape);
+}
+
+static km_value *bias_for_each_key(km_program *p, km_value *bias, const km_shape *scores)
+{
+    bias = with_four_axes(p, km_cast(p, bias, KM_FLOAT32), scores);
+    km_shape shape = bias->shape;
     shape.dims[3] = scores->dims[3];
-    return km_broadcast(p, km_cast(p, bias, KM_FLOAT32), shape);
+    return km_broadcast(p, bias, shape);
+}
+
+/* Only masks of one kind are joined, so that a query's and a key's never make a square. */
+static void add_mask(km_program *p, km_value **inputs, km_value *mask)
+{
+    int kind = KM_PAIR_MASK;
+    if (km_dim(mask, 2) == 1) kind = KM_KEY_MASK;
+    if (km_dim(mask, 3) == 1) kind = KM_QUERY_MASK;
+    km_value *both[] = {inputs[kind], mask};
+    km_term term = {.op = KM_AND, .dtype = KM_BOOL};
+    inputs[kind] = inputs[kind] ? km_elementwise(p, term, both, 2) : mask;
 }
 
 km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *value,
-                       km_value *bias, float scale)
+                       const km_scoring *scoring)
 {
     const int *q = query->shape.dims, *k = key->shape.dims;
     km_attending a = {
-        .scale = scale,
+        .scale = scoring->scale,
         .batch = q[0],
         .queries = q[1],
         .heads = q[2],
@@ -86,6 +103,9 @@ km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *
         .keys = k[1],
         .groups = k[2],
         .value_depth = value->shape.dims[3],
+        .is_causal = scoring->is_causal,
+        .window = scoring->window,
+        .masking = scoring->masking,
     };
     if (km_rank(query) != 4 ||
         !km_shapes_agree(&key->shape, &KM_SHAPE(a.batch, a.keys, a.groups, a.depth)) ||
@@ -94,12 +114,16 @@ km_value *km_attention(km_program *p, km_value *query, km_value *key, km_value *
         km_fail(KM_BAD_CONFIG, "the query %S, key %S and value %S do not suit each other.",
                 &query->shape, &key->shape, &value->shape);
     km_shape scores = KM_SHAPE(a.batch, a.heads, a.queries, a.keys);
-    km_value *inputs[] = {
+    km_value *inputs[KM_ATTENTION_INPUTS] = {
         [KM_QUERY] = km_cast(p, query, KM_FLOAT32),
         [KM_KEY] = km_cast(p, key, KM_FLOAT32),
         [KM_VALUE] = km_cast(p, value, KM_FLOAT32),
-        [KM_SCORE_BIAS] = bias ? spread_bias(p, bias, &scores) : NULL,
     };
+    if (scoring->weights)
+        inputs[KM_SCORE_WEIGHTS] = km_broadcast(p, scoring->weights, KM_SHAPE(a.depth));
+    if (scoring->bias) inputs[KM_SCORE_BIAS] = bias_for_each_key(p, scoring->bias, &scores);
+    for (int i = 0; i < KM_MOST_MASKS; i++)
+        if (scoring->masks[i]) add_mask(p, inputs, with_four_axes(p, scoring->masks[i], &scores));
     km_shape shape = KM_SHAPE(a.batch, a.queries, a.heads, a.value_depth);
     return km_keeping_rows(
         km_emit(p, KM_ATTENTION, inputs, KM_LENGTH(inputs), KM_ATTRIBUTES(a), KM_FLOAT32, shape),

@@ -1,7 +1,7 @@
 // Seeded random layers against plain loops. It runs in Node and in a page, so it imports no library.
 import { convolve, FUNCTIONS, pool } from './references.js';
 
-function randomSource(seed) {
+export function randomSource(seed) {
   let state = seed;
   const next = () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
@@ -16,7 +16,7 @@ function randomSource(seed) {
 }
 
 /** Rounding errors follow the size of the `sums`, which an activation may hide. */
-function compare(got, want, what, sums = want.data) {
+export function compare(got, want, what, sums = want.data) {
   if (String(got.shape) !== String(want.shape)) throw new Error(`${what}: shape ${got.shape}`);
   const largest = sums.reduce(
     (most, v) => (Number.isFinite(v) ? Math.max(most, Math.abs(v)) : most),

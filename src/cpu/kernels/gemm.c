@@ -95,7 +95,7 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
     const float *right = product->packed;
     int column = 0;
-    for (;; column += KM_PANEL) {
+    for (;; column += KM_PANEL, right += product->panel_gap) {
         if (column >= product->columns) return;
         km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
         const float *const *piece = pieces;
@@ -146,7 +146,7 @@ KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const floa
 
 static void tile_1(const km_product *product, const float *const *pieces, int row)
 {
-    size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL;
+    size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL + product->panel_gap;
     for (int column = 0; column < product->columns; column += PANELS * KM_PANEL) {
         int count = product->columns - column;
         km_floats sums[PANELS][2] = {0};

@@ -24,6 +24,7 @@ void km_unpack(const float *packed, int rows, int columns, float *to);
 typedef struct {
     int taps, depth; /* a left row comes in `taps` pieces of `depth` floats */
     const float *packed;
+    size_t panel_gap; /* floats to skip after each panel, when only some of its rows are used */
     int columns;
     float *out;
     size_t out_stride;

@@ -100,9 +100,8 @@ void km_softmax_row(const float *in, float *out, int count)
     scale_row(out, out, count, 0, 1 / km_reduce_run(KM_SUM, out, count));
 }
 
-void km_standardize_row(const float *in, float *out, int count, float epsilon)
+float km_squared_distance(const float *in, int count, float mean)
 {
-    float mean = km_reduce_run(KM_MEAN, in, count);
     km_floats squares[2] = {0};
     int at = 0;
     for (; count - at >= 8; at += 8) {
@@ -116,6 +115,12 @@ void km_standardize_row(const float *in, float *out, int count, float epsilon)
         km_floats deviation = km_load_some(in + at, count - at, mean) - mean;
         squares[0] += deviation * deviation;
     }
-    float variance = km_lane_sum(squares[0] + squares[1]) / (float)count;
+    return km_lane_sum(squares[0] + squares[1]);
+}
+
+void km_standardize_row(const float *in, float *out, int count, float epsilon)
+{
+    float mean = km_reduce_run(KM_MEAN, in, count);
+    float variance = km_squared_distance(in, count, mean) / (float)count;
     scale_row(in, out, count, mean, 1 / __builtin_sqrtf(variance + epsilon));
 }

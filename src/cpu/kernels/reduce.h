@@ -5,6 +5,9 @@
 
 float km_reduce_run(km_reduction kind, const float *in, int count);
 
+/* The sum of (x - mean)^2. */
+float km_squared_distance(const float *in, int count, float mean);
+
 /* One result for each column, of rows that are `stride` floats apart. */
 void km_reduce_columns(km_reduction kind, const float *in, size_t stride, int rows, int columns,
                        float *out);

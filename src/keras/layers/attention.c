@@ -27,10 +27,10 @@ typedef struct {
 } head_layout;
 
 typedef struct {
-    km_value *query, *key, *value; /* [batch, positions..., heads, size] */
-    km_value *mask;                /* broadcasts to the scores; NULL for none */
-    unsigned axes;                 /* the positions that attend to one another */
-    km_value *scores;              /* set once they have been computed */
+    km_value *query, *key, *value; /* [batch, positions..., heads, size], or with no heads */
+    km_scoring scoring;
+    unsigned axes;    /* the positions that attend to one another */
+    km_value *scores; /* set once they have been computed */
 } heads;
 
 static km_value *both(km_program *p, km_value *first, km_value *second)
@@ -51,9 +51,12 @@ static km_value *position_mask(km_program *p, int queries, int keys, bool causal
     return mask;
 }
 
-static km_value *as_bias(km_program *p, km_value *mask, float lowest)
+/* All the masks as one, for when the scores are stored anyway. NULL if there is none. */
+static km_value *joint_mask(km_program *p, const km_scoring *scoring, int queries, int keys)
 {
-    return mask ? km_select(p, mask, km_scalar(p, 0), km_scalar(p, lowest)) : NULL;
+    km_value *mask = position_mask(p, queries, keys, scoring->is_causal, scoring->window);
+    for (int i = 0; i < KM_MOST_MASKS; i++) mask = both(p, mask, scoring->masks[i]);
+    return mask;
 }
 
 static km_value *with_dropout(km_call *call, km_value *scores)
@@ -101,27 +104,41 @@ static km_value *mask_of(km_call *call, int position, const char *keyword, const
     return given ? given : tensor->mask;
 }
 
-static km_value *joint_mask(km_call *call, km_value *query_mask, const km_arg *query,
-                            const km_arg *value, const km_arg *key)
+/* Keras 3 goes through its Softmax layer only when the attention has a dropout rate. */
+static km_masking masking_of(km_call *call)
+{
+    if (!km_is_keras3(call)) return KM_MASK_ADDS;
+    return km_option_number(call, "dropout", 0) > 0 ? KM_MASK_ZEROES : KM_MASK_REPLACES;
+}
+
+/* Its masks have no axis for the heads yet. */
+static km_scoring scoring_of(km_call *call, km_value *query_mask, const km_arg *value,
+                             const km_arg *key)
 {
     km_program *p = call->p;
     km_value *keys = both(p, mask_of(call, VALUE_MASK, "value_mask", value),
                           mask_of(call, KEY_MASK, "key_mask", key));
-    km_value *mask = both(p, query_mask ? km_expand_dims(p, query_mask, -1) : NULL,
-                          keys ? km_expand_dims(p, keys, -2) : NULL);
-    bool causal = km_flag_argument(call, CAUSAL, "use_causal_mask");
-    int window = km_option_integer(call, "sliding_window", 0);
-    int queries = km_dim(query->value, 1);
-    mask = both(p, mask, position_mask(p, queries, km_dim(value->value, 1), causal, window));
-    return both(p, mask, km_mask_argument(call, ATTENTION_MASK, "attention_mask"));
+    km_scoring scoring = {
+        .masks = {query_mask ? km_expand_dims(p, query_mask, -1) : NULL,
+                  keys ? km_expand_dims(p, keys, -2) : NULL,
+                  km_mask_argument(call, ATTENTION_MASK, "attention_mask")},
+        .is_causal = km_flag_argument(call, CAUSAL, "use_causal_mask"),
+        .window = km_option_integer(call, "sliding_window", 0),
+        .masking = masking_of(call),
+    };
+    if (scoring.window < 0) km_refuse_option(call, "sliding_window", "a positive number");
+    return scoring;
 }
 
 /* Any axes may attend; the scores are [other axes..., queries..., keys...]. */
-static km_value *attend_by_scores(km_call *call, heads *h, float scale)
+static km_value *attend_by_scores(km_call *call, heads *h)
 {
     km_program *p = call->p;
     int rank = km_rank(h->query);
     int attending = __builtin_popcount(h->axes);
+    km_value *mask = joint_mask(p, &h->scoring, km_dim(h->query, 1), km_dim(h->value, 1));
+    while (mask && km_rank(mask) < rank - 1 + attending)
+        mask = km_expand_dims(p, mask, km_max(km_rank(mask) - 2 * attending, 0));
     char query[KM_MAX_RANK + 1] = "";
     char key[KM_MAX_RANK + 1] = "";
     char scores[2 * KM_MAX_RANK] = "";
@@ -137,10 +154,11 @@ static km_value *attend_by_scores(km_call *call, heads *h, float scale)
         }
     }
     int repeats = km_dim(h->query, -2) / km_dim(h->key, -2);
-    km_value *y = km_einsum(p, km_format(p->arena, "%s,%s->%s", query, key, scores),
-                            km_affine(p, h->query, scale, 0), km_repeat(p, h->key, -2, repeats));
+    km_value *y =
+        km_einsum(p, km_format(p->arena, "%s,%s->%s", query, key, scores),
+                  km_affine(p, h->query, h->scoring.scale, 0), km_repeat(p, h->key, -2, repeats));
     unsigned keys = ((1U << attending) - 1) << (km_rank(y) - attending);
-    h->scores = km_masked_softmax(call, y, h->mask, keys);
+    h->scores = km_masked_softmax(call, y, mask, keys);
     return km_einsum(p, km_format(p->arena, "%s,%s->%s", scores, key, query),
                      with_dropout(call, h->scores), km_repeat(p, h->value, -2, repeats));
 }
@@ -151,20 +169,27 @@ static km_value *in_one_line(km_program *p, km_value *x)
     return km_merge_axes(p, x, 1, km_rank(x) - 2);
 }
 
-/*
- * A query with every key masked takes an equal share of each. The exception is a Keras 3 layer
- * with a dropout rate, which goes through its Softmax layer and gets zeros.
- */
-static km_value *attend_fused(km_call *call, const heads *h, float scale)
+static bool has_mask(const km_scoring *scoring)
 {
-    km_program *p = call->p;
-    km_value *bias = as_bias(p, h->mask, km_is_keras3(call) ? -1e30F : -1e9F);
+    for (int i = 0; i < KM_MOST_MASKS; i++)
+        if (scoring->masks[i]) return true;
+    return scoring->is_causal || scoring->window;
+}
+
+/* Keras joins the masks first, so none gets an axis for the heads if one has it already. */
+static void add_head_axes(km_program *p, km_value **masks)
+{
+    for (int i = 0; i < KM_MOST_MASKS; i++)
+        if (masks[i] && km_rank(masks[i]) > 3) return;
+    for (int i = 0; i < KM_MOST_MASKS; i++)
+        if (masks[i] && km_rank(masks[i]) == 3) masks[i] = km_expand_dims(p, masks[i], 1);
+}
+
+static km_value *attend_fused(km_program *p, heads *h)
+{
+    add_head_axes(p, h->scoring.masks);
     km_value *y = km_attention(p, in_one_line(p, h->query), in_one_line(p, h->key),
-                               in_one_line(p, h->value), bias, scale);
-    if (h->mask && km_is_keras3(call) && km_option_number(call, "dropout", 0) > 0) {
-        km_value *sees = km_reduce(p, KM_MAX, h->mask, km_last_axis(h->mask), true);
-        y = km_or_zero(p, km_move_axis(p, sees, 1, 2), y);
-    }
+                               in_one_line(p, h->value), &h->scoring);
     km_shape shape = h->query->shape;
     shape.dims[shape.rank - 1] = km_dim(y, -1);
     return km_reshape(p, y, shape);
@@ -179,13 +204,10 @@ static km_value *attend(km_call *call, heads *h, bool needs_scores)
     h->axes = positions;
     if (km_option(call, "attention_axes"))
         h->axes = km_option_axes(call, "attention_axes", rank - 1, 0);
-    int attending = __builtin_popcount(h->axes);
-    while (h->mask && km_rank(h->mask) < rank - 1 + attending)
-        h->mask = km_expand_dims(call->p, h->mask, km_max(km_rank(h->mask) - 2 * attending, 0));
-    float scale = 1 / sqrtf((float)km_dim(h->query, -1));
+    h->scoring.scale = 1 / sqrtf((float)km_dim(h->query, -1));
     bool fuses = !needs_scores && km_dropout_rate(call, "dropout") == 0 && h->axes == positions &&
-                 (rank == 4 || !h->mask);
-    return fuses ? attend_fused(call, h, scale) : attend_by_scores(call, h, scale);
+                 (rank == 4 || !has_mask(&h->scoring));
+    return fuses ? attend_fused(call->p, h) : attend_by_scores(call, h);
 }
 
 static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout *layout)
@@ -194,7 +216,7 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
     km_arg value = tensor_argument(call, VALUE, "value");
     km_arg key = km_argument(call, KEY, "key") ? tensor_argument(call, KEY, "key")
                                                : km_tensor_arg(value.value);
-    heads h = {.mask = joint_mask(call, layout->query_mask, query, &value, &key)};
+    heads h = {.scoring = scoring_of(call, layout->query_mask, &value, &key)};
     km_shape sizes = KM_SHAPE(layout->heads, layout->key_size);
     h.query = project(call, "_query_dense", "query", query->value, 1, sizes);
     sizes = KM_SHAPE(layout->groups, layout->key_size);
@@ -251,78 +273,89 @@ static km_arg lower_grouped_attention(km_call *call)
     return lower_heads(call, &query, &layout);
 }
 
-/* [..., queries, keys, features] */
-static km_value *all_sums(km_program *p, km_value *query, km_value *key)
-{
-    return km_add(p, km_expand_dims(p, query, -2), km_expand_dims(p, key, -3));
-}
-
-static km_value *scaled(km_call *call, km_value *x, km_shape shape, bool by_default)
+static km_value *scale_of(km_call *call, km_shape shape, bool by_default)
 {
     bool has_scale = km_option_flag(call, "use_scale", by_default);
-    return has_scale ? km_multiply(call->p, x, km_trainable(call, "scale", shape, "ones")) : x;
+    return has_scale ? km_trainable(call, "scale", shape, "ones") : NULL;
 }
 
-/* The scores of Bahdanau's attention, and of Luong's in its "concat" mode. */
-static km_value *additive_scores(km_call *call, km_value *query, km_value *key, bool is_additive)
+/* Luong's attention scales the query, and in its "concat" mode also the key. */
+static void score_as_luong(km_call *call, heads *h)
+{
+    bool is_dot = km_equal(km_option_choice(call, "score_mode", "dot concat"), "dot");
+    km_value *scale = scale_of(call, KM_SCALAR, false);
+    if (scale) h->query = km_multiply(call->p, h->query, scale);
+    if (is_dot) return;
+    if (scale) h->key = km_multiply(call->p, h->key, scale);
+    h->scoring.weights = km_trainable(call, "concat_score_weight", KM_SCALAR, "ones");
+}
+
+static void score_as_bahdanau(km_call *call, heads *h)
+{
+    km_value *scale = scale_of(call, KM_SHAPE(km_known_dim(h->query, -1)), true);
+    h->scoring.weights = scale ? scale : km_scalar(call->p, 1);
+}
+
+static km_value *one_head_by_scores(km_call *call, heads *h)
 {
     km_program *p = call->p;
-    km_value *sums = all_sums(p, query, key);
-    if (is_additive) {
-        sums = scaled(call, km_unary(p, KM_TANH, sums), KM_SHAPE(km_known_dim(query, -1)), true);
-        return km_reduce(p, KM_SUM, sums, km_last_axis(sums), false);
+    km_value *y;
+    if (h->scoring.weights) {
+        y = km_add(p, km_expand_dims(p, h->query, -2), km_expand_dims(p, h->key, -3));
+        y = km_multiply(p, km_unary(p, KM_TANH, y), h->scoring.weights);
+        y = km_reduce(p, KM_SUM, y, km_last_axis(y), false);
+    } else {
+        y = km_matmul(p, h->query, km_move_axis(p, h->key, -1, -2));
     }
-    sums = km_unary(p, KM_TANH, scaled(call, sums, KM_SCALAR, false));
-    sums = km_reduce(p, KM_SUM, sums, km_last_axis(sums), false);
-    return km_multiply(p, sums, km_trainable(call, "concat_score_weight", KM_SCALAR, "ones"));
+    km_value *mask = joint_mask(p, &h->scoring, km_dim(h->query, -2), km_dim(h->key, -2));
+    if (mask) y = km_add(p, y, km_select(p, mask, km_scalar(p, 0), km_scalar(p, -1e9F)));
+    h->scores = with_dropout(call, km_softmax(p, y, km_last_axis(y)));
+    return km_matmul(p, h->scores, h->value);
 }
 
-static km_value *attend_with_one_head(km_program *p, km_value *query, km_value *key,
-                                      km_value *value, km_value *bias)
+static km_value *one_head_fused(km_program *p, heads *h)
 {
-    query = km_attention(p, km_expand_dims(p, query, 2), km_expand_dims(p, key, 2),
-                         km_expand_dims(p, value, 2), bias ? km_expand_dims(p, bias, 1) : NULL, 1);
-    return km_squeeze(p, query, 2);
+    add_head_axes(p, h->scoring.masks);
+    km_value *y = km_attention(p, km_expand_dims(p, h->query, 2), km_expand_dims(p, h->key, 2),
+                               km_expand_dims(p, h->value, 2), &h->scoring);
+    return km_squeeze(p, y, 2);
 }
 
-static km_arg attend_to_values(km_call *call, bool is_additive)
+/* The primitive takes one sequence for each sample, and broadcasts none. */
+static bool is_plain_sequence(const km_value *x, const km_value *query)
+{
+    return km_rank(x) == 3 && km_sizes_agree(km_dim(x, 0), km_dim(query, 0));
+}
+
+static km_arg attend_to_values(km_call *call, void (*choose_scores)(km_call *call, heads *h))
 {
     km_program *p = call->p;
     const km_arg *inputs = km_input_list(call, 2, 3);
-    km_value *query = km_cast(p, inputs->items[0].value, KM_FLOAT32);
-    km_value *value = km_cast(p, inputs->items[1].value, KM_FLOAT32);
-    km_value *key = km_cast(p, inputs->items[inputs->count - 1].value, KM_FLOAT32);
-    bool causal = km_flag_argument(call, LISTED_CAUSAL, "use_causal_mask") ||
-                  km_option_flag(call, "causal", false);
     km_value *mask = inputs->items[1].mask;
-    mask = both(p, mask ? km_expand_dims(p, mask, -2) : NULL,
-                position_mask(p, km_dim(query, -2), km_dim(key, -2), causal, 0));
-    km_value *bias = as_bias(p, mask, -1e9F);
-    bool needs_scores = km_flag_argument(call, LISTED_WITH_SCORES, "return_attention_scores");
-    bool is_dot =
-        !is_additive && km_equal(km_option_choice(call, "score_mode", "dot concat"), "dot");
-    query = is_dot ? scaled(call, query, KM_SCALAR, false) : query;
+    heads h = {
+        .query = km_cast(p, inputs->items[0].value, KM_FLOAT32),
+        .value = km_cast(p, inputs->items[1].value, KM_FLOAT32),
+        .key = km_cast(p, inputs->items[inputs->count - 1].value, KM_FLOAT32),
+        .scoring = {.scale = 1, .masking = KM_MASK_ADDS},
+    };
+    h.scoring.masks[0] = mask ? km_expand_dims(p, mask, -2) : NULL;
+    h.scoring.is_causal = km_flag_argument(call, LISTED_CAUSAL, "use_causal_mask") ||
+                          km_option_flag(call, "causal", false);
+    choose_scores(call, &h);
 
-    km_value *scores = NULL;
-    km_value *y;
-    if (is_dot && !needs_scores && km_dropout_rate(call, "dropout") == 0 && km_rank(query) == 3 &&
-        km_rank(key) == 3 && km_rank(value) == 3) {
-        y = attend_with_one_head(p, query, key, value, bias);
-    } else {
-        scores = is_dot ? km_matmul(p, query, km_move_axis(p, key, -1, -2))
-                        : additive_scores(call, query, key, is_additive);
-        scores = km_add_bias(p, scores, bias);
-        scores = with_dropout(call, km_softmax(p, scores, km_last_axis(scores)));
-        y = km_matmul(p, scores, value);
-    }
+    bool needs_scores = km_flag_argument(call, LISTED_WITH_SCORES, "return_attention_scores");
+    bool fuses = !needs_scores && km_dropout_rate(call, "dropout") == 0 && km_rank(h.query) == 3 &&
+                 is_plain_sequence(h.key, h.query) && is_plain_sequence(h.value, h.query) &&
+                 km_sizes_agree(km_dim(h.query, -1), km_dim(h.key, -1));
+    km_value *y = fuses ? one_head_fused(p, &h) : one_head_by_scores(call, &h);
     mask = inputs->items[0].mask;
     if (mask) y = km_or_zero(p, km_expand_dims(p, mask, -1), y);
     km_arg output = km_masked_arg(y, mask);
-    return needs_scores ? km_pair(p, output, km_tensor_arg(scores)) : output;
+    return needs_scores ? km_pair(p, output, km_tensor_arg(h.scores)) : output;
 }
 
-static km_arg lower_luong(km_call *call) { return attend_to_values(call, false); }
-static km_arg lower_bahdanau(km_call *call) { return attend_to_values(call, true); }
+static km_arg lower_luong(km_call *call) { return attend_to_values(call, score_as_luong); }
+static km_arg lower_bahdanau(km_call *call) { return attend_to_values(call, score_as_bahdanau); }
 
 #define HEADS "dropout use_bias use_gate sliding_window seed flash_attention "
 #define GROUPED HEADS "head_dim num_query_heads num_key_value_heads"
