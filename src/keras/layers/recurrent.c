@@ -377,6 +377,8 @@ static const km_layer_kind LAYERS[] = {
 const km_feature km_recurrent_layers = {km_layers_role, LAYERS, "Recurrent"};
 
 static const km_layer_kind CUDNN[] = {
+    {"UnifiedGRU", km_lower_rnn, KM_CELL_GRU, 0, SEQUENCE CELL}, /* TensorFlow 2's previews */
+    {"UnifiedLSTM", km_lower_rnn, KM_CELL_LSTM, 0, SEQUENCE CELL},
     {"CuDNNGRU", km_lower_rnn, KM_CELL_CUDNN_GRU, 0, SEQUENCE "units"},
     {"CuDNNLSTM", km_lower_rnn, KM_CELL_CUDNN_LSTM, 0, SEQUENCE "units unit_forget_bias"},
     {0},
