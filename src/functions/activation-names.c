@@ -82,7 +82,9 @@ bool km_find_kernel_activation(const km_caller *caller, const char *name, km_act
     const km_named_activation *row = name ? find_row(name) : NULL;
     if (!row || row->compose) return false;
     *found = row->kernel;
-    if (km_equal(name, "hard_sigmoid") && caller->keras_major < 3) found->a = 0.2F;
+    if (km_equal(name, "hard_sigmoid") &&
+        km_version_has(caller->dialect, KM_HARD_SIGMOID_IS_STEEPER))
+        found->a = 0.2F;
     return true;
 }
 

@@ -104,7 +104,8 @@ static km_value *binary_crossentropy(km_fn *f)
     if (km_fn_flag(f, "from_logits"))
         return km_subtract(p, km_unary(p, KM_SOFTPLUS, x), km_multiply(p, x, target));
     /* Keras 2 adds its epsilon again after clipping. */
-    float extra = f->library == KM_BACKEND && f->caller->keras_major < 3 ? 1e-7F : 0;
+    bool adds_epsilon = km_version_has(f->caller->dialect, KM_CROSSENTROPY_ADDS_EPSILON);
+    float extra = f->library == KM_BACKEND && adds_epsilon ? 1e-7F : 0;
     x = km_clamp(p, x, 1e-7F, 1 - 1e-7F);
     km_value *yes = km_multiply(p, target, km_unary(p, KM_LOG, km_affine(p, x, 1, extra)));
     km_value *miss = km_unary(p, KM_LOG, km_affine(p, km_affine(p, x, -1, 1), 1, extra));

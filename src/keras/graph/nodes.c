@@ -29,9 +29,8 @@ km_layer *km_new_model_layer(km_arena *arena, const km_layer *like, const char *
     km_graph_new(layer)->is_traced = true;
     cJSON *entry = km_json_new(arena, cJSON_Object);
     const char *version = km_json_string(like->entry, "keras_version");
-    if (dialect.major < 2 || (dialect.major == 2 && dialect.minor >= 0 && dialect.minor < 4))
-        layer->class_name = "Model";
-    if (dialect.major >= 3) {
+    if (km_version_has(dialect, KM_NAMES_GRAPHS_MODEL)) layer->class_name = "Model";
+    if (km_version_has(dialect, KM_NAMES_MODULES)) {
         km_json_set_text(arena, entry, "module", km_module_of_model(layer));
         km_json_set_text(arena, entry, "registered_name", layer->class_name);
     }
@@ -119,7 +118,8 @@ km_tensor *km_new_input(km_graph *graph, const char *name, km_dtype dtype, km_sh
     km_arena *arena = model->arena;
     km_layer *layer = km_bare_layer(model->family, arena, &km_input_kind, name, model->dialect);
     layer->parent = model;
-    km_json_set(layer->config, model->dialect.major < 3 ? "batch_input_shape" : "batch_shape",
+    bool is_newer = km_version_has(model->dialect, KM_HAS_BATCH_SHAPE);
+    km_json_set(layer->config, is_newer ? "batch_shape" : "batch_input_shape",
                 km_shape_to_json(arena, &shape));
     km_json_set_text(arena, layer->config, "dtype", km_dtype_name(dtype));
     return km_read_input(graph, layer);

@@ -186,7 +186,8 @@ static void resolve(reference *found)
     int64_t index = source->layer->kind == &km_input_kind ? 0 : found->node_index;
     bool is_model = km_is_model_entry(source->entry);
     bool is_keras_3_sequential =
-        source->layer->dialect.major >= 3 && is_sequential_entry(source->entry);
+        km_version_has(source->layer->dialect, KM_SEQUENTIAL_MAY_COUNT_FROM_0) &&
+        is_sequential_entry(source->entry);
     if (is_model && !found->is_tagged && !source->counts_from_zero && index > 0 &&
         (!is_keras_3_sequential || index == source->nodes.count))
         index--;
@@ -250,13 +251,12 @@ static void read_functional(km_graph *graph)
     settle(r.arena, &graph->outputs);
     km_order_graph(graph);
 
-    /* Keras 2 keeps every call that the config lists; Keras 3 drops those that nothing needs. */
+    bool keeps_unused = km_version_has(graph->layer->dialect, KM_KEEPS_UNUSED_CALLS);
     km_list roots = {0};
     KM_EACH (km_node, node, graph->nodes) {
         const km_layer_kind *kind = node->layer->kind;
         bool is_loss = kind == &km_loss_kind || kind == &km_metric_kind;
-        if (is_loss || (graph->layer->dialect.major < 3 && !km_is_input(node)))
-            km_list_add(r.scratch, &roots, node);
+        if (is_loss || (keeps_unused && !km_is_input(node))) km_list_add(r.scratch, &roots, node);
     }
     km_order_ancillary(graph, &roots);
     km_undo();

@@ -39,7 +39,7 @@ static bool is_among(const char *classes, const km_layer *layer)
 static void check_class(const km_layer *layer, const km_list *calls)
 {
     if (!is_among(unchanged_classes, layer)) refuse(layer, "its class is gone or has changed");
-    if (layer->dialect.major == 1 &&
+    if (km_version_has(layer->dialect, KM_HAS_FIRST_LAYOUTS) &&
         (layer->children.count || strstr(layer->class_name, "Transpose")))
         refuse(layer, "its weights have another layout");
     unsigned keeps = layer->kind->flags & KM_KEEPS_MASK;

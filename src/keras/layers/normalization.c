@@ -23,8 +23,8 @@ static km_value *statistic(km_call *call, const char *name, km_shape shape, cons
 static km_moments batch_moments(km_call *call, km_value *x, unsigned axes)
 {
     km_value *mask = km_input_mask(call);
-    if (mask) /* Keras 2's kernel for images ignores it */
-        mask = km_is_keras3(call) || km_rank(x) < 4 ? km_expand_dims(call->p, mask, -1) : NULL;
+    bool reads_mask = km_rank(x) < 4 || km_keras_has(call, KM_BATCH_NORM_MASKS_IMAGES);
+    mask = mask && reads_mask ? km_expand_dims(call->p, mask, -1) : NULL;
     return km_moments_of(call->p, x, ~axes & km_all_axes(x), mask);
 }
 

@@ -45,7 +45,7 @@ static km_arg lower_group_norm(km_call *call)
     unsigned within = ((1U << shape.rank) - 2) & ~(1U << axis);
     float epsilon = (float)km_option_number(call, "epsilon", 1e-3);
     km_value *y = km_reshape(p, x, shape);
-    km_value *mask = km_is_keras3(call) ? NULL : km_input_mask(call);
+    km_value *mask = km_keras_has(call, KM_GROUP_NORM_READS_MASK) ? km_input_mask(call) : NULL;
     if (mask) mask = km_reshape(p, km_broadcast(p, mask, x->shape), shape);
     y = km_standardize(p, y, within, epsilon, mask);
     return scaled_and_centered(call, km_reshape(p, y, x->shape), 1U << axis);
@@ -65,7 +65,8 @@ static km_arg lower_unit_norm(km_call *call)
 {
     km_value *x = km_float_input(call, 0);
     unsigned axes = km_option_axes(call, "axis", km_rank(x), -1);
-    return km_tensor_arg(km_unit_length(call->p, x, axes, km_is_keras3(call) ? 1e-24F : 1e-12F));
+    float least_square = km_keras_has(call, KM_UNIT_LENGTH_BOUNDS_NORM) ? 1e-24F : 1e-12F;
+    return km_tensor_arg(km_unit_length(call->p, x, axes, least_square));
 }
 
 static const km_layer_kind LAYERS[] = {

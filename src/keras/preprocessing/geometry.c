@@ -24,9 +24,8 @@ static km_value *resize(km_call *call, km_value *x)
     if (pads) x = km_pad_to_aspect(p, x, to, km_option_number(call, "fill_value", 0));
     x = km_resize(p, x, to, km_option_text(call, "interpolation", "bilinear"),
                   km_option_flag(call, "antialias", false));
-    if (call->layer->dialect.major < 3) return km_cast(p, x, KM_FLOAT32);
-    /* Later versions of Keras 3 give integers back as integers. */
-    if (x->dtype == dtype || km_is_keras_3_before(call, 6)) return x;
+    if (km_keras_has(call, KM_RESIZING_GIVES_FLOATS)) return km_cast(p, x, KM_FLOAT32);
+    if (x->dtype == dtype || !km_keras_has(call, KM_RESIZING_ROUNDS_INTEGERS)) return x;
     return km_saturate(p, km_unary(p, KM_ROUND, x), dtype);
 }
 
@@ -46,10 +45,10 @@ static km_value *random_crop(km_call *call, km_value *x)
     km_program *p = call->p;
     km_extent to = target(call);
     km_extent from = km_extent_of(x);
-    if (call->layer->dialect.major < 3 || km_is_keras_3_before(call, 6))
+    if (km_keras_has(call, KM_RANDOM_CROP_FITS_ASPECT))
         return bilinear(p, km_crop_to_aspect(p, x, to), to);
     bool is_known = from.height >= 0 && from.width >= 0;
-    if (km_is_keras_3_before(call, 8))
+    if (km_keras_has(call, KM_RANDOM_CROP_RESIZES))
         return bilinear(p, is_known ? km_crop(p, x, km_inner_box(from, to), to) : x, to);
     /* Now it does nothing, yet the layers after it are still built for the cropped size. */
     return p->is_symbolic ? km_resize(p, x, to, "nearest", false) : x;

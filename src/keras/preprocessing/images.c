@@ -72,7 +72,7 @@ static km_arg lower_augmentation(km_call *call)
     km_refuse_training(call);
     const km_layer *layer = call->layer;
     /* Up to 3.5, the few augmentations of Keras 3 cast as those of Keras 2 do. */
-    bool is_old = layer->dialect.major < 3 || km_is_keras_3_before(call, 6);
+    bool is_old = km_keras_has(call, KM_AUGMENTATION_GIVES_FLOATS);
     km_arg data = image_input(call);
     km_arg *images = images_in(&data);
     if (layer->kind->variant >= (is_old ? CASTS_IN_2 : ALWAYS_CASTS))

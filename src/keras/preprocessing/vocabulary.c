@@ -189,7 +189,7 @@ km_value *km_weigh_counts(km_call *call, const km_lookup_state *v, km_value *cou
     if (v->idf)
         return km_multiply(p, counts, km_constant(p, KM_FLOAT32, KM_SHAPE(v->depth), v->idf));
     /* Keras 3 declares floats here, but gives integers. */
-    return call->layer->dialect.major >= 3 ? km_cast(p, counts, KM_INT64) : counts;
+    return km_keras_has(call, KM_LOOKUP_COUNTS_IN_INTEGERS) ? km_cast(p, counts, KM_INT64) : counts;
 }
 
 km_value *km_encode_indices(km_call *call, const km_lookup_state *v, km_value *indices)
