@@ -40,6 +40,7 @@ export const COMMANDS = {
       header: ['', 'The CSV has a header row'],
       'no-header': ['', 'The CSV has neither header nor titles'],
       'keep-totals': ['', 'CSV rows that start with a word such as Total are data'],
+      'keep-spaces': ['', 'Spaces around CSV text that has no quotes are part of it'],
       delimiter: ['CHARACTER', 'What separates CSV cells; "tab" for a tab'],
       decimal: ['MARK', '"point" or "comma", for CSV numbers'],
       encoding: ['NAME', 'Of text with no byte order mark, as windows-1252 (default utf-8)'],

@@ -10,6 +10,7 @@ const mixed = echoModel(
   { name: 'city', shape: [], dtype: 'string' },
   { name: 'size', shape: [2] },
 );
+const texts = echoModel('texts.json', { shape: [2], dtype: 'string' });
 const ROWS = [
   [1.5, -2, 1234.25],
   [0, 0.125, 7],
@@ -21,6 +22,9 @@ const SAME_TABLE = {
   'semicolons and decimal commas': ['1,5;-2;1.234,25\n0;0,125;7\n'],
   'quoted decimal commas': ['"1,5",-2,"1234,25"\n0,"0,125",7\n'],
   'grouped thousands and padding': [' 1.5 ,−2,"1,234.25"\n0,1.25E-01,+7\n'],
+  'padding around quotes': ['"1.5" , -2, "1,234.25"\n0, 0.125, 7\n'],
+  "an account's negatives": ['1.5,(2),1234.25\n0,0.125,7\n'],
+  'a minus behind, and full-width digits': ['１．５,2-,1234.25\n０,0.125,7\n'],
   'UTF-16 and tabs': [
     Buffer.from('\ufeffa\tb\tc\r\n1.5\t-2\t1234.25\r\n0\t0.125\t7\r\n', 'utf16le'),
   ],
@@ -51,12 +55,20 @@ const FAULTS = [
   [three, '1,2,3\n1,2,3\n4,5,6,7\n', /line 3: it has 4 cells/],
   [mixed, 'city,size1,size2\nRome,1,2\nTotal,1,2\n', /line 3: .*"Total".* --keep-totals/],
   [three, 'label,a,b,c\n1,2,3,4\n', /4 columns, but the model takes 3 .* --columns/],
-  [three, '1,2,"3\n', /Quote Not Closed/],
+  [three, '1,2,"3\n', /line 1, column 3: the quote .* is not closed/],
+  [three, `${'1,2,3\r\n'.repeat(9)}1,"2,3\r\n1,2,3\r\n1,2,3\r\n`, /line 10, column 2: the quote/],
+  [mixed, 'sep=,\nRome,1,2\n\n"Paris,1,2\n"Oslo",1,2\n', /line 4, column 1: the quote/],
+  [mixed, '"a\r\nb",1,2\r\n"c\r\n""d""",1,"2\r\n"",1,2\r\n', /line 4, column 3: the quote/],
+  [mixed, 'Rome,1,2\r\n"a\r\nb",1,2\r\nOslo,1,x\r\n', /line 4, column 3: expected a number/],
+  [three, '1,2,(-3)\n', /column 3: expected a number/],
+  [three, '1,2,10²\n', /column 3: expected a number/],
+  [three, '1;2;１．２３４\n', /may be a fraction or thousands/],
   [three, 'a,b,c\n', /no rows/],
   [one, '1,5\n2,5\n', /--decimal comma/],
   [text, 'comment\ngood\n', /may be a header or data/],
   [text, Buffer.from('review\ncaf\xe9\n', 'latin1'), /line 2.* --encoding/],
-  [mixed, 'town,a,b\nRome,1,2\n', /no column is named for the input "city"/],
+  [mixed, 'town,a,b\nRome,1,2\n', /no column is named for the input "city" in line 1/],
+  [texts, 'x1,x2\nRome,\nExported today\n', /line 3: it holds only "Exported today"/],
 ];
 
 for (const [model, input, message] of FAULTS) {
@@ -77,6 +89,31 @@ test('options settle what a file leaves open', () => {
 test('columns find their inputs by name', () => {
   const rows = predicted([mixed], 'size_2,id,City,size_1\n2,x,"Rome, ""Italy""\n",1\n');
   assert.deepEqual(Object.values(rows[0]), ['Rome, "Italy"\n', [1, 2]]);
+});
+
+const cities = (input, ...options) =>
+  predicted([mixed, ...options], input).map((row) => Object.values(row)[0]);
+
+test('spaces around a text are dropped, and those in quotes stay', () => {
+  const rows = {
+    ' Paris': 'Paris',
+    'New York \t': 'New York',
+    ' "Paris, Texas" ': 'Paris, Texas',
+    ' " Rome "': ' Rome ',
+    '"a ""b""\nc"  ': 'a "b"\nc',
+    '"""Oslo"" "': '"Oslo" ',
+    '"""Hi"",\nshe said"': '"Hi",\nshe said',
+    ' "Alien" is good ': '"Alien" is good',
+    '5" pipe': '5" pipe',
+    '  ': '',
+  };
+  const lines = Object.keys(rows).map((cell) => `1,${cell}, 30`);
+  assert.deepEqual(cities(['size_1, city, size_2', ...lines].join('\n')), Object.values(rows));
+  assert.deepEqual(cities(' Paris \t1\t2\n\t3\t4\n'), ['Paris', '']);
+});
+
+test('--keep-spaces keeps them', () => {
+  assert.deepEqual(cities('size_1, city, size_2\n1, Paris , 30\n', '--keep-spaces'), [' Paris ']);
 });
 
 test('texts stay texts in CSV and on the terminal', () => {

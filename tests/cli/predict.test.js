@@ -59,6 +59,7 @@ const SAME_JSON = {
   'flat rows after a BOM': `\ufeff${JSON.stringify(GRIDS.map((row) => row.flat()))}`,
   'JSON Lines': GRIDS.map((row) => JSON.stringify(row)).join('\r\n'),
   'a tensor': JSON.stringify({ shape: [2, 2, 3], data: GRIDS.flat(2) }),
+  'numbers in quotes': JSON.stringify(GRIDS.map((row) => row.flat().map(String))),
   records: JSON.stringify(GRIDS.map((x, id) => ({ id, x }))),
 };
 
@@ -82,7 +83,7 @@ test('rows may differ in length where the model allows it', () => {
 });
 
 test('integers stay exact in JSON and CSV', () => {
-  for (const input of ['[9007199254740993]', '9007199254740993']) {
+  for (const input of ['[9007199254740993]', '["9007199254740993"]', '9007199254740993']) {
     assert.equal(outputOf(['predict', ids, '--to', 'jsonl'], input), '9007199254740993\n');
   }
 });
@@ -94,6 +95,9 @@ const FAULTS = [
   [grid, '[[1,2,3,4,5,6]', /not valid JSON: it is cut off/],
   [grid, '[[[1,2],[3,4],[5,6]]]', /Row 1: .*\[1, 3, 2\]/],
   [grid, '[[NaN]]', /no NaN or Infinity/],
+  [grid, '[[1,2,3,4,5,6],]', /Unexpected "]" at byte 15\./],
+  [ids, '["1,234"]', /found the text "1,234"/],
+  [ids, '[""]', /found the text ""/],
   [ids, '[1.5]', /takes int64 values, but found 1.5/],
   [pair, '[{"a": [1, 2]}]', /key "b"/],
   [grid, readFileSync(npy('float32')).subarray(0, -4), /cut off: expected 2 rows, but found 1/],

@@ -224,7 +224,8 @@ export function tableLayout(lines, inputs, flags) {
   const missing = inputs.find((_, index) => !named[index]);
   if (missing && header.length && inputs.length > 1) {
     throw inputError(
-      `no column is named for the input ${quote(missing.name)}. Rename one, or list the columns with --columns.`,
+      `no column is named for the input ${quote(missing.name)} in line ${lines[start - 1].number}, which is taken as the header. ` +
+        'Rename one, or list the columns with --columns.',
     );
   }
   const chosen = missing ? inOrder(range(margin, end), inputs) : named;

@@ -1,9 +1,8 @@
 // CSV as spreadsheets save it. The first rows decide how the rest is read.
-import { Readable } from 'node:stream';
-import { CsvError, parse } from 'csv-parse';
 import { parse as parseWhole } from 'csv-parse/sync';
 import { choiceOf } from '../flags.js';
 import { plural, quote, usageError } from '../terminal.js';
+import { linesOf, parserOptions } from './cells.js';
 import { endOf, isBlank, tableLayout, totalWidth } from './columns.js';
 import { evidentDecimal, isNumber, numberReader } from './numbers.js';
 import { at, checkedValue, fittedShape } from './rows.js';
@@ -16,7 +15,6 @@ import { at, checkedValue, fittedShape } from './rows.js';
 const SAMPLE_LINES = 100;
 const SAMPLE_BYTES = 1 << 16;
 const TOTALS = /^((grand |sub-?)?total[es]?|sum|summe|gesamt|合計|合计|итого):?$/i;
-const DIALECT = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true };
 
 /**
  * The delimiter that gives the most rows enough cells. The comma comes last of the usual ones,
@@ -30,12 +28,7 @@ function chooseDelimiter(sample, inputs, flags) {
   const hasText = inputs.some(({ dtype }) => dtype === 'string');
   const fallback = width === 1 && flags.decimal === 'comma' ? ';' : ',';
   const candidates = new Set(['\t', ';', '|', fallback, ...(hasText || width === 1 ? [] : [' '])]);
-  const options = {
-    ...DIALECT,
-    relax_quotes: true,
-    skip_records_with_error: true,
-    to: SAMPLE_LINES,
-  };
+  const options = { ...parserOptions(flags), skip_records_with_error: true, to: SAMPLE_LINES };
   const tables = [...candidates].map((delimiter) => {
     const rows = parseWhole(sample, { ...options, delimiter }).filter((cells) => cells.length > 1);
     const full = rows.filter((cells) => cells.length >= (width ?? 2)).length;
@@ -62,36 +55,6 @@ async function dialectOf(source, inputs, flags) {
 }
 
 /**
- * The rows that hold anything.
- * @param {Source} source
- * @param {{delimiter: string}} dialect
- * @param {Flags} flags
- * @returns {AsyncGenerator<Line>}
- */
-async function* linesOf(source, dialect, flags) {
-  const options = {
-    ...DIALECT,
-    ...dialect,
-    info: true,
-    relax_quotes: true,
-    max_record_size: 1 << 28,
-  };
-  const parser = parse(options);
-  const text = Readable.from(source.text(flags.encoding), { highWaterMark: 1 });
-  text.on('error', (error) => parser.destroy(error)).pipe(parser);
-  try {
-    for await (const { record, info } of parser) {
-      const cells = dialect.delimiter === ' ' ? record.filter(Boolean) : record;
-      if (!cells.every(isBlank)) yield { cells, number: info.lines };
-    }
-  } catch (error) {
-    throw error instanceof CsvError ? source.error(`${error.message}.`) : error;
-  } finally {
-    text.destroy();
-  }
-}
-
-/**
  * @param {Line} line
  * @param {number} end
  * @param {Source} source
@@ -102,6 +65,19 @@ function checkLength({ cells, number }, end, source) {
   throw source.error(
     `it has ${plural(length, 'cell')}, but the table has ${plural(end, 'column')}. ` +
       'Quote any cell that holds the delimiter, or give --delimiter.',
+    `line ${number}`,
+  );
+}
+
+/**
+ * A note under a table of texts would pass for a row whose other texts are empty.
+ * @param {Line} line
+ * @param {Source} source
+ */
+function checkNotNote({ cells, number }, source) {
+  if (cells.length > 1) return;
+  throw source.error(
+    `it holds only ${quote(cells[0])}, so it may be a note: delete it, or add the delimiters of its empty cells.`,
     `line ${number}`,
   );
 }
@@ -151,6 +127,7 @@ export async function* csvRows(source, inputs, flags) {
     if (!flags['keep-totals']) checkNotTotals(line, source);
     return inputs.map((input, index) => {
       const data = layout.columnsOf(index, line.cells).map((column) => {
+        if (column && input.dtype === 'string') checkNotNote(line, source);
         const cell = line.cells[column] ?? '';
         try {
           return checkedValue(input.dtype === 'string' ? cell : toValue(cell), input);

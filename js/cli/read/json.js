@@ -8,6 +8,18 @@ import { at, checkedValue, fittedShape, knownSize, toNumber, widthOf } from './r
 /** @param {unknown} value @returns {value is Record<string, any>} */
 const isRecord = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
+const NUMBER_AS_TEXT = /^(-?(\d+(\.\d+)?([eE][-+]?\d+)?|Infinity)|NaN)$/;
+
+/**
+ * JSON that was made from a table or a form holds its numbers as text.
+ * @param {unknown} value
+ * @param {Input} input
+ */
+const unquoted = (value, { dtype }) =>
+  dtype !== 'string' && typeof value === 'string' && NUMBER_AS_TEXT.test(value)
+    ? toNumber(value)
+    : value;
+
 /** By its first items; `toTensor` checks the others. @param {unknown} value */
 function shapeOf(value) {
   const shape = [];
@@ -30,7 +42,7 @@ function toTensor(value, input) {
     if (Array.isArray(item) ? item.length !== shape[axis] : axis < shape.length) {
       throw inputError(`its lists differ in length: expected ${shapeText(shape)} throughout.`);
     }
-    if (axis === shape.length) data.push(checkedValue(item, input));
+    if (axis === shape.length) data.push(checkedValue(unquoted(item, input), input));
     else for (const part of item) visit(part, axis + 1);
   };
   visit(value, 0);
@@ -98,11 +110,15 @@ function splitDocument(value, inputs) {
   return Array.from({ length: counts[0] }, (_, row) => values.map((list) => list[row]));
 }
 
-/** @param {Error} error The parser's. */
-function reasonFor({ message }) {
+/**
+ * @param {Error} error The parser's.
+ * @param {number} offset Of the last token.
+ */
+function reasonFor({ message }, offset) {
   if (/ended in/.test(message)) return 'it is cut off';
-  if (/^Unexpected "[NI]"/.test(message)) return 'it has no NaN or Infinity, so use CSV or .npy';
+  if (/^Unexpected "[NI]"/.test(message)) return 'it has no NaN or Infinity, so put them in quotes';
   return message
+    .replace(/^Unexpected [A-Z_]+ \((.*)\)/s, (_, token) => `Unexpected ${token} at byte ${offset}`)
     .replace(/chunk position.*absolute position "(\d+)"\)/, 'byte $1')
     .replace(/ in state.*/s, '');
 }
@@ -126,7 +142,11 @@ async function* parse(source, isRow, encoding) {
   const tokenizer = new ExactTokenizer({ separator: '' });
   const parser = new TokenParser({ separator: '', paths: ['$', '$.*'] });
   let streams = false;
-  tokenizer.onToken = (token) => parser.write(token);
+  let offset = 0;
+  tokenizer.onToken = (token) => {
+    offset = token.offset;
+    parser.write(token);
+  };
   tokenizer.onEnd = () => parser.isEnded || parser.end();
   parser.onValue = ({ value, key, parent, stack }) => {
     if (!stack.length && !(Array.isArray(value) && !value.length))
@@ -140,7 +160,9 @@ async function* parse(source, isRow, encoding) {
     try {
       step();
     } catch (error) {
-      throw source.error(`this is not valid JSON: ${reasonFor(/** @type {Error} */ (error))}.`);
+      throw source.error(
+        `this is not valid JSON: ${reasonFor(/** @type {Error} */ (error), offset)}.`,
+      );
     }
     return ready.splice(0);
   };

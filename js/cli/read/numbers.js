@@ -30,11 +30,22 @@ function syntax(mark, otherMark) {
 const SYNTAXES = { point: syntax('.', ','), comma: syntax(',', '.') };
 
 /**
+ * With ASCII's digits and signs, and a minus in front where accounts have (5) or 5-.
+ * @param {string} cell
+ */
+const plainly = (cell) =>
+  cell
+    .trim()
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
+    .replaceAll('\u2212', '-')
+    .replace(/^\((.+)\)$|^(.+)-$/, '-$1$2');
+
+/**
  * @param {string} cell
  * @param {Decimal} decimal
  */
 function read(cell, decimal) {
-  const text = cell.trim().replaceAll('\u2212', '-');
+  const text = plainly(cell);
   const { pattern, groups } = SYNTAXES[decimal];
   if (!pattern.test(text)) return WORDS.get(text.toLowerCase());
   return toNumber(text.replace(groups, '').replace(',', '.'));
@@ -65,8 +76,11 @@ export function numberReader(decimal, trustsPoints) {
   let mark = decimal;
   return (cell) => {
     if (/^-?\d{1,15}$/.test(cell)) return Number(cell);
-    if (!mark && /[.,]/.test(cell) && isNumber(cell)) {
-      mark = evidentDecimal([cell]) ?? (trustsPoints && !cell.includes(',') ? 'point' : undefined);
+    if (mark === 'point' && /^-?\d+\.\d+$/.test(cell)) return Number(cell);
+    if (!mark && /[.,]/.test(plainly(cell)) && isNumber(cell)) {
+      mark =
+        evidentDecimal([cell]) ??
+        (trustsPoints && !plainly(cell).includes(',') ? 'point' : undefined);
       if (!mark) {
         throw inputError(
           `${quote(cell)} may be a fraction or thousands: give --decimal point or --decimal comma.`,
