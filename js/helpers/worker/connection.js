@@ -40,7 +40,7 @@ export class Connection {
     try {
       return await this.#channel.call(service, ...args);
     } finally {
-      // One that is ending must, or Node would exit with `end` unsettled.
+      // A worker that is ending must keep Node alive, or `end` would never settle.
       if (this.#channel.isIdle && !this.#ending.signal.aborted) this.#worker?.unref?.();
     }
   }
