@@ -1,8 +1,30 @@
 import { KerasmError, STATUS_CODES } from './errors.js';
 import { CALLBACKS } from './layout.js';
+import { hostRefusal } from './refusals.js';
 
 /** Thrown through the wasm frames by `km_fail`, which leaves the details in C. */
 const UNWIND = Symbol('unwind');
+
+/** A module's memory, as the Makefile links it. */
+export const PAGE = 65536;
+export const FIRST_PAGES = 32;
+export const ALL_PAGES = 65536;
+
+/** Less than this is not worth a move to a new memory. */
+export const TOLERATED_WASTE = 32 << 20;
+
+/**
+ * Only a full collection frees a memory, and dropping one does not bring that nearer. This buffer
+ * does, and as it is never touched it takes no real memory.
+ * @param {number} size Of the dropped memory.
+ */
+function promptCollection(size) {
+  try {
+    new ArrayBuffer(Math.min(size, 256 << 20));
+  } catch {
+    // A host that refuses it has already collected.
+  }
+}
 
 /**
  * One instance of a wasm module. Addresses may be above 2 GB, where wasm hands them over as
@@ -40,8 +62,16 @@ export class Engine {
   hostError;
   /** How many threads run its plans. */
   threads = 1;
-  /** @type {(() => void) | undefined} Called when the last reference goes. */
-  onUnused;
+  /** @type {import('./threads.js').Pool | undefined} */
+  pool;
+  /** How many host callbacks are running. It cannot move to another memory under one. */
+  callbacks = 0;
+  /** @type {WeakMap<object, any>} Lasting views belong here, or they would hold a memory it left. */
+  views = new WeakMap();
+  /** @type {(() => boolean) | undefined} Asked when the last reference goes. */
+  isKept;
+  /** @type {WebAssembly.Module} */
+  module = {};
 
   #references = 0;
   #bytes = new Uint8Array(0);
@@ -58,14 +88,33 @@ export class Engine {
     this.isShared = !(memory.buffer instanceof ArrayBuffer);
   }
 
+  /** @param {WebAssembly.Memory} memory */
+  imports(memory) {
+    // Loading and custom layers add their callbacks later, so each is looked up when it is called.
+    /** @type {(name: string) => (...args: any[]) => any} */
+    const callback =
+      (name) =>
+      (...args) => {
+        this.callbacks++;
+        try {
+          return this.host[name](...args);
+        } finally {
+          this.callbacks--;
+        }
+      };
+    const host = Object.fromEntries(CALLBACKS.map((name) => [name, callback(name)]));
+    return { host, env: { memory } };
+  }
+
   /** @param {WebAssembly.Module} module */
   async start(module) {
-    // Loading and custom layers add their callbacks later, so each is looked up when it is called.
-    const host = Object.fromEntries(
-      CALLBACKS.map((name) => [name, (/** @type {any[]} */ ...args) => this.host[name](...args)]),
-    );
-    const imports = { host, env: { memory: this.memory } };
-    this.exports = /** @type {any} */ ((await WebAssembly.instantiate(module, imports)).exports);
+    this.module = module;
+    try {
+      const instance = await WebAssembly.instantiate(module, this.imports(this.memory));
+      this.exports = /** @type {any} */ (instance.exports);
+    } catch (cause) {
+      throw hostRefusal(cause, 'another model');
+    }
     this.exports._initialize(); // C's constructors, which set up the heap
     this.exports.km_start(Math.random() * 2 ** 32);
     return this;
@@ -77,7 +126,21 @@ export class Engine {
   }
 
   release() {
-    if (--this.#references === 0) this.onUnused?.();
+    if (!--this.#references && !this.isKept?.()) {
+      this.pool?.end();
+      this.forgetMemory();
+    } else if (this.bytes().length > TOLERATED_WASTE) {
+      import('./relocate.js').then(({ shrink }) => shrink(this)).catch(() => {});
+    }
+  }
+
+  /** Lets the memory be collected, whoever still holds the engine. */
+  forgetMemory() {
+    const size = this.bytes().length;
+    this.memory = this.exports = /** @type {any} */ ({});
+    this.#bytes = new Uint8Array(0);
+    this.views = new WeakMap();
+    promptCollection(size);
   }
 
   /**
@@ -91,7 +154,9 @@ export class Engine {
     try {
       return this.exports[name](...args);
     } catch (thrown) {
-      throw this.recover(thrown, stack);
+      const error = this.recover(thrown, stack);
+      if (this.pool?.makeRoom(error)) return this.call(name, ...args);
+      throw error;
     }
   }
 
@@ -106,9 +171,6 @@ export class Engine {
     const code = STATUS_CODES[this.exports.km_error_status()];
     const text = this.text(this.exports.km_error_message());
     const message = text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
-    if (code === 'out-of-memory' && this.isShared && !text.includes('maxMemory')) {
-      return new KerasmError(code, `${message} With threads, set maxMemory to reserve more.`);
-    }
     const cause = this.hostError;
     this.hostError = undefined;
     if (code !== 'host-failed' || cause === undefined) return new KerasmError(code, message);
@@ -174,7 +236,7 @@ export class Engine {
       typeof data === 'string'
         ? this.encode(data)
         : new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    const address = this.call('km_host_allocate', source.length + 1) >>> 0;
+    const address = this.call('km_host_allocate', Math.min(source.length + 1, 2 ** 31)) >>> 0;
     try {
       const bytes = this.bytes();
       bytes.set(source, address);

@@ -129,7 +129,7 @@ function sparseFeed({ indices, values, shape }) {
  * @returns {Feed}
  */
 export function toFeed(input) {
-  if (isTyped(input)) return { ...typed(input), shape: [input.length], isFlat: true };
+  if (isTyped(input)) return { shape: [countOf([input.length])], ...typed(input), isFlat: true };
   if (['number', 'bigint', 'boolean', 'string'].includes(typeof input)) {
     return { ...typed([input]), shape: [1], isFlat: true };
   }

@@ -1,6 +1,7 @@
-import { Engine } from './engine.js';
+import { ALL_PAGES, Engine, FIRST_PAGES, PAGE, TOLERATED_WASTE } from './engine.js';
 import { KerasmError } from './errors.js';
 import { compileModule } from './modules.js';
+import { hostRefusal } from './refusals.js';
 
 /** @typedef {import('./modules.js').Flavor} Flavor */
 /** @typedef {import('./modules.js').WasmLocator} WasmLocator */
@@ -12,18 +13,14 @@ import { compileModule } from './modules.js';
  * @property {number} [bytes] About how large the model's weights are.
  * @property {number} [maxMemory]
  * @property {WasmLocator} [wasm]
+ * @property {AbortSignal} [signal]
+ * @property {RequestInit} [requestInit]
  */
 
-const PAGE = 65536;
-const FIRST_PAGES = 32;
-const ALL_PAGES = 65536;
-
-/** Past this a model gets its own instance: memory never shrinks, so only that gives it back. */
+/** Past this a model gets its own instance, which `dispose` gives back with no copying. */
 const LARGEST_SHARING_MODEL = 4 << 20;
 /** Past this a shared instance takes no more models, so that no few can exhaust it for the rest. */
 const LARGEST_SHARED_MEMORY = 512 << 20;
-/** Room for plans and activations in a shared memory, which must be given a maximum. */
-const THREADED_HEADROOM = 256 << 20;
 
 /** @type {WeakMap<object, Map<Flavor, Promise<WebAssembly.Module | undefined>>>} By locator. */
 const compiled = new WeakMap();
@@ -73,12 +70,12 @@ export function prefetchEngine(options) {
   chooseModule(options).catch(() => {}); // acquireEngine reports it
 }
 
-/** @param {WebAssembly.MemoryDescriptor} descriptor */
-function newMemory(descriptor) {
+/** @param {number} initial In pages. */
+function newMemory(initial) {
   try {
-    return new WebAssembly.Memory(descriptor);
+    return new WebAssembly.Memory({ initial, maximum: ALL_PAGES });
   } catch (cause) {
-    throw new KerasmError('out-of-memory', 'The host has no memory for another model.', { cause });
+    throw hostRefusal(cause, 'another model');
   }
 }
 
@@ -90,19 +87,14 @@ function newMemory(descriptor) {
 export async function acquireEngine(options) {
   const { module, flavor, count, pool } = await chooseModule(options);
   const { bytes = 0, maxMemory } = options;
-  const pagesFor = (/** @type {number} */ size) =>
-    Math.min(FIRST_PAGES + Math.ceil(size / PAGE), ALL_PAGES);
-  const initial = pagesFor(Math.min(bytes, maxMemory || bytes, 1 << 30));
+  const initial = FIRST_PAGES + Math.ceil(Math.min(bytes, maxMemory || bytes, 1 << 30) / PAGE);
 
   if (pool && flavor === 'threads') {
-    const maximum = pagesFor(maxMemory ? 1.25 * maxMemory : 3 * bytes + THREADED_HEADROOM);
-    const engine = new Engine(newMemory({ initial, maximum, shared: true }), true);
-    await engine.retain().start(module);
-    await pool.startThreads(engine, module, count);
-    return engine;
+    const engine = await pool.threadedEngine(module, count, initial, options);
+    return engine ?? acquireEngine({ ...options, threads: 1 });
   }
 
-  const create = () => new Engine(newMemory({ initial, maximum: ALL_PAGES }), flavor === 'full');
+  const create = () => new Engine(newMemory(initial), flavor === 'full');
   if (bytes > LARGEST_SHARING_MODEL) return create().retain().start(module);
 
   let shared = sharedEngines.get(module);
@@ -111,10 +103,11 @@ export async function acquireEngine(options) {
     shared = { engine, started: engine.start(module) };
     sharedEngines.set(module, shared);
     shared.started.catch(() => sharedEngines.delete(module));
-    engine.onUnused = () => {
-      // An idle instance is kept for the next model, unless it has grown.
-      const hasGrown = engine.bytes().length > 8 * LARGEST_SHARING_MODEL;
-      if (hasGrown && sharedEngines.get(module)?.engine === engine) sharedEngines.delete(module);
+    // An idle instance is kept for the next model, unless it has grown.
+    engine.isKept = () => {
+      if (sharedEngines.get(module)?.engine !== engine) return false;
+      if (engine.bytes().length > TOLERATED_WASTE) sharedEngines.delete(module);
+      return sharedEngines.has(module);
     };
   }
   shared.engine.retain();

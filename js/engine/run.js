@@ -1,5 +1,6 @@
 import { ARRAYS, DTYPES, FLOAT32, STRING } from './dtypes.js';
 import { ARRAY, FEED, RUN, SHAPE } from './layout.js';
+import { hostRefusal } from './refusals.js';
 import { copyStrings, readStrings } from './strings.js';
 
 /** @typedef {import('./engine.js').Engine} Engine */
@@ -8,7 +9,7 @@ import { copyStrings, readStrings } from './strings.js';
 
 /**
  * A `km_array`: a tensor in wasm memory.
- * @typedef {{address: number, dtype: number, shape: number[], count: number, view?: any}} Port
+ * @typedef {{address: number, dtype: number, shape: number[], count: number}} Port
  */
 
 const FEWEST_SPARSE_ENTRIES = 64;
@@ -110,13 +111,15 @@ export class Run {
     const batch = this.#batch;
     if (!batch) return this.withInputs(feeds, 0, () => this.compute());
     /** @type {Tensor[]} */
-    const results = this.#outputs.map(({ dtype, shape: [rows, ...rest], count }) => ({
-      data: new (dtype === STRING ? Array : /** @type {any} */ (ARRAYS[dtype]))(
-        (count / rows) * batch,
-      ),
-      shape: [batch, ...rest],
-      dtype: DTYPES[dtype],
-    }));
+    const results = this.#outputs.map(({ dtype, shape: [rows, ...rest], count }) => {
+      const shape = [batch, ...rest];
+      const Type = dtype === STRING ? Array : /** @type {any} */ (ARRAYS[dtype]);
+      try {
+        return { data: new Type((count / rows) * batch), shape, dtype: DTYPES[dtype] };
+      } catch (cause) {
+        throw hostRefusal(cause, `an output of shape [${shape}]`);
+      }
+    });
     do {
       const row = this.#member(RUN.firstRow);
       this.withInputs(feeds, row, () => this.compute()).forEach((part, index) => {
@@ -169,12 +172,16 @@ export class Run {
     } catch (thrown) {
       throw engine.recover(thrown, stack);
     }
-    return this.#outputs.map((port) => ({
-      data:
-        port.dtype === STRING ? readStrings(engine, this.#view(port)) : this.#view(port).slice(),
-      shape: port.shape.slice(),
-      dtype: DTYPES[port.dtype],
-    }));
+    return this.#outputs.map((port) => {
+      const { dtype, shape } = port;
+      try {
+        const view = this.#view(port);
+        const data = dtype === STRING ? readStrings(engine, view) : view.slice();
+        return { data, shape: shape.slice(), dtype: DTYPES[dtype] };
+      } catch (cause) {
+        throw hostRefusal(cause, `an output of shape [${shape}]`);
+      }
+    });
   }
 
   /** @param {number} offset */
@@ -201,11 +208,14 @@ export class Run {
 
   /** @param {Port} port */
   #view(port) {
+    const { views } = this.#engine;
+    let view = views.get(port);
     // Growing memory empties the old views.
-    if (!port.view?.length) {
+    if (!view?.length) {
       const buffer = /** @type {ArrayBuffer} */ (this.#engine.bytes().buffer);
-      port.view = new ARRAYS[port.dtype](buffer, port.address, port.count);
+      view = new ARRAYS[port.dtype](buffer, port.address, port.count);
+      views.set(port, view);
     }
-    return port.view;
+    return view;
   }
 }

@@ -1,6 +1,7 @@
 import { KerasmError } from './errors.js';
 import { toFeed } from './feeds.js';
 import { RUN_WHOLE } from './layout.js';
+import { hostRefusal } from './refusals.js';
 import { encodeFeeds, Run } from './run.js';
 
 /** @typedef {import('./engine.js').Engine} Engine */
@@ -44,11 +45,20 @@ export class Runner {
    */
   run(inputs, flags) {
     const last = this.#run;
-    if (last?.flags === flags && inputs.length === 1 && last.takeSimpleInput(inputs[0])) {
-      return last.compute();
+    try {
+      if (last?.flags === flags && inputs.length === 1 && last.takeSimpleInput(inputs[0])) {
+        return last.compute();
+      }
+      const feeds = this.#feeds(inputs);
+      return this.#runFor(feeds, flags).predict(feeds);
+    } catch (error) {
+      // Computing overwrites the inputs, so it starts again from the caller's.
+      const engine = this.#engine;
+      if (!engine.pool?.makeRoom(error) || engine.call('km_run_had_effects', this.#session)) {
+        throw hostRefusal(error, 'these inputs');
+      }
+      return this.run(inputs, flags);
     }
-    const feeds = this.#feeds(inputs);
-    return this.#runFor(feeds, flags).predict(feeds);
   }
 
   /**
@@ -78,7 +88,7 @@ export class Runner {
         const name = JSON.stringify(this.#inputName?.(index) ?? index);
         throw error instanceof KerasmError
           ? new KerasmError(error.code, `Input ${name} ${error.message}`)
-          : error;
+          : hostRefusal(error, `the input ${name}`);
       }
     });
   }

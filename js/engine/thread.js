@@ -1,22 +1,28 @@
 // The whole program of one thread of the pool, in a page or in Node. The bundler makes a file of it,
-// and also the text that threads.js holds.
+// and also the text that workers.js holds. It reports once it runs, and then for each job it takes.
 import { CALLBACKS } from './layout.js';
 
 /**
- * @param {{module: WebAssembly.Module, memory: WebAssembly.Memory, stack: number, index: number}} job
- * @param {() => void} reportReady
+ * @typedef {object} Job
+ * @property {WebAssembly.Module} module
+ * @property {WebAssembly.Memory} memory
+ * @property {number} stack
+ * @property {number} index
+ * @property {number} crew
  */
-function serve({ module, memory, stack, index }, reportReady) {
+
+/** @param {{data: Job}} message */
+self.onmessage = ({ data: { module, memory, stack, index, crew } }) => {
   // A task only computes, so it never calls these.
   const host = Object.fromEntries(CALLBACKS.map((name) => [name, () => {}]));
   /** @type {any} */
   const core = new WebAssembly.Instance(module, { host, env: { memory } }).exports;
   core.km_set_stack(stack);
-  reportReady();
-  core.km_serve(index);
-}
-
-self.onmessage = ({ data }) => {
-  serve(data, () => self.postMessage(0));
-  self.close();
+  self.postMessage(0);
+  try {
+    core.km_serve(index, crew);
+  } catch {
+    core.km_abandon(index);
+  }
 };
+self.postMessage(0);

@@ -1,4 +1,5 @@
 import { ARRAYS, DTYPES } from '../engine/dtypes.js';
+import { hostRefusal } from '../engine/refusals.js';
 
 /** @typedef {import('../engine/dtypes.js').Dtype} Dtype */
 /** @typedef {import('../engine/engine.js').Engine} Engine */
@@ -34,5 +35,9 @@ export function toTyped(values, dtype) {
   if (!isNumeric) return undefined;
   /** @param {any} value */
   const toBig = (value) => (typeof value === 'bigint' ? value : BigInt(Math.trunc(value) || 0));
-  return Type.from(flat, dtype === 'int64' ? toBig : dtype === 'bool' ? Boolean : Number);
+  try {
+    return Type.from(flat, dtype === 'int64' ? toBig : dtype === 'bool' ? Boolean : Number);
+  } catch (cause) {
+    throw hostRefusal(cause, `${flat.length} values`);
+  }
 }

@@ -1,4 +1,5 @@
 import { KerasmError } from '../engine/errors.js';
+import { hostRefusal } from '../engine/refusals.js';
 import { arrayType, sizeOf, toTyped, viewOf } from './arrays.js';
 import { quote } from './structures.js';
 
@@ -32,6 +33,8 @@ export function getWeights(owner, layer) {
     try {
       owner.call('km_model_read_weight', id, address);
       return { path, data: viewOf(engine, address, { shape, dtype }).slice(), shape, dtype };
+    } catch (cause) {
+      throw hostRefusal(cause, `a weight of shape [${shape}]`);
     } finally {
       engine.exports.km_free(address);
     }

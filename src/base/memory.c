@@ -17,7 +17,7 @@ typedef struct {
 } block_header;
 
 km_budget *km_current_budget;
-static size_t live_bytes;
+static size_t live_bytes, peak_bytes;
 static unsigned allocation_count;
 static int failure_countdown;
 
@@ -25,6 +25,9 @@ static int failure_countdown;
 #include <emscripten/emmalloc.h>
 
 extern char __heap_base; /* NOLINT(bugprone-reserved-identifier): the linker's name */
+
+/* Volatile, because the compiler assumes that malloc() reads none of our variables. */
+static volatile bool heap_is_fixed;
 
 /* Replaces the C library's, which grows by the page: each growth is slow and detaches JS views. */
 void *sbrk(intptr_t change)
@@ -34,7 +37,7 @@ void *sbrk(intptr_t change)
     if (!heap_end) heap_end = (uintptr_t)&__heap_base;
     uint64_t wanted = (uint64_t)((int64_t)heap_end + change);
     size_t pages = __builtin_wasm_memory_size(0);
-    if (wanted > UINT32_MAX - PAGE) return (void *)-1;
+    if (heap_is_fixed || wanted > UINT32_MAX - PAGE) return (void *)-1;
     if (wanted > (uint64_t)pages * PAGE) {
         size_t missing = (size_t)(wanted / PAGE) + 1 - pages;
         if (__builtin_wasm_memory_grow(0, missing + pages / 4) == SIZE_MAX &&
@@ -46,11 +49,33 @@ void *sbrk(intptr_t change)
     return (void *)previous;
 }
 
+/* In two steps, because sbrk() would take a change past 2 GB for one of the other sign. */
+static void release_free_end(void)
+{
+    emmalloc_trim(KM_MAX_TENSOR_BYTES);
+    emmalloc_trim(0);
+}
+
 /* emmalloc grows the heap by a whole block, even when most of it would fit in the free end. */
 static void *take_from_heap(size_t bytes)
 {
-    if (bytes >= 1 << 20) emmalloc_trim(0);
+    if (bytes >= 1 << 20) release_free_end();
     return malloc(bytes);
+}
+
+/* The most that was allocated at once since km_fix_heap(), which the host still holds. */
+KM_EXPORT(km_peak_bytes) size_t km_peak_bytes(void) { return peak_bytes; }
+
+/* Gives the heap's end. While it is fixed, blocks come only from holes, so the host can find them.
+ */
+KM_EXPORT(km_fix_heap) void *km_fix_heap(bool is_fixed)
+{
+    heap_is_fixed = false;
+    release_free_end();
+    void *end = sbrk(0);
+    heap_is_fixed = is_fixed;
+    peak_bytes = live_bytes;
+    return end;
 }
 #else
 static void *take_from_heap(size_t bytes) { return malloc(bytes); }
@@ -75,6 +100,7 @@ static void *allocate(km_budget *budget, uint64_t bytes)
     block += -(uintptr_t)block & (alignment - 1);
     ((block_header *)block)[-1] = (block_header){start, budget, (size_t)bytes};
     live_bytes += (size_t)bytes;
+    if (live_bytes > peak_bytes) peak_bytes = live_bytes;
     allocation_count++;
     if (budget) {
         budget->used += bytes;

@@ -16,8 +16,9 @@ extern km_budget *km_current_budget;
 void *km_allocate(uint64_t bytes); /* not zeroed */
 void *km_allocate_zeroed(uint64_t bytes);
 
+size_t km_live_bytes(void); /* of all blocks */
+
 /* For tests. */
-size_t km_live_bytes(void);
 unsigned km_allocation_count(void);     /* so far */
 void km_fail_allocation(int countdown); /* makes the n-th from now fail; 0 for none */
 

@@ -1,4 +1,5 @@
 /* The threads of the threads module. The host starts a worker for each, which calls km_serve(). */
+#include "base/error.h"
 #include "base/features.h"
 #include "base/host.h"
 #include "base/parallel.h"
@@ -16,15 +17,22 @@ static struct {
     km_task task;
     void *context;
     int threads;
-    atomic_int generation, is_open, is_ending;
+    atomic_int generation, has_failed;
 } job OWN_CACHE_LINE;
 
-static atomic_int workers_inside OWN_CACHE_LINE;
-static atomic_int workers_asleep OWN_CACHE_LINE;
+/*
+ * One word holds the number of the crew that may work, whether a job is open, and how many workers
+ * are inside it. So a worker of an earlier crew can never enter, and the host may end it at any
+ * time.
+ */
+enum { INSIDE = 0x7f, OPEN = 0x80, CREW_SHIFT = 8 };
+static atomic_int gate OWN_CACHE_LINE;
+static atomic_int has_sleepers OWN_CACHE_LINE;
 
 /* The next index in the low half and the end in the high half, so that one exchange claims. */
 static struct {
     _Atomic unsigned long long range;
+    atomic_int is_inside; /* of the worker that owns it */
 } OWN_CACHE_LINE shares[MAX_THREADS];
 
 /* Owners take from the front and thieves from the back, so each keeps the rows in its cache. */
@@ -48,25 +56,50 @@ static void work(int thread)
 
 static void wake_workers(void)
 {
+    /* Cleared first, so that no one who sleeps through the new generation goes unnoted. */
+    bool had_sleepers = has_sleepers && atomic_exchange(&has_sleepers, 0);
     job.generation++;
-    if (workers_asleep) __builtin_wasm_memory_atomic_notify((int *)&job.generation, MAX_THREADS);
+    if (had_sleepers || has_sleepers)
+        __builtin_wasm_memory_atomic_notify((int *)&job.generation, MAX_THREADS);
 }
 
-/* A worker's whole life. A late or absent one does no harm: the others take its share. */
-KM_EXPORT(km_serve) void km_serve(int thread)
+static bool enter(int crew)
 {
-    while (!job.is_ending) {
-        int seen = job.generation;
-        workers_inside++;
-        if (job.is_open && thread < job.threads) work(thread);
-        workers_inside--;
-        for (int spin = 0; job.generation == seen && !job.is_ending; spin++) {
+    for (int seen = gate; (seen & ~INSIDE) == (crew << CREW_SHIFT | OPEN);)
+        if (atomic_compare_exchange_weak(&gate, &seen, seen + 1)) return true;
+    return false;
+}
+
+static void leave(int thread)
+{
+    shares[thread].is_inside = 0;
+    gate--;
+}
+
+/* Works until the next crew is named. A late or absent worker does no harm: others take its share.
+ */
+KM_EXPORT(km_serve) void km_serve(int thread, int crew)
+{
+    for (int seen = job.generation; gate >> CREW_SHIFT == crew; seen = job.generation) {
+        if (enter(crew)) {
+            shares[thread].is_inside = 1;
+            if (thread < job.threads) work(thread);
+            leave(thread);
+        }
+        for (int spin = 0; job.generation == seen; spin++) {
             if (spin < SPINS_BEFORE_SLEEP) continue;
-            workers_asleep++;
+            has_sleepers = 1;
             __builtin_wasm_memory_atomic_wait32((int *)&job.generation, seen, -1);
-            workers_asleep--;
         }
     }
+}
+
+/* A worker's last call, after km_serve() threw. The job fails, where it would wait for ever. */
+KM_EXPORT(km_abandon) void km_abandon(int thread)
+{
+    if (!shares[thread].is_inside) return;
+    job.has_failed = 1;
+    leave(thread);
 }
 
 static void share_out(km_task task, void *context, int count, int threads)
@@ -78,11 +111,14 @@ static void share_out(km_task task, void *context, int count, int threads)
         unsigned long long end = km_part_start(count, threads, thread + 1);
         shares[thread].range = end << 32 | km_part_start(count, threads, thread);
     }
-    job.is_open = 1;
+    gate |= OPEN;
     wake_workers();
     work(0);
-    job.is_open = 0;
-    while (workers_inside) continue; /* a page's main thread may not sleep */
+    gate &= ~OPEN;
+    while (gate & INSIDE) continue; /* a page's main thread may not sleep */
+    if (!job.has_failed) return;
+    job.has_failed = 0;
+    km_fail(KM_HOST_FAILED, "a thread failed. Later calls run without it.");
 }
 
 /* Called before the first plan is made, since plans hold scratch for each thread. */
@@ -91,10 +127,12 @@ KM_EXPORT(km_set_threads) void km_set_threads(int count)
     km_use_threads(share_out, count < MAX_THREADS ? count : MAX_THREADS);
 }
 
-KM_EXPORT(km_end_threads) void km_end_threads(void)
+/* Between jobs: sends the workers home, and gives the number for those that follow them. */
+KM_EXPORT(km_next_crew) int km_next_crew(void)
 {
-    job.is_ending = 1;
+    gate += 1 << CREW_SHIFT;
     wake_workers();
+    return gate >> CREW_SHIFT;
 }
 
 const km_feature km_thread_pool = {0};

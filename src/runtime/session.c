@@ -7,13 +7,20 @@
 
 #include <string.h>
 
-enum { MOST_PLANS = 8, MOST_IDLE_BYTES = 32 << 20 };
+enum { MOST_PLANS = 8, MOST_IDLE_BYTES = 32 << 20, LARGE_PLAN_BYTES = 256 << 20 };
+
+/* All that share this wasm memory. None natively, where a caller may hold several runs. */
+static km_session *sessions;
 
 km_session *km_session_new(km_model *model)
 {
     km_current_budget = model->budget;
     km_session *session = km_allocate_zeroed(sizeof *session);
     session->model = model;
+#ifdef __wasm__
+    session->next = sessions;
+    sessions = session;
+#endif
     return session;
 }
 
@@ -35,6 +42,12 @@ static void trim(km_session *session, int most_plans, uint64_t most_bytes)
     }
 }
 
+static void trim_all(uint64_t most_bytes)
+{
+    for (km_session *session = sessions; session; session = session->next)
+        trim(session, MOST_PLANS, most_bytes);
+}
+
 void km_session_forget(km_session *session)
 {
     for (km_plan *plan = session->newest; plan; plan = plan->older) plan->is_stale = true;
@@ -42,9 +55,14 @@ void km_session_forget(km_session *session)
     trim(session, 0, 0);
 }
 
-void km_session_free(void *session)
+void km_session_free(void *pointer)
 {
-    if (session) km_session_forget(session);
+    km_session *session = pointer;
+    if (!session) return;
+    km_session_forget(session);
+    km_session **link = &sessions;
+    while (*link && *link != session) link = &(*link)->next;
+    if (*link) *link = session->next;
     km_free(session);
 }
 
@@ -187,14 +205,17 @@ km_plan *km_find_plan(km_session *session, const km_plan_key *key)
     /* The newest plan is kept for now, so that the new one can share its packed weights. */
     size_t last_bytes = session->newest ? session->newest->executable->memory_bytes : 0;
     trim(session, MOST_PLANS - 1, (uint64_t)last_bytes + MOST_IDLE_BYTES);
+    /* A large plan costs little to make again, beside running it, so models take turns with one. */
+    trim_all(LARGE_PLAN_BYTES);
     plan_order order = {session, key};
     km_status status = km_try(make_plan, &order);
-    if (status == KM_OUT_OF_MEMORY && session->newest) {
+    if (status == KM_OUT_OF_MEMORY) {
+        size_t held = km_live_bytes();
         trim(session, 0, 0);
-        make_plan(&order);
-    } else if (status) {
-        km_fail_again();
+        trim_all(0);
+        if (km_live_bytes() < held) status = km_try(make_plan, &order);
     }
+    if (status) km_fail_again();
     trim(session, MOST_PLANS,
          (uint64_t)session->newest->executable->memory_bytes + MOST_IDLE_BYTES);
     return session->newest;

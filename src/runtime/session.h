@@ -32,6 +32,7 @@ struct km_session {
 
     km_model *model;
     km_plan *newest;
+    km_session *next; /* among those that share a memory */
     unsigned disabled_passes;
 
     /* The last answer of km_slice_rows(), and a hash of what it was asked. */
