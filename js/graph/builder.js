@@ -1,4 +1,5 @@
 import { acquireEngine } from '../engine/instances.js';
+import { checkOptions } from '../engine/options.js';
 import {
   checkCustomObject,
   prepareCustomObjects,
@@ -241,6 +242,7 @@ export class Builder {
    * @returns {SymbolicTensor}
    */
   variable(value, options) {
+    checkOptions('variable', options, ['name', 'dtype']);
     const { name, dtype } = options ?? {};
     const data = value?.data ?? (ArrayBuffer.isView(value) ? value : [value].flat(8));
     const shape = value?.shape ?? (ArrayBuffer.isView(value) ? [data.length] : nestedShape(value));
@@ -309,6 +311,7 @@ export class Builder {
    * @returns {T}
    */
   cond(predicate, ifTrue, ifFalse, options) {
+    checkOptions('cond', options, ['name']);
     if (typeof ifTrue !== 'function' || typeof ifFalse !== 'function')
       badArgument('Both branches must be functions.');
     const known = constantValue(predicate);
@@ -329,6 +332,7 @@ export class Builder {
    * @returns {SymbolicTensor[]}
    */
   whileLoop(test, body, values, options) {
+    checkOptions('whileLoop', options, ['maxIterations', 'name']);
     const { maxIterations, name } = options ?? {};
     if (!(Number.isInteger(maxIterations) && maxIterations > 0))
       badArgument('A loop needs a maxIterations of 1 or more.');
@@ -349,6 +353,7 @@ export class Builder {
    * @param {string} [ends.name]
    */
   model(ends) {
+    checkOptions('model', ends, ['inputs', 'outputs', 'name']);
     const owner = this.#owner;
     const [inputs, outputs] = [ends?.inputs, ends?.outputs].map((end) =>
       mapNested(end, (item) => owner.tensorId(item)),
@@ -376,6 +381,7 @@ export class Builder {
  * @param {import('../engine/modules.js').WasmLocator} [options.wasm]
  */
 export async function createBuilder(options) {
+  checkOptions('createBuilder', options, ['seed', 'customObjects', 'threads', 'maxMemory', 'wasm']);
   const { seed = 0, customObjects, maxMemory = 0 } = options ?? {};
   if (!Number.isInteger(seed)) badArgument('seed must be an integer.');
   if (!(maxMemory >= 0)) badArgument('maxMemory must be a count of bytes.');

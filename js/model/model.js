@@ -1,4 +1,5 @@
 import { RUN_FOR_LOSSES, RUN_FOR_MASKS, RUN_TRAINING, RUN_WITH_MASKS } from '../engine/layout.js';
+import { checkOptions } from '../engine/options.js';
 import { Runner } from '../engine/runner.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
@@ -180,6 +181,7 @@ export class Model {
    */
   #run(method, x, options, purpose) {
     const { inputTree, names, specs } = this.#about;
+    checkOptions('predict', options, ['training', 'mask']);
     const { training = false, mask } = options ?? {};
     if (training != null && ![true, false, 0, 1].includes(training)) {
       badArgument('training must be true or false.');
@@ -290,6 +292,7 @@ export class Model {
    */
   subModel(ends) {
     const owner = this.#owner;
+    checkOptions('subModel', ends, ['inputs', 'outputs', 'name']);
     const { inputs, outputs, name } = ends ?? {};
     /** @type {(end: any) => any} */
     const toIds = (end) => {

@@ -1,7 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
-import { checkModel, containingScope, mapSubgraph, nodesOf, walkBackward } from 'kerasm/graph';
+import {
+  checkModel,
+  containingScope,
+  createBuilder,
+  mapSubgraph,
+  nodesOf,
+  walkBackward,
+} from 'kerasm/graph';
 import { DIGITS_MODEL } from '../support/digits.js';
 
 /** What `work` writes with console.warn. */
@@ -57,5 +64,18 @@ test('checkModel and the topology queries warn too', async (t) => {
   assert.deepEqual(
     warnings.map((warning) => /mean "(\w+)"/.exec(warning)[1]),
     ['customObjects', 'stopAt', 'sources', 'kind'],
+  );
+});
+
+test('predict, subModel and the builder warn too', async (t) => {
+  const model = await loadModel(DIGITS_MODEL);
+  const warnings = await warningsOf(t, async () => {
+    model.predict(new Float32Array(784), { train: true });
+    model.subModel({ input: 'edges', outputs: 'hidden' });
+    (await createBuilder({ seeds: 1 })).variable([1], { dType: 'float32' });
+  });
+  assert.deepEqual(
+    warnings.map((warning) => /mean "(\w+)"/.exec(warning)[1]),
+    ['training', 'inputs', 'seed', 'dtype'],
   );
 });
