@@ -28,7 +28,7 @@ static void prepare(km_program *p, km_job *job)
     row->width = x->size / c->spread;
     row->stride = shares_taps ? x->stride : 1;
     row->lines = km_taps(s) / row->width;
-    int pixels = km_round_up(km_min(x->out, PIECE), KM_DEPTHWISE_PIXELS);
+    int pixels = km_round_up(km_min(x->out, PIECE), is_pool ? 1 : KM_DEPTHWISE_PIXELS);
     row->pitch = km_size(((int64_t)pixels - 1) * row->stride + row->width);
     row->channels = s->channels;
     km_reserve_scratch(job, (uint64_t)row->lines * row->pitch * (sizeof(void *) / sizeof(float)));

@@ -1,4 +1,5 @@
 /* Slices and updates at positions that only running can tell. Updates are made in place. */
+#include "cpu/kernels/totals.h"
 #include "cpu/loops.h"
 
 #include <string.h>
@@ -40,6 +41,19 @@ static void run_update_slice(km_job *job)
     km_copy_along(&nest, job, patch);
 }
 
+/* Whether so many floats may land in one place that their totals need doubles. */
+static bool adds_many(const km_job *job)
+{
+    return *(const km_scatter_mode *)job->attributes != KM_REPLACES &&
+           job->outputs[0]->dtype == KM_FLOAT32 && km_count(job->inputs[1]) > KM_FEW_TERMS;
+}
+
+static void prepare_scatter(km_program *p, km_job *job)
+{
+    (void)p;
+    if (adds_many(job)) job->scratch_bytes = 2 * km_bytes(job->outputs[0]);
+}
+
 static void add_row(km_value *out, size_t to, const km_value *rows, size_t from, size_t width)
 {
     for (size_t i = 0; i < width; i++) {
@@ -60,22 +74,30 @@ static void run_scatter(km_job *job)
     km_scatter_mode mode = *(const km_scatter_mode *)job->attributes;
     size_t width = km_dim(out, 1), size = km_dtype_size(out->dtype);
     km_copy_value(job->inputs[0], out);
+    float *floats = out->data;
+    double *totals = job->scratch;
+    size_t total_count = adds_many(job) ? km_count(out) : 0;
+    for (size_t i = 0; i < total_count; i++) totals[i] = floats[i];
     for (size_t i = 0, count = km_count(positions); i < count; i++) {
         int64_t position = km_load_integer(positions->dtype, positions->data, i);
         if (mode == KM_ADDS_UNLESS_NEGATIVE && position < 0) continue;
         size_t to = width * km_checked_index(position, km_dim(out, 0), false);
-        if (mode != KM_REPLACES)
+        if (total_count)
+            for (size_t c = 0; c < width; c++)
+                totals[to + c] += ((float *)rows->data)[i * width + c];
+        else if (mode != KM_REPLACES)
             add_row(out, to, rows, i * width, width);
         else
             memcpy((char *)out->data + to * size, (char *)rows->data + i * width * size,
                    width * size);
     }
+    for (size_t i = 0; i < total_count; i++) floats[i] = (float)totals[i];
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
     {KM_DYNAMIC_SLICE, run_dynamic_slice},
     {KM_UPDATE_SLICE, run_update_slice},
-    {KM_SCATTER, run_scatter},
+    {KM_SCATTER, run_scatter, prepare_scatter},
     {0},
 };
 const km_feature km_cpu_indexing = {km_cpu_role, PRIMITIVES};

@@ -1,14 +1,16 @@
 /* Passes along the last axis: running totals, and finding the largest. */
 #include "cpu/jobs.h"
 
+#include <float.h>
 #include <math.h>
 
 static void scan_floats(const km_scanning *how, const float *in, float *out, int length)
 {
-    float running = how->kind == KM_PRODUCT;
+    double running = how->kind == KM_PRODUCT;
     for (int i = 0; i < length; i++) {
-        float next = how->kind == KM_PRODUCT ? running * in[i] : running + in[i];
-        out[i] = how->is_exclusive ? running : next;
+        /* A product is rounded each time, so that it overflows and vanishes as a float does. */
+        double next = how->kind == KM_PRODUCT ? (float)(running * in[i]) : running + in[i];
+        out[i] = (float)(how->is_exclusive ? running : next);
         running = next;
     }
 }
@@ -41,15 +43,18 @@ static void run_scan(km_job *job)
 static void run_argmax(km_job *job)
 {
     const float *row = job->inputs[0]->data;
-    float sign = *(const int *)job->attributes ? 1 : -1;
+    const km_seeking *how = job->attributes;
+    float sign = how->is_largest ? 1 : -1;
+    float negative_zero = how->tells_zeros_apart ? -FLT_MIN : 0;
     int32_t *out = job->outputs[0]->data;
     int length = km_dim(job->inputs[0], -1);
     for (int at = 0, end = km_count(job->outputs[0]); at < end; at++, row += length) {
         float best = -INFINITY;
         out[at] = 0;
         for (int i = 0; i < length; i++) {
-            if (!(sign * row[i] > best)) continue;
-            best = sign * row[i];
+            float next = sign * (row[i] == 0 && signbit(row[i]) ? negative_zero : row[i]);
+            if (!(next > best)) continue;
+            best = next;
             out[at] = i;
         }
     }

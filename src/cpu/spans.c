@@ -51,9 +51,10 @@ static float *cover(km_arena *arena, km_span *span, float low, float high, int s
 
 static void normalize(float *weights, int count)
 {
-    float sum = 0;
+    double sum = 0;
     for (int i = 0; i < count; i++) sum += weights[i];
-    for (int i = 0; i < count; i++) weights[i] = sum == 0 ? 1 / (float)count : weights[i] / sum;
+    for (int i = 0; i < count; i++)
+        weights[i] = sum == 0 ? 1 / (float)count : weights[i] / (float)sum;
 }
 
 static void area_span(km_arena *arena, km_span *span, float low, float high, int size)

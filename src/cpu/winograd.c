@@ -70,7 +70,8 @@ uint64_t km_prepare_winograd(km_program *p, km_job *job)
     km_convolution *c = job->prepared;
     const km_sliding *s = c->sliding;
     int filters = job->step->columns;
-    bool is_allowed = is_plain_3x3(s) && !(p->root->disabled_passes & KM_PASS_WINOGRAD);
+    bool is_allowed =
+        is_plain_3x3(s) && !s->confines_rounding && !(p->root->disabled_passes & KM_PASS_WINOGRAD);
     int n = is_allowed ? choose_block(s, filters) : 0;
     if (!n) return 0;
     km_winograd *w = c->winograd = KM_NEW(p->arena, km_winograd);

@@ -5,12 +5,20 @@
 
 enum { SMALLEST, LARGEST };
 
+/* keras.ops puts -0 below 0, where TensorFlow calls them equal. */
+static bool tells_zeros_apart(const km_fn *f)
+{
+    return f->library == KM_KERAS_OPS && km_version_has(f->caller->dialect, KM_SINCE(3, 9));
+}
+
 static km_value *position_of_best(km_fn *f)
 {
     km_value *x = km_fn_numeric(f, KM_FIRST);
     int rank = km_rank(x), axis = km_fn_axis_or_flatten(f, "axis", &x);
     x = km_move_axis(f->p, x, axis, -1);
-    x = x->dtype == KM_FLOAT32 ? km_argmax(f->p, x, f->variant == LARGEST)
+    km_seeking how = {.is_largest = f->variant == LARGEST,
+                      .tells_zeros_apart = tells_zeros_apart(f)};
+    x = x->dtype == KM_FLOAT32 ? km_argmax(f->p, x, how)
                                : km_ranked(f->p, x, 1, f->variant == LARGEST);
     x = km_squeeze(f->p, x, -1);
     while (km_fn_flag(f, "keepdims") && km_rank(x) < rank) x = km_expand_dims(f->p, x, axis);
@@ -41,15 +49,21 @@ static km_value *top_k(km_fn *f)
     return NULL;
 }
 
+/* False for a target out of range, and for a row with a score that is not finite. */
 static km_value *in_top_k(km_fn *f)
 {
     km_program *p = f->p;
     km_value *scores = km_fn_floats(f, "predictions");
-    km_value *own =
-        km_take_along(p, scores, km_expand_dims(p, km_fn_indices(f, "targets"), -1), -1);
-    km_value *better = km_cast(p, km_binary(p, KM_GREATER, scores, own), KM_INT32);
-    km_value *place = km_reduce(p, KM_SUM, better, 1U << (km_rank(better) - 1), false);
-    return km_binary(p, KM_LESS, place, km_fn_indices(f, "k"));
+    km_fn_need_rank(f, scores, 1, KM_MAX_RANK);
+    unsigned classes = km_last_axis(scores);
+    km_value *targets = km_expand_dims(p, km_fn_indices(f, "targets"), -1);
+    km_value *is_target = km_binary(p, KM_EQUAL, km_iota(p, km_dim(scores, -1)), targets);
+    km_value *own = km_reduce(p, KM_SUM, km_or_zero(p, is_target, scores), classes, true);
+    km_value *place = km_reduce(p, KM_SUM, km_binary(p, KM_GREATER, scores, own), classes, false);
+    km_value *is_finite = km_with_number(p, KM_LESS, km_unary(p, KM_ABS, scores), INFINITY);
+    km_value *can_tell = km_binary(p, KM_AND, km_reduce(p, KM_MAX, is_target, classes, false),
+                                   km_reduce(p, KM_MIN, is_finite, classes, false));
+    return km_binary(p, KM_AND, can_tell, km_binary(p, KM_LESS, place, km_fn_indices(f, "k")));
 }
 
 /* Moves the chosen axes to the end, as one. */
@@ -61,7 +75,7 @@ static km_value *axes_last(km_program *p, km_value *x, unsigned axes)
     return km_merge_axes(p, x, kept, km_rank(x));
 }
 
-/* Interpolates linearly. */
+/* As Keras does, it blends two neighbours even if one has no weight, and gives NaN for any NaN. */
 static km_value *quantile(km_fn *f)
 {
     km_program *p = f->p;
@@ -72,13 +86,15 @@ static km_value *quantile(km_fn *f)
     if (!(fraction >= 0 && fraction <= 1)) km_fn_refuse(f, "q", "a quantile within range");
     x = axes_last(p, x, axes);
     int length = km_dim(x, -1);
-    double place = fraction * km_max(length - 1, 0);
-    x = km_take_along(p, x, km_ranked(p, x, length, false), -1);
-    km_value *below = km_slice(p, x, -1, (int)floor(place), 1, 1);
-    km_value *above = km_slice(p, x, -1, (int)ceil(place), 1, 1);
-    float weight = (float)(place - floor(place));
-    x = weight == 0 ? below
-                    : km_add(p, km_affine(p, below, 1 - weight, 0), km_affine(p, above, weight, 0));
+    int last = km_max(length - 1, 0);
+    double place = (double)(float)fraction * last;
+    int below = km_max((int)ceil(place) - 1, 0), above = km_min(below + 1, last);
+    float share = (float)(above - place);
+    km_value *sorted = km_take_along(p, x, km_ranked(p, x, length, false), -1);
+    x = km_add(p, km_multiply(p, km_slice(p, sorted, -1, below, 1, 1), km_scalar(p, share)),
+               km_multiply(p, km_slice(p, sorted, -1, above, 1, 1), km_scalar(p, 1 - share)));
+    km_value *highest = km_slice(p, sorted, -1, last, 1, 1);
+    x = km_select(p, km_binary(p, KM_EQUAL, highest, highest), x, highest);
     x = km_squeeze(p, x, -1);
     for (int axis = 0; km_fn_flag(f, "keepdims") && axis < rank; axis++)
         if (axes >> axis & 1) x = km_expand_dims(p, x, axis);
@@ -91,10 +107,11 @@ static km_value *search_sorted(km_fn *f)
     km_value *boundaries = NULL, *x = NULL;
     km_fn_operands(f, "sorted_sequence", "values", &boundaries, &x);
     if (km_rank(boundaries) > 1) boundaries = km_expand_dims(p, boundaries, -2);
-    km_scalar_op passes =
-        km_equal(km_fn_choice(f, "side", "left right"), "right") ? KM_LESS_EQUAL : KM_LESS;
-    km_value *passed =
-        km_cast(p, km_binary(p, passes, boundaries, km_expand_dims(p, x, -1)), KM_INT32);
+    x = km_expand_dims(p, x, -1);
+    /* So a NaN comes before them all from the left, and after them all from the right. */
+    km_value *passed = km_equal(km_fn_choice(f, "side", "left right"), "right")
+                           ? km_not(p, km_binary(p, KM_LESS, x, boundaries))
+                           : km_binary(p, KM_LESS, boundaries, x);
     km_value *count = km_reduce(p, KM_SUM, passed, 1U << (km_rank(passed) - 1), false);
     return km_cast(p, count, km_fn_dtype(f, "out_type", KM_INT32));
 }

@@ -68,7 +68,7 @@ km_value *km_standardize_from(km_program *p, km_value *x, int first, float epsil
 km_value *km_softmax_rows(km_program *p, km_value *x);
 km_value *km_scan(km_program *p, km_value *x, km_scanning how);
 /* The int32 position of the largest or smallest float, on an axis of size 1. Never of a NaN. */
-km_value *km_argmax(km_program *p, km_value *x, bool is_largest);
+km_value *km_argmax(km_program *p, km_value *x, km_seeking how);
 /* The int32 positions of the first `count` entries, once sorted. Stable, with NaN highest. */
 km_value *km_ranked(km_program *p, km_value *x, int count, bool is_descending);
 

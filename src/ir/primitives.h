@@ -26,7 +26,7 @@ typedef enum {
     /* Along axes. */
     KM_REDUCE,      /* km_reducing: x */
     KM_SCAN,        /* km_scanning: x, along its last axis */
-    KM_ARGMAX,      /* int is_largest: floats, along their last axis */
+    KM_ARGMAX,      /* km_seeking: floats, along their last axis */
     KM_SOFTMAX,     /* an epilogue's inputs */
     KM_STANDARDIZE, /* float epsilon: an epilogue's inputs */
 
@@ -54,7 +54,7 @@ typedef enum {
     KM_UNDECIDED,   /* what only a plan can tell; only in a symbolic program */
 
     /* Host steps: work for a CPU, whichever back end runs the rest. ir/host.h has their types. */
-    KM_SORT,             /* int is_descending: x, along its last axis */
+    KM_SORT,             /* km_seeking, for what comes first: x, along its last axis */
     KM_BUCKETIZE,        /* floats, sorted boundaries */
     KM_COUNT_CATEGORIES, /* km_counting: int64 indices, weights or none */
     KM_EQUALIZE,         /* km_equalizing: images */
@@ -136,6 +136,11 @@ typedef struct {
     int is_exclusive;
 } km_scanning;
 
+typedef struct {
+    int is_largest;
+    int tells_zeros_apart; /* -0 is below 0 */
+} km_seeking;
+
 /* [batches, rows, depth] by [batches, depth, columns]. */
 typedef struct {
     int batches, rows, depth;
@@ -158,9 +163,10 @@ typedef struct {
         };
     };
     int batch, channels;
-    int groups;           /* of a convolution */
-    km_reduction pooling; /* KM_MAX or KM_MEAN */
-    int pads_with_zeros;  /* otherwise the padding counts for nothing, as in pooling */
+    int groups;            /* of a convolution */
+    km_reduction pooling;  /* KM_MAX or KM_MEAN */
+    int pads_with_zeros;   /* otherwise the padding counts for nothing, as in pooling */
+    int confines_rounding; /* no input's rounding may reach an output that does not read it */
 } km_sliding;
 
 /* All but the first three are optional. The bias and the masks have the four axes of the scores. */

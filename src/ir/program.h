@@ -31,6 +31,8 @@ typedef struct km_value {
 
     /* What the passes find. */
     int readers, last_use;   /* `last_use` is the position of a step */
+    bool is_raw;             /* it holds an input's values, which no weights have mixed */
+    bool is_magnified;       /* a later step may turn its rounding into a large error */
     km_buffer *buffer;       /* where it lies, unless it is static */
     km_buffer *destination;  /* where it must end up, if that is outside the program */
     int64_t rows_per_sample; /* along axis 0; 0 unless it depends on the batch */

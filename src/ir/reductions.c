@@ -30,23 +30,23 @@ km_value *km_scan(km_program *p, km_value *x, km_scanning how)
 }
 
 static km_value *find_positions(km_program *p, km_primitive primitive, km_value *x, int count,
-                                int is_largest_first)
+                                km_seeking how)
 {
     km_shape shape = x->shape;
     int axis = km_axis(-1, shape.rank);
     if (shape.dims[axis] != KM_UNKNOWN && count > shape.dims[axis])
         km_fail(KM_BAD_CONFIG, "cannot take the first %d of %d entries", count, shape.dims[axis]);
     shape.dims[axis] = count;
-    return km_keeping_rows(
-        km_emit(p, primitive, &x, 1, KM_ATTRIBUTES(is_largest_first), KM_INT32, shape), axis > 0);
+    return km_keeping_rows(km_emit(p, primitive, &x, 1, KM_ATTRIBUTES(how), KM_INT32, shape),
+                           axis > 0);
 }
 
-km_value *km_argmax(km_program *p, km_value *x, bool is_largest)
+km_value *km_argmax(km_program *p, km_value *x, km_seeking how)
 {
-    return find_positions(p, KM_ARGMAX, x, 1, is_largest);
+    return find_positions(p, KM_ARGMAX, x, 1, how);
 }
 
 km_value *km_ranked(km_program *p, km_value *x, int count, bool is_descending)
 {
-    return find_positions(p, KM_SORT, x, count, is_descending);
+    return find_positions(p, KM_SORT, x, count, (km_seeking){.is_largest = is_descending});
 }

@@ -12,6 +12,7 @@ void km_note_fused(km_step *step, const km_step *merged)
 static void optimize(km_program *p, const km_step *owner)
 {
     km_prune(p);
+    km_confine_rounding(p);
     if (!(p->root->disabled_passes & KM_PASS_FUSE)) {
         km_fuse_epilogues(p);
         km_fuse_expressions(p);

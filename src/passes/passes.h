@@ -16,6 +16,9 @@ extern km_role km_passes_role;
 /* Leaves only the steps that an output or an effect needs at run time, and counts readers. */
 void km_prune(km_program *p);
 
+/* Sets `confines_rounding` where a convolution needs it. Run it before fusing. */
+void km_confine_rounding(km_program *p);
+
 /* Merges padding into windows, and scales, biases, residuals and activations into epilogues. */
 void km_fuse_epilogues(km_program *p);
 

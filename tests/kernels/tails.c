@@ -325,6 +325,7 @@ int main(void)
         for (int n = 2; n <= 4; n += 2)
             for (int part = 0; part < n * n; part++)
                 check_winograd(n, 1 + part / n, 1 + part % n, 1 + (size + part) % 19, size);
+        check_product(1 + size % 9, 1020 + size, 2 * size);
         check_activations(size);
         check_reductions(size);
         check_elementwise(size);

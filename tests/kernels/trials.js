@@ -46,7 +46,13 @@ function randomWindow({ between, pick }) {
   return { size, strides: [stride, stride], dilation, padding: pick('same', 'valid'), extent };
 }
 
-function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput }) {
+/** Winograd's convolution never reads a model's input, so this stands between them. */
+function unchanged(g, input, channels) {
+  const ones = { data: new Float32Array(channels).fill(1), shape: [1, 1, channels, 1] };
+  return g.layer('DepthwiseConv2D', { kernelSize: 1, useBias: false, weights: [ones] })(input);
+}
+
+function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput, isHidden }) {
   const channels = x.shape[3];
   const isDepthwise = groups > 1 && groups === channels;
   const kernel = random.tensor(
@@ -63,11 +69,10 @@ function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput
     padding: window.padding,
     weights: [kernel, bias],
   });
-  const got = predict(g, x, (input) =>
-    g.layer('Activation', { activation })(
-      addsInput ? g.layer('Add')([layer(input), input]) : layer(input),
-    ),
-  );
+  const got = predict(g, x, (input) => {
+    const y = layer(isHidden ? unchanged(g, input, channels) : input);
+    return g.layer('Activation', { activation })(addsInput ? g.layer('Add')([y, input]) : y);
+  });
   const want = convolve(x, kernel.data, bias.data, window, groups);
   const sums = want.data;
   want.data = sums.map((value, at) => FUNCTIONS[activation](value + (addsInput ? x.data[at] : 0)));
@@ -83,7 +88,13 @@ function winogradCase({ between, pick, tensor }) {
   };
   const x = tensor(between(1, 2), between(3, 14), between(3, 19), between(16, 27));
   const addsInput = window.padding === 'same' && pick(true, false);
-  return { window, x, filters: addsInput ? x.shape[3] : between(16, 35), addsInput };
+  return {
+    window,
+    x,
+    filters: addsInput ? x.shape[3] : between(16, 35),
+    addsInput,
+    isHidden: true,
+  };
 }
 
 const TRIALS = {
@@ -93,7 +104,7 @@ const TRIALS = {
       1,
       1,
       random.pick(1, random.between(2, 19), 130),
-      random.pick(random.between(1, 9), 700),
+      random.pick(random.between(1, 9), 700, 1100),
     );
     checkConvolution(g, random, { window, x, filters: random.between(1, 140) });
   },
@@ -102,6 +113,11 @@ const TRIALS = {
     const groups = random.pick(1, 1, 2, 3);
     const x = random.tensor(random.between(1, 2), ...window.extent, groups * random.between(1, 11));
     checkConvolution(g, random, { window, x, filters: groups * random.between(1, 17), groups });
+  },
+  'convolution with long sums'(g, random) {
+    const window = { ...randomWindow(random), size: [3, 3], padding: 'same' };
+    const x = random.tensor(1, 3, random.between(1, 12), random.pick(120, 200, 530));
+    checkConvolution(g, random, { window, x, filters: random.pick(3, 70) });
   },
   winograd(g, random) {
     checkConvolution(g, random, winogradCase(random));

@@ -24,20 +24,30 @@ static void run_bucketize(km_job *job)
     }
 }
 
+/* A row is counted in doubles: a float stops growing at 2^24, and drifts long before with weights.
+ */
+static void prepare_count(km_program *p, km_job *job)
+{
+    (void)p;
+    km_reserve_scratch(job, 2 * (uint64_t)km_dim(job->outputs[0], -1));
+}
+
 static void run_count(km_job *job)
 {
     const km_counting *how = job->attributes;
     const int64_t *indices = job->inputs[0]->data;
     const float *weights = job->inputs[1] ? job->inputs[1]->data : NULL;
     float *counts = job->outputs[0]->data;
+    double *totals = job->scratch;
     int width = km_dim(job->inputs[0], -1);
     int depth = km_dim(job->outputs[0], -1);
     memset(counts, 0, km_count(job->outputs[0]) * sizeof(float));
     for (int at = 0, total = km_count(job->inputs[0]); at < total; at++) {
         int64_t index = indices[at];
+        if (at % width == 0) memset(totals, 0, depth * sizeof *totals);
         if (index >= 0 && index < depth) {
-            float *count = counts + (size_t)(at / width) * depth + index;
-            *count = how->is_binary ? 1 : *count + (weights ? weights[at] : 1);
+            totals[index] = how->is_binary ? 1 : totals[index] + (weights ? weights[at] : 1);
+            counts[(size_t)(at / width) * depth + index] = (float)totals[index];
         } else if (index < 0 ? how->refuses_negative : how->refuses_large) {
             km_fail(KM_BAD_INPUT, "category %l is out of range: expected 0 to %d", index,
                     depth - 1);
@@ -47,7 +57,7 @@ static void run_count(km_job *job)
 
 static const km_cpu_primitive PRIMITIVES[] = {
     {KM_BUCKETIZE, run_bucketize},
-    {KM_COUNT_CATEGORIES, run_count},
+    {KM_COUNT_CATEGORIES, run_count, prepare_count},
     {0},
 };
 const km_feature km_cpu_bins = {km_cpu_role, PRIMITIVES};

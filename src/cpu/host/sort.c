@@ -63,7 +63,7 @@ static void rank_lane(const lane *row, int length, int32_t *heap, int count)
 static void run_sort(km_job *job)
 {
     km_value *out = job->outputs[0];
-    lane row = {.x = job->inputs[0], .descending = *(const int *)job->attributes};
+    lane row = {.x = job->inputs[0], .descending = ((km_seeking *)job->attributes)->is_largest};
     int length = km_dim(row.x, -1), count = km_dim(out, -1);
     for (int at = 0, end = km_count(out); at < end; at += count, row.start += length)
         rank_lane(&row, length, (int32_t *)out->data + at, count);

@@ -147,9 +147,10 @@ KERNEL without_exponentials(const km_activation *activation, const float *in, fl
     km_floats zero = km_splat(0);
     km_floats one = KM_PINNED(1.0F);
     km_floats half = KM_PINNED(0.5F);
+    km_floats unsigning = km_splat(activation->a == 0 ? 0 : -0.0F); /* the relu of -0 is 0 */
     km_floats sixth = KM_PINNED(1.0F / 6);
     switch (activation->kind) {
-    case KM_CLAMP: MAP(km_at_most(km_at_least(x, a), b)) break;
+    case KM_CLAMP: MAP(km_at_most(km_at_least(x + unsigning, a), b)) break;
     case KM_LEAKY_RELU: MAP(km_blend(x < zero, x * a, x)) break;
     case KM_HARD_SIGMOID: MAP(km_at_most(km_at_least(km_madd(x, a, half), zero), one)) break;
     case KM_HARD_SWISH: MAP(x * km_at_most(km_at_least(km_madd(x, sixth, half), zero), one)) break;

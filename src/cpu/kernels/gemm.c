@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "cpu/kernels/finish.h"
+#include "cpu/kernels/totals.h"
 
 /*
  * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
@@ -166,7 +167,8 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
 }
 
 #define TILE(rows)                                                                                 \
-    static void tile_##rows(const km_product *product, const float *const *pieces, int first_row)  \
+    __attribute__((noinline)) static void tile_##rows(const km_product *product,                   \
+                                                      const float *const *pieces, int first_row)   \
     {                                                                                              \
         tile(product, pieces, first_row, rows);                                                    \
     }
@@ -181,6 +183,10 @@ void km_multiply_tile(const km_product *product, const float *const *pieces, int
 {
     static void (*const TILES[])(const km_product *, const float *const *,
                                  int) = {0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
+    if (product->taps * product->depth > KM_LONGEST_FLOAT_SUM) {
+        km_multiply_long_tile(product, pieces, first_row, rows);
+        return;
+    }
     if (!TILES[rows]) {
         tile_3(product, pieces, first_row);
         pieces += 3;

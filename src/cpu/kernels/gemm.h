@@ -66,6 +66,10 @@ static inline int km_next_tile_rows(int rows, int most)
 void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
                       int rows);
 
+/* What km_multiply_tile() does when the sums are long. */
+void km_multiply_long_tile(const km_product *whole, const float *const *pieces, int first_row,
+                           int rows);
+
 /* All of it, for a left side of one piece whose rows are `stride` floats apart. */
 void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows);
 

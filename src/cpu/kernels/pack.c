@@ -23,8 +23,8 @@ __attribute__((noinline)) static void pack_band(const float *from, size_t row_st
     }
 }
 
-void km_pack(const float *from, size_t row_stride, size_t column_stride, int rows, int columns,
-             float *packed)
+KM_COMPACT void km_pack(const float *from, size_t row_stride, size_t column_stride, int rows,
+                        int columns, float *packed)
 {
     for (int row = 0; row < rows; row += BAND)
         pack_band(from + row * row_stride, row_stride, column_stride,
@@ -32,7 +32,7 @@ void km_pack(const float *from, size_t row_stride, size_t column_stride, int row
                   (size_t)rows * KM_PANEL);
 }
 
-void km_unpack(const float *packed, int rows, int columns, float *to)
+KM_COMPACT void km_unpack(const float *packed, int rows, int columns, float *to)
 {
     for (int column = 0; column < columns; column += KM_PANEL) {
         for (int row = 0; row < rows; row++, packed += KM_PANEL) {

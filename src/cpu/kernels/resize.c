@@ -1,6 +1,6 @@
 #include "cpu/kernels/resize.h"
 
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/totals.h"
 
 #include <stddef.h>
 
@@ -22,6 +22,13 @@ KM_INLINE void mix_run(km_span span, const float *in, int length, float *out)
 {
     const float *from = in + (size_t)span.first * length;
     int at = 0;
+    for (; span.count > KM_FEW_TERMS && at < length; at += 4) {
+        km_doubles total = {0};
+        for (int tap = 0; tap < span.count; tap++)
+            total +=
+                KM_WIDENED(km_load_vector(from + (size_t)tap * length + at) * span.weights[tap]);
+        km_store_some(out + at, KM_NARROWED(total), length - at);
+    }
     for (; at + 4 <= length; at += 4) km_store_vector(out + at, mix(&span, from + at, length));
     if (at < length) km_store_some(out + at, mix(&span, from + at, length), length - at);
 }

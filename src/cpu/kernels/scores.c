@@ -1,7 +1,7 @@
 #include "cpu/kernels/scores.h"
 
 #include "cpu/kernels/gemm.h"
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/totals.h"
 
 void km_mask_scores(float *scores, int count, const uint8_t *first, const uint8_t *second,
                     float filler, bool adds)
@@ -26,12 +26,11 @@ void km_additive_scores(const float *query, const float *packed_keys, const floa
         for (int at = 0; at < floats; at += 4)
             km_store_vector(scratch + at, km_load_vector(packed_keys + at) + query[at / KM_PANEL]);
         km_activate_floats(&TANH, scratch, scratch, floats);
-        km_floats sums[2] = {0};
-        for (int i = 0; i < depth; i++) {
-            KM_UNROLL for (int half = 0; half < 2; half++) sums[half] +=
-                km_load_vector(scratch + i * KM_PANEL + 4 * half) * weights[i];
+        for (int half = 0; half < KM_PANEL; half += 4) {
+            km_doubles total = {0};
+            for (int i = 0; i < depth; i++)
+                total += KM_WIDENED(km_load_vector(scratch + i * KM_PANEL + half) * weights[i]);
+            km_store_vector(scores + key + half, KM_NARROWED(total));
         }
-        km_store_vector(scores + key, sums[0]);
-        km_store_vector(scores + key + 4, sums[1]);
     }
 }

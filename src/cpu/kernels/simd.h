@@ -23,6 +23,8 @@ typedef uint32_t km_bits __attribute__((vector_size(16), aligned(4)));
 #define KM_INLINE static inline
 #define KM_UNROLL
 #endif
+/* For a function that does little of the work itself. */
+#define KM_COMPACT __attribute__((minsize))
 #define KM_SHUFFLE __builtin_shufflevector
 
 /* Each lane of `yes` where `mask` is all ones, of `no` where it is zero. */

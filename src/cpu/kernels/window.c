@@ -1,6 +1,8 @@
 #include "cpu/kernels/window.h"
 
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/totals.h"
+
+#include <float.h>
 
 enum { PIXELS = KM_DEPTHWISE_PIXELS };
 
@@ -74,8 +76,35 @@ static depthwise_kernel find_kernel(int width, int stride)
 
 bool km_has_depthwise_kernel(int width, int stride) { return find_kernel(width, stride); }
 
+/*
+ * One pixel from channel `c` on, added up in doubles and divided by `count`. `weights` is NULL for
+ * a plain sum.
+ */
+__attribute__((noinline)) static void add_window(const km_window_row *row, int x, int c,
+                                                 const float *weights, km_floats count)
+{
+    size_t channels = row->channels;
+    for (; c < row->channels; c += 4) {
+        const float *const *table = row->table + x * row->stride;
+        size_t weight = c;
+        km_doubles total = {0};
+        for (int line = 0; line < row->lines; line++, table += row->pitch) {
+            for (int tap = 0; tap < row->width; tap++, weight += channels) {
+                km_floats term = km_load_vector(table[tap] + c);
+                total += KM_WIDENED(weights ? term * km_load_vector(weights + weight) : term);
+            }
+        }
+        km_store_some(row->out + x * channels + c, KM_NARROWED(total) / count, row->channels - c);
+    }
+}
+
 void km_depthwise_row(const km_window_row *row, const float *weights, const km_epilogue *epilogue)
 {
+    if (row->lines * row->width > KM_LONGEST_FLOAT_SUM) {
+        for (int x = 0; x < row->pixels; x++) add_window(row, x, 0, weights, km_splat(1));
+        km_finish(epilogue, row->out, row->out, (size_t)row->pixels * row->channels, row->channels);
+        return;
+    }
     depthwise_kernel kernel = find_kernel(row->width, row->stride);
     for (int first = 0; first < row->pixels; first += PIXELS) {
         kernel(row, first, weights, epilogue);
@@ -85,20 +114,22 @@ void km_depthwise_row(const km_window_row *row, const float *weights, const km_e
     }
 }
 
-/* `vectors` vectors of one output pixel, from channel `c`. */
+/*
+ * `vectors` vectors of one output pixel, from channel `c`. As in TensorFlow, the largest passes
+ * over a NaN, and is at least -FLT_MAX.
+ */
 KM_INLINE void pool(const km_window_row *row, const float *const *table, float *out, int c,
                     km_floats count, const bool is_max, const int vectors)
 {
     km_floats results[4];
-    KM_UNROLL for (int v = 0; v < vectors; v++) results[v] =
-        km_splat(is_max ? -__builtin_inff() : 0);
+    KM_UNROLL for (int v = 0; v < vectors; v++) results[v] = km_splat(is_max ? -FLT_MAX : 0);
     for (int line = 0; line < row->lines; line++, table += row->pitch) {
         for (int tap = 0; tap < row->width; tap++) {
             const float *in = table[tap] + c;
             KM_UNROLL for (int v = 0; v < vectors; v++)
             {
                 km_floats value = km_load_vector(in + 4 * v);
-                results[v] = is_max ? km_larger(results[v], value) : results[v] + value;
+                results[v] = is_max ? km_at_least(results[v], value) : results[v] + value;
             }
         }
     }
@@ -116,24 +147,23 @@ static int count_taps(const km_window_row *row, const float *const *table, const
     return count;
 }
 
-KM_INLINE void pool_row(const km_window_row *row, const float *padding, const bool is_max)
+void km_pool_row(const km_window_row *row, bool is_max, const float *padding)
 {
+    bool is_short = row->lines * row->width <= KM_FEW_TERMS;
     for (int x = 0; x < row->pixels; x++) {
         const float *const *table = row->table + x * row->stride;
         float *out = row->out + (size_t)x * row->channels;
-        km_floats count = km_splat(is_max ? 1 : (float)count_taps(row, table, padding));
         int c = 0;
-        for (; c + 16 <= row->channels; c += 16) pool(row, table, out, c, count, is_max, 4);
-        for (; c < row->channels; c += 4) pool(row, table, out, c, count, is_max, 1);
+        if (is_max) {
+            for (; c + 16 <= row->channels; c += 16) pool(row, table, out, c, km_splat(1), true, 4);
+            for (; c < row->channels; c += 4) pool(row, table, out, c, km_splat(1), true, 1);
+            continue;
+        }
+        km_floats count = km_splat((float)count_taps(row, table, padding));
+        for (; is_short && c + 16 <= row->channels; c += 16)
+            pool(row, table, out, c, count, false, 4);
+        if (c < row->channels) add_window(row, x, c, NULL, count);
     }
-}
-
-void km_pool_row(const km_window_row *row, bool is_max, const float *padding)
-{
-    if (is_max)
-        pool_row(row, padding, true);
-    else
-        pool_row(row, padding, false);
 }
 
 void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count,

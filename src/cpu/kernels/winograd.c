@@ -51,7 +51,8 @@ __attribute__((noinline)) static void transform_weights(int n, const float *kern
     }
 }
 
-void km_winograd_weights(int n, const float *kernel, int channels, int filters, float *out)
+KM_COMPACT void km_winograd_weights(int n, const float *kernel, int channels, int filters,
+                                    float *out)
 {
     enum { BAND = 16 };
     for (int c = 0; c < channels; c += BAND)

@@ -1,0 +1,41 @@
+/*
+ * Finding the convolutions that must keep each output's rounding to its own window. Raw inputs may
+ * hold values of any size side by side, and some steps turn noise around zero into a large error.
+ */
+#include "passes/passes.h"
+
+static bool magnifies_noise(const km_step *step)
+{
+    km_primitive primitive = step->primitive;
+    if (primitive != KM_ELEMENTWISE)
+        return primitive == KM_STANDARDIZE || primitive == KM_ARGMAX || primitive >= KM_SORT ||
+               km_inner_program(step, 0);
+    km_scalar_op op = ((km_expression *)step->attributes)->terms->op;
+    if (op == KM_DIVIDE) return !step->inputs[1]->is_static;
+    if (km_is_activation(op)) return op >= KM_LOG && op != KM_ABS;
+    return op >= KM_EQUAL && op != KM_SELECT;
+}
+
+/* A step with an epilogue mixes or rescales all that it reads, so neither property passes it. */
+void km_confine_rounding(km_program *p)
+{
+    KM_EACH (km_value, input, p->inputs) input->is_raw = true;
+    KM_EACH (km_step, step, p->steps) {
+        int sources = step->primitive == KM_GATHER ? 1 : step->input_count;
+        for (int i = 0; i < sources && !(step->flags & KM_HAS_EPILOGUE); i++)
+            for (int o = 0; o < step->output_count && step->inputs[i]; o++)
+                step->outputs[o]->is_raw |= step->inputs[i]->is_raw;
+    }
+    /* What reads the results of a branch or a loop is out of sight. */
+    KM_EACH (km_value, output, p->outputs) output->is_magnified = p != p->root;
+    for (int at = p->steps.count; at-- > 0;) {
+        km_step *step = p->steps.items[at];
+        bool is_magnified = step->output_count && step->outputs[0]->is_magnified;
+        if (step->primitive == KM_CONVOLUTION)
+            ((km_sliding *)step->attributes)->confines_rounding =
+                is_magnified || step->inputs[KM_SOURCE]->is_raw;
+        if (!magnifies_noise(step) && (!is_magnified || step->flags & KM_HAS_EPILOGUE)) continue;
+        for (int i = 0; i < step->input_count; i++)
+            if (step->inputs[i]) step->inputs[i]->is_magnified = true;
+    }
+}
