@@ -46,7 +46,7 @@ void km_model_free(void *pointer); /* with its session; takes NULL, and suits km
 
 /* Charged to the model's budget, as its plans are. */
 km_session *km_session_new(km_model *model);
-void km_session_free(void *session); /* takes NULL, and suits km_defer() */
+void km_session_free(void *pointer); /* takes NULL, and suits km_defer() */
 
 /* Drops every plan, after the model has changed. Writing a weight needs no call. */
 void km_session_forget(km_session *session);

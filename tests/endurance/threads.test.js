@@ -89,6 +89,29 @@ test('it grows for the weights of a builder', async () => {
   g.dispose();
 });
 
+test('a call that may have written a state is not repeated', async () => {
+  const g = await createBuilder({ threads: 2 });
+  const image = g.input({ shape: [null, 1, 1] });
+  const grown = g.layer('UpSampling2D', { size: [4, MB / 16] })(image);
+  const hungry = g.model({ inputs: image, outputs: g.layer('GlobalMaxPooling2D')(grown) });
+  let calls = 0;
+  const call = ({ data }) => {
+    calls++;
+    hungry.predict(inputOf(300));
+    return data;
+  };
+  const x = g.input({ shape: [1, 1], batchSize: 1 });
+  const y = g.layer('SimpleRNN', { units: 1, stateful: true })(x);
+  const model = g.model({
+    inputs: x,
+    outputs: g.layer({ call, outputShape: (shape) => shape })(y),
+  });
+  assert.throws(() => model.predict([[[1]]]), { code: 'out-of-memory' });
+  assert.equal(calls, 1);
+  assert.deepEqual(model.predict([[[1]]]).shape, [1, 1]);
+  for (const each of [model, hungry, g]) each.dispose();
+});
+
 test('a host that refuses a shared memory gets one thread', async (t) => {
   limitHost(t, { mostShared: 0 });
   const model = await loadModel(DIGITS, { threads: 2 });
