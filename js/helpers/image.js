@@ -1,5 +1,6 @@
 import { KerasmError } from '../engine/errors.js';
 import { acquireEngine } from '../engine/instances.js';
+import { hostRefusal } from '../engine/refusals.js';
 import { INTERPOLATIONS } from './interpolations.js';
 import { checkBytes, fitAspect, isSize, readPixels } from './pixels.js';
 
@@ -119,15 +120,25 @@ function channelsFirst(data, channels) {
  */
 export async function imageToTensor(source, options = {}) {
   const settings = checkedOptions(options);
-  const whole = await readPixels(source);
+  return convert(await readPixels(source), settings).catch((cause) => {
+    throw hostRefusal(cause, 'this image');
+  });
+}
+
+/**
+ * @param {import('./pixels.js').Pixels} whole
+ * @param {ReturnType<typeof checkedOptions>} settings
+ * @returns {ReturnType<typeof imageToTensor>}
+ */
+async function convert(whole, settings) {
   const { width = whole.width, height = whole.height, channels, fit, wasm } = settings;
   const image = fit === 'stretch' ? whole : fitAspect(whole, width, height, fit);
   const size = width * height * channels * 4;
   const bytes = size + image.data.length;
   checkBytes(bytes);
 
-  const engine = await acquireEngine({ wasm, bytes: bytes > LARGEST_SHARING_IMAGE ? bytes : 0 });
   let data = new Float32Array(size / 4);
+  const engine = await acquireEngine({ wasm, bytes: bytes > LARGEST_SHARING_IMAGE ? bytes : 0 });
   let out = 0;
   try {
     out = engine.call('km_host_allocate', size) >>> 0;

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
+import { imageToTensor } from 'kerasm/image';
 import { sequential } from '../formats/fixtures.js';
 
 const loadDense = (units, options) =>
@@ -34,6 +35,12 @@ for (const [name, object, method, use, message] of [
     assert.deepEqual([...model.predict([[3]]).data], [6, 6, 6, 6]);
   });
 }
+
+test('the copy of an image', async (t) => {
+  const image = { data: new Uint8Array(16), width: 2, height: 2 };
+  t.mock.method(Float32Array.prototype, 'map', refuse);
+  await assert.rejects(imageToTensor(image, { dataFormat: 'channels_first' }), refusal(/image/));
+});
 
 for (const method of ['Memory', 'instantiate']) {
   test(`WebAssembly.${method} for another model`, async (t) => {
