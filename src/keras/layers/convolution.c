@@ -65,7 +65,8 @@ static km_value *filter_each_channel(km_call *call, const char *weight_name)
 
 static km_arg lower_depthwise(km_call *call)
 {
-    km_value *x = filter_each_channel(call, km_is_keras3(call) ? "kernel" : "depthwise_kernel");
+    km_value *x = filter_each_channel(
+        call, km_keras_has(call, KM_DEPTHWISE_NAMES_KERNEL) ? "kernel" : "depthwise_kernel");
     return km_finish_convolution(call, x, km_optional_bias(call, km_dim(x, -1)));
 }
 

@@ -66,7 +66,7 @@ static km_arg lower_conv_transpose(km_call *call)
     int channels = km_known_dim(x, -1);
     int filters = km_option_count(call, "filters");
     /* Keras 1 stores the channels before the filters. */
-    bool is_old = call->layer->dialect.major == 1;
+    bool is_old = km_keras_has(call, KM_HAS_FIRST_LAYOUTS);
     km_shape stored = is_old ? km_kernel_shape(&window, channels, filters)
                              : km_kernel_shape(&window, filters, channels);
     km_value *kernel = km_trainable(call, "kernel", stored, "glorot_uniform");

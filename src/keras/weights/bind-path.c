@@ -59,7 +59,7 @@ static void place_layers(km_store *store, const km_layer *model, const char *pre
         /* A shared layer is saved once, and Keras 2 does not count it again. */
         const char *earlier = km_place_of(store, layer);
         bool is_placed = earlier && has_group(store, earlier);
-        if (is_placed && layer->dialect.major < 3) continue;
+        if (is_placed && !km_version_has(layer->dialect, KM_COUNTS_LAYERS_MET_BEFORE)) continue;
         const char *name = km_snake_case(store->arena, layer->class_name);
         int *count = km_map_find(&counts, name);
         if (!count) km_map_put(store->arena, &counts, name, count = KM_NEW(store->arena, int));

@@ -40,7 +40,7 @@ bool km_bind_fits(const km_parameter *parameter, const km_stored *stored)
     const km_shape *needed = &parameter->weight.shape;
     /* Keras 1 kept a Conv1D kernel as a 2D one, one column wide. */
     if (shape.rank == 4 && needed->rank == 3 && shape.dims[1] == 1 &&
-        parameter->layer->dialect.major == 1)
+        km_version_has(parameter->layer->dialect, KM_HAS_FIRST_LAYOUTS))
         km_shape_remove(&shape, 1);
     return km_shapes_equal(&shape, needed);
 }

@@ -89,12 +89,16 @@ static void collect_all(collection *c, const km_layer *layer)
 
 void km_layer_weights(km_arena *arena, const km_layer *layer, km_list *found)
 {
-    collect_all(&(collection){arena, found, .is_keras_3 = layer->dialect.major >= 3}, layer);
+    collect_all(
+        &(collection){arena, found,
+                      .is_keras_3 = km_version_has(layer->dialect, KM_LISTS_WEIGHTS_BY_LAYER)},
+        layer);
 }
 
 void km_layer_legacy_weights(km_arena *arena, const km_layer *layer, km_list *found)
 {
-    collection c = {arena, found, .is_keras_3 = layer->dialect.major >= 3};
+    collection c = {arena, found,
+                    .is_keras_3 = km_version_has(layer->dialect, KM_LISTS_WEIGHTS_BY_LAYER)};
     collect_trainable(&c, layer);
     collect_rest(&c, layer);
 }
