@@ -1,4 +1,5 @@
 /* First values for a new layer's weights. The distributions are Keras's; the draws are our own. */
+#include "base/series.h"
 #include "keras/graph/graph.h"
 
 #include <math.h>
@@ -136,10 +137,72 @@ static bool opens_forget_gate(const km_parameter *parameter)
            !cJSON_IsFalse(inherited_option(layer, "unit_forget_bias"));
 }
 
+/* SciPy's windows that are a sum of cosines. */
+static const struct {
+    const char *name;
+    double terms[3];
+} WINDOWS[] = {
+    {"boxcar", {1}},
+    {"hann", {0.5, -0.5}},
+    {"hamming", {0.54, -0.46}},
+    {"blackman", {0.42, -0.5, 0.08}},
+};
+
+static double window_at(const km_layer *layer, const char *name, int at, int length)
+{
+    int period = length - !cJSON_IsTrue(km_json_get(layer->config, "periodic"));
+    for (int i = 0; i < KM_LENGTH(WINDOWS); i++) {
+        if (!km_equal(name, WINDOWS[i].name)) continue;
+        const double *terms = WINDOWS[i].terms;
+        double angle = length > 1 ? 2 * KM_PI * at / period : KM_PI;
+        return terms[0] + terms[1] * cos(angle) + terms[2] * cos(2 * angle);
+    }
+    km_fail(KM_UNSUPPORTED,
+            "the window of the new layer %q must be hann, hamming, blackman, boxcar or null",
+            layer->name);
+}
+
+static bool is_null(const km_layer *layer, const char *key)
+{
+    return cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(layer->config, key));
+}
+
+/* An STFTSpectrogram's kernel, [length, 1, bins]: a windowed wave for each bin. */
+static void write_waves(km_parameter *parameter)
+{
+    const km_layer *layer = parameter->layer;
+    int length = parameter->weight.shape.dims[0], bins = parameter->weight.shape.dims[2];
+    const char *window = km_json_get(layer->config, "window")
+                             ? km_json_string(layer->config, "window")
+                         : is_null(layer, "window") ? "boxcar"
+                                                    : "hann";
+    bool is_density = !km_equal(km_json_string(layer->config, "scaling"), "spectrum");
+    double total = 0;
+    for (int at = 0; at < length; at++) {
+        double height = window_at(layer, window, at, length);
+        total += is_density ? height * height : fabs(height);
+    }
+    bool is_scaled = !is_null(layer, "window") && !is_null(layer, "scaling");
+    double scale = !is_scaled ? 1 : is_density ? sqrt(total) : total;
+    bool is_real = km_equal(parameter->name, "real_kernel");
+    float *values = km_weight_write(&parameter->weight);
+    for (int at = 0; at < length; at++) {
+        double height = window_at(layer, window, at, length) / scale;
+        for (int bin = 0; bin < bins; bin++) {
+            double angle = -KM_PI * at * bin / (bins - 1);
+            *values++ = (float)(height * (is_real ? cos(angle) : sin(angle)));
+        }
+    }
+}
+
 void km_initialize(km_parameter *parameter, uint64_t seed)
 {
     km_weight *weight = &parameter->weight;
     initializer init = find_initializer(parameter, seed);
+    if (km_equal(parameter->initializer, "stft")) {
+        write_waves(parameter);
+        return;
+    }
     distribution d = distribution_of(&init, parameter);
     size_t count = (size_t)km_shape_count(&weight->shape);
     float *values = km_weight_write(weight);
