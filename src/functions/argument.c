@@ -43,6 +43,11 @@ const km_arg *km_arg_item(const km_arg *dict, const char *key)
     return NULL;
 }
 
+km_tensor_object *km_object_of(const km_arg *arg)
+{
+    return arg->object && arg->object->value == arg->value ? arg->object : NULL;
+}
+
 bool km_is_number(const km_arg *arg)
 {
     return arg->kind == KM_ARG_BOOL || arg->kind == KM_ARG_INTEGER || arg->kind == KM_ARG_FLOAT;

@@ -2,6 +2,8 @@
 #include "functions/function.h"
 #include "tensor/fourier.h"
 
+#include <string.h>
+
 static km_value *convert(km_fn *f, km_value *x)
 {
     if (!km_fn_given(f, "dtype")) return x;
@@ -20,6 +22,23 @@ static km_value *cast(km_fn *f)
         return convert(f, x);
     km_arg parts[] = {km_tensor_arg(x), {.kind = KM_ARG_FLOAT}};
     return km_call_path(f->caller, "tf.complex", parts, 2).value;
+}
+
+/* A cast to the dtype that a tensor has already returns that very tensor, and so its mask. */
+static km_value *cast_or_keep(km_fn *f)
+{
+    const km_arg *x = km_fn_arg(f, KM_FIRST);
+    if (!x->mask) return cast(f);
+    const km_tensor_object *object = km_object_of(x);
+    const char *own = km_dtype_name(x->value->dtype);
+    if (x->value->dtype == KM_FLOAT32 && object && object->policy) {
+        const char *gap = strrchr(object->policy, '_'); /* as in "mixed_float16" */
+        own = gap ? gap + 1 : object->policy;
+    }
+    if (km_fn_given(f, "dtype") && !km_equal(km_fn_text(f, "dtype"), own)) return cast(f);
+    f->result = *x;
+    f->result.key = NULL;
+    return NULL;
 }
 
 static km_value *constant(km_fn *f)
@@ -57,13 +76,13 @@ static km_value *convert_image(km_fn *f)
 }
 
 static const km_function FUNCTIONS[] = {
-    {"ops.cast ops.array tf.cast K.cast", "x dtype", cast},
+    {"ops.cast ops.array tf.cast K.cast", "x dtype", cast_or_keep},
     {"raw.Cast", "x DstT|dtype ~SrcT !Truncate", cast},
-    {"ops.convert_to_tensor", "x dtype !sparse !ragged", cast},
-    {"tf.convert_to_tensor", "value dtype !dtype_hint", cast},
-    {"K.cast_to_floatx v1.to_float", "x #dtype=float32", cast},
-    {"v1.to_int32", "x #dtype=int32", cast},
-    {"v1.to_int64", "x #dtype=int64", cast},
+    {"ops.convert_to_tensor", "x dtype !sparse !ragged", cast_or_keep},
+    {"tf.convert_to_tensor", "value dtype !dtype_hint", cast_or_keep},
+    {"K.cast_to_floatx v1.to_float", "x #dtype=float32", cast_or_keep},
+    {"v1.to_int32", "x #dtype=int32", cast_or_keep},
+    {"v1.to_int64", "x #dtype=int64", cast_or_keep},
     {"tf.constant", "value dtype shape", constant},
     {"K.constant", "value dtype?float32 shape", constant},
     {"ops.saturate_cast tf.saturate_cast", "x|value dtype", saturate_cast},

@@ -24,9 +24,11 @@ km_dialect km_find_dialect(const cJSON *architecture, const char *keras_version)
     if (!version) version = km_json_string(architecture, "keras_version");
     if (!version || version[0] < '1' || version[0] > '9' || version[1] != '.') {
         int major = guess_major(architecture);
-        return (km_dialect){major ? major : 2, -1};
+        return (km_dialect){.major = major ? major : 2, .minor = -1};
     }
-    km_dialect dialect = {version[0] - '0', version[2] >= '0' && version[2] <= '9' ? 0 : -1};
+    km_dialect dialect = {.major = version[0] - '0',
+                          .minor = version[2] >= '0' && version[2] <= '9' ? 0 : -1,
+                          .is_tf_keras = km_ends_with(version, "-tf")};
     for (const char *at = version + 2; *at >= '0' && *at <= '9' && dialect.minor < 1000; at++)
         dialect.minor = dialect.minor * 10 + *at - '0';
     return dialect;

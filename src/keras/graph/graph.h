@@ -120,6 +120,17 @@ km_layer *km_read_layer(km_family *family, km_layer *parent, const cJSON *entry,
 bool km_is_model_entry(const cJSON *entry);
 void km_read_graph(km_layer *model);
 
+/* masks.c */
+
+/* A `mask` keyword takes the place of the masks that the inputs carry, for that one call. */
+void km_attach_masks(km_program *p, km_arg *input, const km_arg *mask);
+
+/* Sets the mask on the tensor's object, which it makes for a new tensor. */
+void km_store_mask(km_program *p, km_arg *tensor, const char *policy);
+
+/* What Keras does about masks once a layer has given its `result`. */
+void km_settle_masks(const km_call *call, km_arg *result);
+
 /* dialect.c */
 km_dialect km_find_dialect(const cJSON *architecture, const char *keras_version);
 bool km_is_from_keras(const cJSON *config);

@@ -127,6 +127,12 @@ km_weight *km_state(km_call *call, const char *name, km_dtype dtype, km_shape sh
     return weight;
 }
 
+const char *km_policy_of(const km_layer *layer)
+{
+    const cJSON *policy = km_json_get(km_json_get(layer->config, "dtype"), "config");
+    return policy ? km_json_string(policy, "name") : km_json_string(layer->config, "dtype");
+}
+
 km_call km_call_to(const km_call *call, km_layer *layer)
 {
     km_call readdressed = *call;

@@ -96,6 +96,9 @@ struct km_layer {
     km_map child_index;
 };
 
+/* The name of its dtype policy, as "mixed_float16"; NULL if the config has none. */
+const char *km_policy_of(const km_layer *layer);
+
 /* Whether the Keras that saved the layer has a behaviour of functions/versions.h. */
 bool km_keras_has(const km_call *call, km_behaviour behaviour);
 

@@ -8,20 +8,6 @@ void km_check_call_count(int count)
         km_fail(KM_LIMIT, "the model is past the limit of %d layer calls", KM_MAX_PRIMITIVES);
 }
 
-static void keep_mask(const km_call *call, km_arg *result)
-{
-    const km_arg *first = km_main_argument(call);
-    km_list inputs = {0}, outputs = {0};
-    if (first && first->kind != KM_ARG_TENSOR) {
-        km_arg_flatten(call->p->arena, first, &inputs);
-        first = inputs.count ? inputs.items[0] : NULL;
-    }
-    if (!first || !first->mask) return;
-    km_arg_flatten(call->p->arena, result, &outputs);
-    KM_EACH (km_arg, output, outputs)
-        if (!output->mask) output->mask = first->mask;
-}
-
 km_arg km_lower_call(km_call *call)
 {
     km_layer *layer = call->layer;
@@ -31,9 +17,7 @@ km_arg km_lower_call(km_call *call)
         km_fail(KM_LIMIT, "layers are nested past the limit of %d deep", KM_MAX_NESTING);
     km_check_call_count(++lowering->calls);
     km_arg result = layer->kind->lower(call);
-    bool is_newer = km_keras_has(call, KM_HAS_NEWER_MASK_SUPPORT);
-    if (layer->kind->flags & (is_newer ? KM_KEEPS_MASK_3 : KM_KEEPS_MASK_2))
-        keep_mask(call, &result);
+    km_settle_masks(call, &result);
     layer->is_built = true;
     lowering->depth = depth;
     return result;
@@ -48,27 +32,13 @@ km_arg km_call_child(const km_call *call, km_layer *child, km_arg input)
     return km_lower_call(&inner);
 }
 
-/* A `mask` keyword takes the place of the masks that the inputs carry. */
-static void attach_masks(km_program *p, km_arg *input, const km_arg *mask)
-{
-    if (mask->kind == KM_ARG_TENSOR && input->kind == KM_ARG_TENSOR) {
-        if (mask->value->dtype != KM_STRING) input->mask = km_cast(p, mask->value, KM_BOOL);
-    } else if (mask->count && input->count) {
-        for (int i = 0; i < km_min(mask->count, input->count); i++)
-            attach_masks(p, &input->items[i], &mask->items[i]);
-    } else if (mask->count) {
-        attach_masks(p, input, mask->items);
-    } else if (input->count) {
-        attach_masks(p, input->items, mask);
-    }
-}
-
 km_arg *km_values_of(km_program *p, const km_list *tensors, km_arg **values)
 {
     km_arg *found = KM_ARRAY(p->arena, km_arg, tensors->count);
     for (int i = 0; i < tensors->count; i++) {
         const km_tensor *tensor = tensors->items[i];
         found[i] = values[tensor->node->position][tensor->index];
+        if (found[i].object) found[i].mask = found[i].object->mask;
     }
     return found;
 }
@@ -109,10 +79,11 @@ km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, b
         call.keywords = km_fill_slots(p, node->keywords, inputs);
         const km_arg *flag = km_argument(&call, -1, "training");
         const km_arg *mask = km_argument(&call, -1, "mask"), *first = km_main_argument(&call);
-        if (flag && flag->kind == KM_ARG_TENSOR && node->pins_training)
+        bool pins = node->pins_training || km_keras_has(&call, KM_SAVED_TRAINING_WINS_AGAIN);
+        if (flag && flag->kind == KM_ARG_TENSOR && pins)
             km_fail(KM_UNSUPPORTED, "`training` must be true or false, not a tensor");
-        if (flag && node->pins_training) call.training = flag->number != 0;
-        if (mask && first) attach_masks(p, (km_arg *)first, mask);
+        if (flag && pins) call.training = flag->number != 0;
+        if (mask && first) km_attach_masks(p, (km_arg *)first, mask);
     }
     return call;
 }
@@ -129,10 +100,6 @@ km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_ar
     call.lowering = lowering;
     km_arg *result = KM_NEW(p->arena, km_arg), *flat = result;
     *result = km_lower_call(&call);
-    for (int i = 0; call.takes_masks && i < node->inputs.count; i++) {
-        const km_tensor *input = node->inputs.items[i];
-        values[input->node->position][input->index].mask = NULL;
-    }
     km_list outputs = KM_LIST_OF_ONE(result);
     if (result->kind != KM_ARG_TENSOR) {
         outputs = (km_list){0};
@@ -152,7 +119,10 @@ km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_ar
 static km_arg **input_values(km_program *p, const km_graph *graph, km_arg *inputs)
 {
     km_arg **values = KM_ARRAY(p->arena, km_arg *, graph->nodes.count);
-    KM_EACH (km_tensor, input, graph->inputs) values[input->node->position] = inputs++;
+    KM_EACH (km_tensor, input, graph->inputs) {
+        km_store_mask(p, inputs, NULL);
+        values[input->node->position] = inputs++;
+    }
     return values;
 }
 
@@ -293,6 +263,7 @@ km_arg km_lower_model(km_call *call)
             if (!axis || !is_strict) allowed.dims[axis] = KM_UNKNOWN;
         if (!graph->takes_any_input) x = km_conform(p, x, input, &allowed);
         inputs[i] = km_masked_arg(x, arg->mask);
+        inputs[i].object = arg->object;
     }
     if (!graph->is_traced) km_trace_graph(call->lowering, graph);
     km_arg **values = km_lower_graph(p, call->lowering, graph, inputs, call->training);

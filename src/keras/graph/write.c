@@ -229,14 +229,17 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
     cJSON *entry = saved_entry(arena, layer);
     if (outer.major) km_json_remove(entry, "keras_version");
     /* An entry that no upgrade brings into line says its version, or it would change meaning. */
-    bool is_apart = w->for_keras ? own.major != w->dialect.major
-                                 : own.major != outer.major || own.minor != outer.minor;
+    bool is_apart = (outer.major || !w->for_keras) && !km_versions_agree(own, outer);
     const km_upgrader *upgrader = km_find_part(km_upgrader_role);
     if (upgrader && w->for_keras && own.major < w->dialect.major)
         entry = upgrader->upgrade(arena, layer, calls);
     else if (is_apart)
         km_json_set_text(arena, entry, "keras_version",
-                         km_format(arena, own.minor < 0 ? "%d.x" : "%d.%d", own.major, own.minor));
+                         km_format(arena,
+                                   own.minor < 0     ? "%d.x"
+                                   : own.is_tf_keras ? "%d.%d-tf"
+                                                     : "%d.%d",
+                                   own.major, own.minor));
     if (w->for_keras) km_json_remove(entry, "custom_key");
     if (km_holds_branches(layer)) {
         cJSON *config = object_without(arena, layer->config, "");

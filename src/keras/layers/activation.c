@@ -35,8 +35,9 @@ bool km_kernel_activation(km_call *call, const cJSON *activation, km_activation 
 
 static km_arg lower_activation(km_call *call)
 {
-    km_value *x = km_first_input(call)->value;
-    return km_tensor_arg(km_apply_activation(call, km_option(call, "activation"), x));
+    km_arg x = *km_first_input(call); /* "linear" returns this very tensor */
+    x.value = km_apply_activation(call, km_option(call, "activation"), x.value);
+    return x;
 }
 
 static km_arg activated(km_call *call, km_scalar_op kind, double a, double b)
@@ -70,37 +71,67 @@ static km_arg lower_elu(km_call *call)
     return activated(call, KM_ELU, km_option_number(call, "alpha", 1), 1);
 }
 
+/* Whether it is another layer's activation, and was saved before Keras had made its weight. */
+static bool is_unbuilt(const km_call *call)
+{
+    const km_layer *layer = call->layer;
+    return km_keras_has(call, KM_ACTIVATION_IS_BUILT_LATE) && layer->is_from_keras &&
+           km_equal(layer->attribute, "activation") && !km_json_get(layer->entry, "build_config");
+}
+
+static km_value *initial_slope(km_call *call)
+{
+    const cJSON *initializer = km_option(call, "alpha_initializer");
+    const cJSON *value = km_json_get(km_json_get(initializer, "config"), "value");
+    int which = km_word_index("Zeros Ones", km_json_string(initializer, "class_name"));
+    if (which < 0 && !cJSON_IsNumber(value))
+        km_refuse_option(call, "alpha_initializer", "a constant, as alpha was not saved");
+    return km_scalar(call->p, which < 0 ? (float)value->valuedouble : (float)which);
+}
+
 static km_arg lower_prelu(km_call *call)
 {
     km_program *p = call->p;
     km_value *x = km_ranked_input(call, 0);
-    unsigned shared = km_option_axes(call, "shared_axes", km_rank(x), 0);
+    /* Keras takes 1 from an axis to index a shape that lacks the batch, so -1 is not the last. */
+    const cJSON *listed = km_option(call, "shared_axes"), *item = NULL;
+    unsigned shared = 0;
+    if (!cJSON_IsArray(listed)) shared = km_option_axes(call, "shared_axes", km_rank(x), 0) >> 1;
+    cJSON_ArrayForEach (item, listed) {
+        int axis = km_integer_in(call, "shared_axes", item);
+        shared |= 1U << km_axis(km_max(axis, -KM_MAX_RANK) - 1, km_rank(x) - 1);
+    }
     km_shape shape = KM_SCALAR;
-    for (int axis = 1; axis < km_rank(x); axis++)
-        km_shape_append(&shape, shared >> axis & 1 ? 1 : km_known_dim(x, axis));
-    km_value *alpha = km_trainable(call, "alpha", shape, "zeros");
+    for (int axis = 1; axis < km_rank(x); axis++, shared >>= 1)
+        km_shape_append(&shape, shared & 1 ? 1 : km_known_dim(x, axis));
+    km_value *alpha =
+        is_unbuilt(call) ? initial_slope(call) : km_trainable(call, "alpha", shape, "zeros");
     km_value *below = km_multiply(p, km_clamp(p, x, -INFINITY, 0), alpha);
     return km_tensor_arg(km_add(p, km_clamp(p, x, 0, INFINITY), below));
 }
 
-/* A row that is all masked comes out as zeros in Keras 3, and as equal shares in Keras 2. */
+/* `mask` may hold numbers, which weigh the scores until Keras came to round them. */
 km_value *km_masked_softmax(km_call *call, km_value *x, km_value *mask, unsigned axes)
 {
     km_program *p = call->p;
     if (!mask) return km_softmax(p, x, axes);
-    km_value *zero = km_scalar(p, 0);
-    km_value *lowest = km_scalar(p, -1e9F);
-    if (!km_keras_has(call, KM_SOFTMAX_ZEROES_MASKED))
-        return km_softmax(p, km_add(p, x, km_select(p, mask, zero, lowest)), axes);
-    return km_select(p, mask, km_softmax(p, km_select(p, mask, x, lowest), axes), zero);
+    mask = km_cast(p, mask, KM_FLOAT32);
+    if (km_keras_has(call, KM_SOFTMAX_ROUNDS_MASK)) {
+        mask = km_binary(p, KM_GREATER, mask, km_scalar(p, 0.5F));
+        x = km_softmax(p, km_select(p, mask, x, km_scalar(p, -1e9F)), axes);
+        return km_or_zero(p, mask, x);
+    }
+    x = km_softmax(p, km_add(p, x, km_affine(p, mask, 1e9F, -1e9F)), axes);
+    return km_keras_has(call, KM_SOFTMAX_ZEROES_MASKED) ? km_multiply(p, x, mask) : x;
 }
 
 static km_arg lower_softmax(km_call *call)
 {
     km_value *x = km_float_input(call, 0);
-    km_value *mask = km_mask_argument(call, 1, "mask");
+    const km_arg *given = km_argument(call, 1, "mask");
+    km_value *mask = given && given->value ? given->value : km_input_mask(call);
     unsigned axes = km_option_axes(call, "axis", km_rank(x), -1);
-    return km_tensor_arg(km_masked_softmax(call, x, mask ? mask : km_input_mask(call), axes));
+    return km_tensor_arg(km_masked_softmax(call, x, mask, axes));
 }
 
 static const km_layer_kind LAYERS[] = {

@@ -104,11 +104,24 @@ static km_value *mask_of(km_call *call, int position, const char *keyword, const
     return given ? given : tensor->mask;
 }
 
-/* Keras 3 goes through its Softmax layer only when the attention has a dropout rate. */
+/* Whether Keras would pass its Softmax layer by, if these were sequences and no scores were due. */
+static bool may_take_shortcut(km_call *call)
+{
+    return km_keras_has(call, KM_ATTENTION_HAS_SHORTCUT) &&
+           km_option_number(call, "dropout", 0) == 0;
+}
+
 static km_masking masking_of(km_call *call)
 {
-    if (!km_is_keras3(call)) return KM_MASK_ADDS;
-    return km_option_number(call, "dropout", 0) > 0 ? KM_MASK_ZEROES : KM_MASK_REPLACES;
+    if (may_take_shortcut(call)) return KM_MASK_REPLACES;
+    return km_keras_has(call, KM_SOFTMAX_ZEROES_MASKED) ? KM_MASK_ZEROES : KM_MASK_ADDS;
+}
+
+static bool has_mask(const km_scoring *scoring)
+{
+    for (int i = 0; i < KM_MOST_MASKS; i++)
+        if (scoring->masks[i]) return true;
+    return scoring->is_causal || scoring->window;
 }
 
 /* Its masks have no axis for the heads yet. */
@@ -120,14 +133,28 @@ static km_scoring scoring_of(km_call *call, km_value *query_mask, const km_arg *
                           mask_of(call, KEY_MASK, "key_mask", key));
     km_scoring scoring = {
         .masks = {query_mask ? km_expand_dims(p, query_mask, -1) : NULL,
-                  keys ? km_expand_dims(p, keys, -2) : NULL,
-                  km_mask_argument(call, ATTENTION_MASK, "attention_mask")},
+                  keys ? km_expand_dims(p, keys, -2) : NULL},
         .is_causal = km_flag_argument(call, CAUSAL, "use_causal_mask"),
         .window = km_option_integer(call, "sliding_window", 0),
         .masking = masking_of(call),
     };
     if (scoring.window < 0) km_refuse_option(call, "sliding_window", "a positive number");
+    /* Unless it is joined with another mask, one of numbers may reach the softmax as it is. */
+    const km_arg *given = km_argument(call, ATTENTION_MASK, "attention_mask");
+    if (given && given->value && given->value->dtype != KM_BOOL && !has_mask(&scoring) &&
+        !km_keras_has(call, KM_ATTENTION_MASK_IS_BOOL))
+        scoring.bias = km_affine(p, km_cast(p, given->value, KM_FLOAT32), 1e9F, -1e9F);
+    else
+        scoring.masks[2] = km_mask_argument(call, ATTENTION_MASK, "attention_mask");
     return scoring;
+}
+
+/* A mask, or NULL, with the axes that the scores have before their queries and keys. */
+static km_value *lined_up(km_program *p, km_value *mask, int rank, int attending)
+{
+    while (mask && km_rank(mask) < rank - 1 + attending)
+        mask = km_expand_dims(p, mask, km_max(km_rank(mask) - 2 * attending, 0));
+    return mask;
 }
 
 /* Any axes may attend; the scores are [other axes..., queries..., keys...]. */
@@ -137,8 +164,7 @@ static km_value *attend_by_scores(km_call *call, heads *h)
     int rank = km_rank(h->query);
     int attending = __builtin_popcount(h->axes);
     km_value *mask = joint_mask(p, &h->scoring, km_dim(h->query, 1), km_dim(h->value, 1));
-    while (mask && km_rank(mask) < rank - 1 + attending)
-        mask = km_expand_dims(p, mask, km_max(km_rank(mask) - 2 * attending, 0));
+    mask = lined_up(p, mask, rank, attending);
     char query[KM_MAX_RANK + 1] = "";
     char key[KM_MAX_RANK + 1] = "";
     char scores[2 * KM_MAX_RANK] = "";
@@ -157,6 +183,7 @@ static km_value *attend_by_scores(km_call *call, heads *h)
     km_value *y =
         km_einsum(p, km_format(p->arena, "%s,%s->%s", query, key, scores),
                   km_affine(p, h->query, h->scoring.scale, 0), km_repeat(p, h->key, -2, repeats));
+    y = km_add_bias(p, y, lined_up(p, h->scoring.bias, rank, attending));
     unsigned keys = ((1U << attending) - 1) << (km_rank(y) - attending);
     h->scores = km_masked_softmax(call, y, mask, keys);
     return km_einsum(p, km_format(p->arena, "%s,%s->%s", scores, key, query),
@@ -167,13 +194,6 @@ static km_value *attend_by_scores(km_call *call, heads *h)
 static km_value *in_one_line(km_program *p, km_value *x)
 {
     return km_merge_axes(p, x, 1, km_rank(x) - 2);
-}
-
-static bool has_mask(const km_scoring *scoring)
-{
-    for (int i = 0; i < KM_MOST_MASKS; i++)
-        if (scoring->masks[i]) return true;
-    return scoring->is_causal || scoring->window;
 }
 
 /* Keras joins the masks first, so none gets an axis for the heads if one has it already. */
@@ -188,6 +208,7 @@ static void add_head_axes(km_program *p, km_value **masks)
 static km_value *attend_fused(km_program *p, heads *h)
 {
     add_head_axes(p, h->scoring.masks);
+    h->scoring.bias = lined_up(p, h->scoring.bias, 4, 1);
     km_value *y = km_attention(p, in_one_line(p, h->query), in_one_line(p, h->key),
                                in_one_line(p, h->value), &h->scoring);
     km_shape shape = h->query->shape;
@@ -202,11 +223,16 @@ static km_value *attend(km_call *call, heads *h, bool needs_scores)
         km_fail(KM_BAD_CONFIG, "the query, key and value must have as many axes");
     unsigned positions = (1U << (rank - 2)) - 2;
     h->axes = positions;
-    if (km_option(call, "attention_axes"))
-        h->axes = km_option_axes(call, "attention_axes", rank - 1, 0);
+    bool ignores_axes = may_take_shortcut(call) && rank == 4 && !needs_scores;
+    if (km_option(call, "attention_axes") && !ignores_axes) {
+        bool counts_heads = km_keras_has(call, KM_ATTENTION_AXES_COUNT_HEADS);
+        h->axes = km_option_axes(call, "attention_axes", rank - !counts_heads, 0);
+        if (h->axes >> (rank - 1))
+            km_refuse_option(call, "attention_axes", "axes before that of the features");
+    }
     h->scoring.scale = 1 / sqrtf((float)km_dim(h->query, -1));
     bool fuses = !needs_scores && km_dropout_rate(call, "dropout") == 0 && h->axes == positions &&
-                 (rank == 4 || !has_mask(&h->scoring));
+                 (rank == 4 || !(has_mask(&h->scoring) || h->scoring.bias));
     return fuses ? attend_fused(call->p, h) : attend_by_scores(call, h);
 }
 
@@ -238,19 +264,21 @@ static km_arg lower_heads(km_call *call, const km_arg *query, const head_layout 
 }
 
 /*
- * Keras 3 removes the masks from the very tensors that it is given, and later layers go without,
+ * Keras removes the masks from the very tensors that it is given, and later layers go without,
  * unless their calls were saved with a mask. The builder saves none, so its layers are spared.
  */
 static bool takes_masks(const km_call *call)
 {
-    return km_is_keras3(call) && call->layer->is_from_keras;
+    return km_keras_has(call, KM_ATTENTION_TAKES_MASKS) && call->layer->is_from_keras;
 }
 
 static km_arg lower_multi_head_attention(km_call *call)
 {
     call->takes_masks = takes_masks(call);
     km_arg query = tensor_argument(call, QUERY, "query");
-    head_layout layout = {.query_mask = query.mask}; /* Keras ignores a query_mask given here */
+    head_layout layout = {.query_mask = query.mask};
+    if (!km_keras_has(call, KM_ATTENTION_TAKES_MASKS)) /* since when it ignores a given one */
+        layout.query_mask = mask_of(call, QUERY_MASK, "query_mask", &query);
     layout.heads = layout.groups = km_option_count(call, "num_heads");
     layout.key_size = km_option_count(call, "key_dim");
     km_option_counts(call, "value_dim", 1, layout.key_size, &layout.value_size);
@@ -309,7 +337,9 @@ static km_value *one_head_by_scores(km_call *call, heads *h)
     }
     km_value *mask = joint_mask(p, &h->scoring, km_dim(h->query, -2), km_dim(h->key, -2));
     if (mask) y = km_add(p, y, km_select(p, mask, km_scalar(p, 0), km_scalar(p, -1e9F)));
-    h->scores = with_dropout(call, km_softmax(p, y, km_last_axis(y)));
+    y = km_softmax(p, y, km_last_axis(y));
+    if (mask && h->scoring.masking == KM_MASK_ZEROES) y = km_or_zero(p, mask, y);
+    h->scores = with_dropout(call, y);
     return km_matmul(p, h->scores, h->value);
 }
 
@@ -336,8 +366,10 @@ static km_arg attend_to_values(km_call *call, void (*choose_scores)(km_call *cal
         .query = km_cast(p, inputs->items[0].value, KM_FLOAT32),
         .value = km_cast(p, inputs->items[1].value, KM_FLOAT32),
         .key = km_cast(p, inputs->items[inputs->count - 1].value, KM_FLOAT32),
-        .scoring = {.scale = 1, .masking = KM_MASK_ADDS},
+        .scoring.scale = 1,
     };
+    h.scoring.masking =
+        km_keras_has(call, KM_ONE_HEAD_ZEROES_MASKED) ? KM_MASK_ZEROES : KM_MASK_ADDS;
     h.scoring.masks[0] = mask ? km_expand_dims(p, mask, -2) : NULL;
     h.scoring.is_causal = km_flag_argument(call, LISTED_CAUSAL, "use_causal_mask") ||
                           km_option_flag(call, "causal", false);
@@ -350,7 +382,7 @@ static km_arg attend_to_values(km_call *call, void (*choose_scores)(km_call *cal
     km_value *y = fuses ? one_head_fused(p, &h) : one_head_by_scores(call, &h);
     mask = inputs->items[0].mask;
     if (mask) y = km_or_zero(p, km_expand_dims(p, mask, -1), y);
-    km_arg output = km_masked_arg(y, mask);
+    km_arg output = km_masked_arg(y, km_keras_has(call, KM_LISTS_PASS_NO_MASK) ? NULL : mask);
     return needs_scores ? km_pair(p, output, km_tensor_arg(h.scores)) : output;
 }
 

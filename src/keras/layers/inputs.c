@@ -73,7 +73,7 @@ const km_arg *km_input_list(km_call *call, int fewest, int most)
     *tensors = km_list_arg(call->p, list->count);
     for (int i = 0; i < list->count; i++) { /* a number or an array may be among them */
         const km_arg *item = &list->items[i];
-        tensors->items[i] = km_masked_arg(km_arg_tensor(call->p, item), item->mask);
+        tensors->items[i] = item->value ? *item : km_tensor_arg(km_arg_tensor(call->p, item));
     }
     return tensors;
 }

@@ -14,15 +14,6 @@
 #define KM_WINDOW_OPTIONS "kernel_size strides padding data_format dilation_rate rank "
 #define KM_NORM_OPTIONS "axis epsilon center scale "
 
-static inline bool km_is_keras3(const km_call *call) { return call->layer->dialect.major >= 3; }
-
-/* Whether the file says that Keras 3.0 up to, but not including, 3.`minor` wrote it. */
-static inline bool km_is_keras_3_before(const km_call *call, int minor)
-{
-    km_dialect dialect = call->layer->dialect;
-    return dialect.major == 3 && dialect.minor >= 0 && dialect.minor < minor;
-}
-
 /* inputs.c */
 km_value *km_ranked_input(km_call *call, int rank); /* the one input; 0 is any rank but a scalar */
 km_value *km_float_input(km_call *call, int rank);  /* the same as floats; 0 is any rank */

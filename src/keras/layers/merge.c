@@ -1,12 +1,13 @@
 /*
- * Layers that join a list of inputs. Keras 2 keeps a step that every mask keeps; Keras 3 keeps one
- * that any mask keeps, where an input with no mask keeps them all.
+ * Layers that join a list of inputs. Keras 2 keeps a step that every mask keeps. Keras 3 first
+ * kept no mask, and now keeps a step that any mask keeps, where an input with none keeps them all.
  */
 #include "keras/layers/layers.h"
 
 /* Either mask may be NULL. */
 static km_value *joint_mask(km_call *call, km_value *first, km_value *second)
 {
+    if (km_keras_has(call, KM_LISTS_PASS_NO_MASK)) return NULL;
     if (first && second)
         return km_binary(call->p, km_keras_has(call, KM_MERGE_KEEPS_ANY_STEP) ? KM_OR : KM_AND,
                          first, second);
@@ -20,7 +21,7 @@ static km_value *unless_masked(km_program *p, const km_arg *x, km_value *other)
     return km_select(p, km_expand_dims(p, x->mask, -1), x->value, other);
 }
 
-/* In Keras 3 a masked step takes no part in a product, a maximum or a minimum. */
+/* A masked step may take no part in a product, a maximum or a minimum. */
 static km_value *merge_pair(km_call *call, km_scalar_op kind, km_arg a, km_arg b)
 {
     km_program *p = call->p;
@@ -100,6 +101,7 @@ static km_arg lower_concatenate(km_call *call)
         parts[i] = inputs->items[i].value;
         is_masked |= inputs->items[i].mask != NULL;
     }
+    is_masked &= !km_keras_has(call, KM_LISTS_PASS_NO_MASK);
     km_value *joined = km_concat(p, parts, inputs->count, axis);
     return km_masked_arg(joined, is_masked ? concatenated_mask(call, inputs, axis) : NULL);
 }
@@ -124,7 +126,7 @@ static km_arg lower_dot(km_call *call)
         }
         if (km_option_flag(call, "normalize", false))
             x = km_unit_length(p, x, 1U << summed,
-                               km_keras_has(call, KM_UNIT_LENGTH_BOUNDS_NORM) ? 1e-14F : 1e-12F);
+                               km_keras_has(call, KM_DOT_BOUNDS_NORM) ? 1e-14F : 1e-12F);
         operands[i] = x;
     }
     const char *equation = km_format(p->arena, "%s,%s->%s", terms[0], terms[1], result);

@@ -70,6 +70,11 @@ static km_value *unpack(km_program *p, km_value *packed, int width)
                     1);
 }
 
+static km_value *unpack_axis(km_program *p, km_value *packed, int axis, int size)
+{
+    return km_move_axis(p, unpack(p, km_move_axis(p, packed, axis, -1), size), -1, axis);
+}
+
 static km_value *floats(km_call *call, const char *name, km_shape shape)
 {
     return km_frozen(call, name, KM_FLOAT32, shape, "ones");
@@ -137,6 +142,15 @@ static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
     return scale_blocks(call, levels, scale, bytes(call, "kernel_zero", shape), 0);
 }
 
+/* Of the kernel, in an equation that has been checked. */
+static int first_summed_axis(const char *equation)
+{
+    const char *kernel = strchr(equation, ',') + 1, *output = strstr(kernel, "->");
+    for (const char *label = kernel; label < output; label++)
+        if (!strchr(output, *label)) return (int)(label - kernel);
+    return 0;
+}
+
 static km_value *quantized_product(km_call *call, km_value *x, const km_contraction *contraction)
 {
     km_program *p = call->p;
@@ -144,10 +158,21 @@ static km_value *quantized_product(km_call *call, km_value *x, const km_contract
     km_shape shape = contraction->kernel;
     int columns = km_shape_count(&contraction->scale);
     km_shape packed = KM_SHAPE(contraction->summed_count, km_divide_up(columns, 2));
+    /* The first int4 was int8 with half as many bytes along the first summed axis. */
+    bool packs_inputs = mode == INT4 && km_keras_has(call, KM_INT4_PACKS_INPUTS);
+    int axis = packs_inputs ? first_summed_axis(contraction->equation) : 0;
+    if (packs_inputs) {
+        packed = shape;
+        packed.dims[axis] = km_divide_up(shape.dims[axis], 2);
+    }
     km_value *kernel = mode == FLOAT8 ? km_trainable(call, "kernel", shape, "glorot_uniform")
                                       : bytes(call, "kernel", mode == INT4 ? packed : shape);
     km_value *bias =
         contraction->has_bias ? km_trainable(call, "bias", contraction->bias, "zeros") : NULL;
+    if (packs_inputs) {
+        kernel = unpack_axis(p, kernel, axis, shape.dims[axis]);
+        mode = INT8;
+    }
     km_value *rounded = x;
     if (mode == FLOAT8) {
         rounded = through_float8(call, "inputs_scale", "inputs_amax_history", x);
@@ -195,12 +220,16 @@ static km_value *quantized_rows(km_call *call, km_value *ids, const km_shape *sh
     km_value *rows = km_gather(p, bytes(call, "embeddings", stored), ids, 0, false);
     rows = mode == INT4 ? unpack(p, rows, width) : km_cast(p, rows, KM_FLOAT32);
     int block = mode == INT4 ? block_size(call) : 0;
-    km_shape blocks = block ? KM_SHAPE(count, km_divide_up(width, block)) : KM_SHAPE(count);
-    km_value *scale = km_gather(p, floats(call, "embeddings_scale", blocks), ids, 0, false);
     if (block) {
+        km_shape blocks = KM_SHAPE(count, km_divide_up(width, block));
+        km_value *scale = km_gather(p, floats(call, "embeddings_scale", blocks), ids, 0, false);
         km_value *zero = km_gather(p, bytes(call, "embeddings_zero", blocks), ids, 0, false);
         rows = scale_blocks(call, rows, scale, zero, -1);
+    } else if (km_keras_has(call, KM_INT8_TABLE_SCALES_COLUMNS)) {
+        rows = km_divide(p, rows, floats(call, "embeddings_scale", KM_SHAPE(width)));
     } else {
+        km_value *scale = floats(call, "embeddings_scale", KM_SHAPE(count));
+        scale = km_gather(p, scale, ids, 0, false);
         rows = km_divide(p, rows, km_expand_dims(p, scale, -1));
     }
     if (km_option_integer(call, "lora_rank", 0)) {
@@ -217,7 +246,7 @@ static km_value *reverse_table(km_call *call, int count, int width)
     bool is_int4 = mode_of(call) == INT4;
     km_shape stored = KM_SHAPE(is_int4 ? km_divide_up(width, 2) : width, count);
     km_value *levels = bytes(call, "reverse_embeddings", stored);
-    if (is_int4) levels = km_move_axis(p, unpack(p, km_move_axis(p, levels, 0, 1), width), 0, 1);
+    if (is_int4) levels = unpack_axis(p, levels, 0, width);
     int block = is_int4 ? block_size(call) : 0;
     km_shape blocks = block ? KM_SHAPE(km_divide_up(width, block), count) : KM_SHAPE(count);
     km_value *scale = floats(call, "reverse_embeddings_scale", blocks);

@@ -299,7 +299,7 @@ static km_arg shape_output(sequence *run, km_value *y, km_value *mask)
         y = km_reverse(p, y, 1);
     y = km_is_channels_first(call) ? km_move_axis(p, y, -1, 2) : y;
     y = km_option_flag(call, "time_major", false) ? km_move_axis(p, y, 0, 1) : y;
-    return km_masked_arg(y, mask);
+    return km_masked_arg(y, km_keras_has(call, KM_SEQUENCE_LAYERS_DROP_MASK) ? NULL : mask);
 }
 
 static km_value *batch_major_input(sequence *run, km_cell_class class, const km_arg *input)

@@ -1,11 +1,18 @@
 /* Layers that only move their input's elements. A variant is the number of spatial axes. */
+#include "functions/function.h"
 #include "keras/layers/layers.h"
 
 km_arg km_lower_identity(km_call *call)
 {
     const km_arg *inputs = km_argument(call, 0, "inputs");
     bool is_nested = inputs && inputs->kind != KM_ARG_TENSOR;
-    return is_nested ? *inputs : km_tensor_arg(km_first_input(call)->value);
+    return is_nested ? *inputs : *km_first_input(call);
+}
+
+static km_arg lower_identity_layer(km_call *call)
+{
+    km_arg x = km_lower_identity(call);
+    return x.value && km_keras_has(call, KM_IDENTITY_COPIES) ? km_tensor_arg(x.value) : x;
 }
 
 static km_arg lower_reshape(km_call *call)
@@ -98,12 +105,32 @@ static km_arg lower_cropping(km_call *call)
     return km_tensor_arg(x);
 }
 
+typedef struct {
+    km_value *(*resize)(km_call *call, km_value *x, km_extent to);
+} corner_sampler;
+static km_role corner_sampler_role = "TensorFlow 1's bilinear upsampling";
+
+static km_value *resize_from_corner(km_call *call, km_value *x, km_extent to)
+{
+    if (call->p->is_symbolic) return km_resize(call->p, x, to, "bilinear", false);
+    km_caller caller = km_caller_of(call);
+    km_arg args[] = {km_tensor_arg(x),
+                     km_pair(call->p, km_integer_arg(to.height), km_integer_arg(to.width))};
+    return km_call_path(&caller, "raw.ResizeBilinear", args, 2).value;
+}
+
+const km_feature km_corner_upsampling = {corner_sampler_role,
+                                         &(const corner_sampler){resize_from_corner}};
+
 static km_value *interpolated(km_call *call, const int *factors, const char *method)
 {
     km_value *x = km_to_channels_last(call, km_float_input(call, 4));
     km_extent to = {km_size_times(km_dim(x, 1), factors[0]),
                     km_size_times(km_dim(x, 2), factors[1])};
-    x = km_resize(call->p, x, to, method, false);
+    if (km_keras_has(call, KM_UPSAMPLES_FROM_CORNER))
+        x = ((const corner_sampler *)km_need_part(corner_sampler_role))->resize(call, x, to);
+    else
+        x = km_resize(call->p, x, to, method, false);
     return km_from_channels_last(call, x);
 }
 
@@ -121,7 +148,7 @@ static km_arg lower_upsampling(km_call *call)
 }
 
 static const km_layer_kind LAYERS[] = {
-    {"Identity", km_lower_identity, 0, KM_KEEPS_MASK_3, ""},
+    {"Identity", lower_identity_layer, 0, KM_KEEPS_MASK_3, ""},
     {"Layer", km_lower_identity, 0, 0, ""},
     {"Reshape", lower_reshape, 0, 0, "target_shape"},
     {"Flatten", lower_flatten, 0, 0, "data_format"},

@@ -1,4 +1,5 @@
 /* Layers that call another layer. */
+#include "keras/graph/graph.h"
 #include "keras/layers/cells.h"
 #include "keras/weights/bind.h"
 
@@ -140,7 +141,16 @@ static km_arg regrouped(km_program *p, km_arg arg, const km_value *like)
     return arg;
 }
 
-/* Keras 3 calls the layer once for each step, which shows in batch statistics. */
+/* A Softmax lines its mask up with the last axes, so it minds the size of the batch. */
+static bool holds_softmax(const km_layer *layer)
+{
+    if (!layer->graph) return km_equal(layer->class_name, "Softmax");
+    KM_EACH (km_node, node, layer->graph->order)
+        if (holds_softmax(node->layer)) return true;
+    return false;
+}
+
+/* Keras 3 calls the layer once for each step, which shows in batch statistics and in a Softmax. */
 static km_arg step_by_step(km_call *call, km_layer *layer, const km_arg *input)
 {
     km_program *p = call->p;
@@ -152,7 +162,14 @@ static km_arg step_by_step(km_call *call, km_layer *layer, const km_arg *input)
         km_arg output = km_call_child(call, layer, regrouped(p, one, NULL));
         outputs[step] = km_arg_tensor(p, &output);
     }
-    return km_masked_arg(km_stack(p, outputs, steps, 1), input->mask);
+    return km_tensor_arg(km_stack(p, outputs, steps, 1));
+}
+
+static km_arg all_steps_at_once(km_call *call, km_layer *layer, km_arg inputs, const km_value *like)
+{
+    km_arg output = km_call_child(call, layer, regrouped(call->p, inputs, NULL));
+    if (km_keras_has(call, KM_TIME_DISTRIBUTED_PASSES_MASK)) output.mask = NULL;
+    return regrouped(call->p, output, like);
 }
 
 static km_arg lower_time_distributed(km_call *call)
@@ -161,18 +178,16 @@ static km_arg lower_time_distributed(km_call *call)
     km_layer *layer = km_required_child(call, "layer");
     const km_arg *first = km_main_argument(call);
     km_arg inputs = first ? *first : *km_first_input(call);
-    if (inputs.kind == KM_ARG_TENSOR && call->training &&
-        km_keras_has(call, KM_TIME_DISTRIBUTED_LOOPS) && !p->is_symbolic)
-        return step_by_step(call, layer, &inputs);
     km_list tensors = {0};
     km_arg_flatten(p->arena, &inputs, &tensors);
     const km_arg *like = tensors.count ? tensors.items[0] : km_first_input(call);
-    km_arg output = km_call_child(call, layer, regrouped(p, inputs, NULL));
-    if (km_keras_has(call, KM_TIME_DISTRIBUTED_PASSES_MASK)) /* which hands on the input's mask,
-                                                                whatever the layer does */
-        output.mask = NULL;
-    output = regrouped(p, output, like->value);
-    if (output.kind == KM_ARG_TENSOR && !output.mask && like->mask) {
+    bool loops = inputs.kind == KM_ARG_TENSOR && !p->is_symbolic &&
+                 km_keras_has(call, KM_TIME_DISTRIBUTED_LOOPS) &&
+                 (call->training || (inputs.mask && holds_softmax(layer)));
+    km_arg output = loops ? step_by_step(call, layer, &inputs)
+                          : all_steps_at_once(call, layer, inputs, like->value);
+    if (output.kind == KM_ARG_TENSOR && !output.mask && like->mask &&
+        !km_keras_has(call, KM_SEQUENCE_LAYERS_DROP_MASK)) {
         unsigned inner_axes = ((1U << km_rank(like->mask)) - 1) & ~3U;
         output.mask = inner_axes && !km_keras_has(call, KM_TIME_DISTRIBUTED_PASSES_MASK)
                           ? km_reduce(p, KM_MAX, like->mask, inner_axes, false)

@@ -3,6 +3,13 @@
 #include "keras/preprocessing/tokens.h"
 #include "keras/weights/bind.h"
 
+/* A one-hot encoding takes the place of a last axis of size 1, so this gives it one to take. */
+static km_value *with_column_kept(km_call *call, km_value *x, km_output_mode mode)
+{
+    bool keeps = mode == KM_ONE_HOT && km_rank(x) && km_keras_has(call, KM_ONE_HOT_KEEPS_COLUMN);
+    return keeps ? km_expand_dims(call->p, x, -1) : x;
+}
+
 static km_arg lower_category_encoding(km_call *call)
 {
     km_program *p = call->p;
@@ -18,7 +25,7 @@ static km_arg lower_category_encoding(km_call *call)
     encoding.refuses_large = km_keras_has(call, KM_ENCODING_CHECKS_RANGE);
     encoding.refuses_negative =
         encoding.refuses_large || (encoding.mode != KM_ONE_HOT && km_rank(x) <= 2);
-    km_value *y = km_encode(call, x, encoding);
+    km_value *y = km_encode(call, with_column_kept(call, x, encoding.mode), encoding);
     return km_tensor_arg(km_cast(p, y, km_option_integer_dtype(call, KM_FLOAT32)));
 }
 
@@ -79,12 +86,16 @@ static km_value *boundaries(km_call *call)
 static km_arg lower_discretization(km_call *call)
 {
     km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_COUNTS);
-    km_value *inputs[2] = {km_float_input(call, 0), boundaries(call)};
+    km_value *x = km_first_input(call)->value;
+    if (km_keras_has(call, KM_DISCRETIZATION_CASTS))
+        x = km_cast(call->p, x, km_option_integer_dtype(call, KM_FLOAT32));
+    km_value *inputs[2] = {km_cast(call->p, x, KM_FLOAT32), boundaries(call)};
     km_value *bins =
         km_emit(call->p, KM_BUCKETIZE, inputs, 2, KM_NO_ATTRIBUTES, KM_INT32, inputs[0]->shape);
-    km_dtype dtype = km_keras_has(call, KM_BINS_ARE_INT32) ? KM_INT32 : KM_INT64;
-    return km_tensor_arg(
-        km_categories(call, km_keeping_rows(bins, true), mode, km_count(inputs[1]) + 1, dtype));
+    bins = with_column_kept(call, km_keeping_rows(bins, true), mode);
+    if (mode == KM_INDICES && km_keras_has(call, KM_BINS_ARE_INT32)) return km_tensor_arg(bins);
+    km_dtype dtype = km_keras_has(call, KM_BINS_MAY_BE_FLOATS) ? KM_FLOAT32 : KM_INT64;
+    return km_tensor_arg(km_categories(call, bins, mode, km_count(inputs[1]) + 1, dtype));
 }
 
 static const km_layer_kind LAYERS[] = {
