@@ -10,7 +10,14 @@ import { Model } from '../model/model.js';
 import { handles, Owner } from '../model/owner.js';
 import { badArgument, isTensor, mapNested, pack, quote } from '../model/structures.js';
 import { getWeights, nestedShape, setWeights } from '../model/weights.js';
-import { snakeCase, tensorConfig, toConfig, withSnakeKeys } from './entries.js';
+import {
+  callArguments,
+  isOptions,
+  snakeCase,
+  tensorConfig,
+  toConfig,
+  withSnakeKeys,
+} from './entries.js';
 import { constantValue, toNode } from './topology.js';
 
 /** @typedef {import('../model/owner.js').SymbolicTensor} SymbolicTensor */
@@ -20,9 +27,10 @@ import { constantValue, toNode } from './topology.js';
 /** @template T @typedef {import('../model/structures.js').Nested<T>} Nested */
 
 /**
- * Call it on tensors, as often as you like; the calls share its weights. The second argument has
- * the call's keywords, such as `training` and `mask`, and `after` for control inputs.
- * @typedef {((inputs: any, keywords?: Record<string, any>) => any) & {
+ * Call it on tensors, as often as you like; the calls share its weights. A last object has the
+ * call's keywords, such as `training` and `mask`, and `after` for control inputs. Attention also
+ * takes its query, value and key one by one.
+ * @typedef {((inputs: any, ...rest: (SymbolicTensor | Record<string, any> | undefined)[]) => any) & {
  *   getWeights(): import('../model/weights.js').Weight[],
  *   setWeights(weights: WeightValue[]): void,
  * }} BuilderLayer
@@ -30,10 +38,6 @@ import { constantValue, toNode } from './topology.js';
 
 /** Keys for wrapped functions, which must stay apart when one builder copies another's model. */
 let customCount = 0;
-
-/** @param {any} value */
-const isOptions = (value) =>
-  value?.constructor === Object && !handles.has(value) && !isTensor(value) && !value.class_name;
 
 /** Makes models from layers called on tensors. It holds memory until it is disposed or dropped. */
 export class Builder {
@@ -141,9 +145,9 @@ export class Builder {
       ? this.#newLayer(entry)
       : this.#modelLayer(/** @type {Model} */ (kind), options.name);
     let waiting = weights;
-    /** @type {(inputs: any, keywords?: Record<string, any>) => any} */
-    const call = (inputs, keywords) => {
-      const outputs = this.#call(id, [inputs], keywords);
+    const kerasClass = entry && 'module' in entry ? entry.class_name : undefined;
+    const call = (/** @type {any[]} */ ...given) => {
+      const outputs = this.#call(id, ...callArguments(kerasClass, given));
       if (waiting) setWeights(owner, id, waiting);
       waiting = undefined;
       return outputs;

@@ -13,6 +13,27 @@ export const snakeCase = (name) =>
 export const withSnakeKeys = (options) =>
   Object.fromEntries(Object.entries(options).map(([key, value]) => [snakeCase(key), value]));
 
+/** @param {any} value */
+export const isOptions = (value) =>
+  value?.constructor === Object && !handles.has(value) && !isTensor(value) && !value.class_name;
+
+/**
+ * Parts a call's inputs from its keywords. Attention takes its tensors one by one or as a list, and
+ * they are saved in the one form that Keras accepts for the class.
+ * @param {string | undefined} className
+ * @param {any[]} given
+ * @returns {[any[], Record<string, any> | undefined]}
+ */
+export function callArguments(className = '', [first, ...rest]) {
+  const keywords = rest.at(-1) == null || isOptions(rest.at(-1)) ? rest.pop() : undefined;
+  const tensors = [first, ...rest].flat();
+  if (/^(MultiHead|Group(ed)?Query)Attention$/.test(className)) return [tensors, keywords];
+  if (/^(Additive)?Attention$/.test(className)) return [[tensors], keywords];
+  if (rest.length)
+    badArgument('A layer takes its inputs as one argument, as in layer([a, b], keywords).');
+  return [[first], keywords];
+}
+
 /** The form in which src/base/json-text.c reads a number that JSON cannot hold. */
 function spelled(/** @type {number | bigint} */ number) {
   const dtype = typeof number === 'bigint' ? 'int64' : 'float64';

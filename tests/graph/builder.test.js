@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createBuilder } from 'kerasm/graph';
-import { assertClose } from '../support/cases.js';
+import { assertClose, readCase } from '../support/cases.js';
 import { floats, liveBytes, loadCase, names, ownerOf, refusal, reload, values } from './support.js';
 
 test('shapes are known at once, and names are as in Keras', async () => {
@@ -283,4 +283,54 @@ test('an op is saved under the module and class that Keras gives it', async () =
     const { module, class_name } = model.getConfig().layers.at(-1);
     assert.equal(`${module}.${class_name}`, `keras.src.ops.${path}`, name);
   }
+});
+
+test('an op of keras.ops.image goes by its dotted name', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [1, 2, 1] });
+  const outputs = [g.op('image.resize', x, { size: [1, 4] }), g.op('image.resize', x, [1, 4])];
+  const model = await reload(g.model({ inputs: x, outputs }));
+  for (const y of model.predict([[[[0], [4]]]])) assert.deepEqual(values(y), [0, 1, 3, 4]);
+});
+
+test('attention takes its tensors one by one or as a list', async () => {
+  const g = await createBuilder();
+  const [x, y] = [2, 3].map((steps) => g.input({ shape: [steps, 2] }));
+  const feed = [floats([1, 2, 2], [1, 2, -1, 0]), floats([1, 3, 2], [0, 1, 2, 0, -1, 3])];
+  const causal = { useCausalMask: true };
+  const layers = {
+    MultiHeadAttention: { numHeads: 2, keyDim: 2 },
+    GroupQueryAttention: { headDim: 2, numQueryHeads: 2, numKeyValueHeads: 1 },
+    Attention: {},
+    AdditiveAttention: {},
+  };
+  for (const [name, config] of Object.entries(layers)) {
+    const attend = g.layer(name, config);
+    const isListed = !Object.keys(config).length;
+    const usual = isListed ? attend([x, y], causal) : attend(x, { value: y, ...causal });
+    const others = [attend(x, y, causal), attend([x, y], causal), attend(x, y, y, causal)];
+    const model = g.model({ inputs: [x, y], outputs: [usual, attend(x, y), ...others] });
+    const [expected, seesAll, ...results] = model.predict(feed);
+    for (const result of results) assertClose(result, expected);
+    assert.notDeepEqual(values(seesAll), values(expected));
+    const { args } = model.getConfig().layers.at(-1).inbound_nodes.at(-1);
+    assert.equal(args.length, isListed ? 1 : 2, `${name} is saved as Keras calls it`);
+  }
+  assert.throws(() => g.layer('Add')(x, x), refusal('bad-argument', /layer\(\[a, b\]/));
+});
+
+test("a new STFTSpectrogram has Keras's kernels", async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [14, 1] });
+  const spectrum = (options) =>
+    g.layer('STFTSpectrogram', { mode: 'stft', frameLength: 6, ...options })(x);
+  const outputs = [
+    {},
+    { window: 'hamming', periodic: true, scaling: 'spectrum' },
+    { window: null },
+    { window: 'blackman', scaling: null, fftLength: 16 },
+  ].map(spectrum);
+  const [run] = readCase('versions/new_spectrograms_3_15.k3').runs;
+  assertClose(g.model({ inputs: x, outputs }).predict(run.inputs), run.outputs);
+  assert.throws(() => spectrum({ window: 'kaiser' }), refusal('unsupported', /window/));
 });
