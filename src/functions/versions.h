@@ -44,6 +44,7 @@ typedef enum {
     KM_MAY_RUN_ON_TENSORFLOW_1 = KM_BEFORE(2, 4),
     KM_HAS_OPS = KM_SINCE(3, 0), /* keras.ops, which is also what people mean by `K` */
     KM_HARD_SIGMOID_IS_STEEPER = KM_BEFORE(3, 0),
+    KM_FUNCTIONS_REMEMBER_LOGITS = KM_SINCE(3, 0), /* and not only the activations of layers */
     KM_CROSSENTROPY_ADDS_EPSILON = KM_BEFORE(3, 0),
 
     /* Masks */
@@ -76,6 +77,8 @@ typedef enum {
     KM_UNIT_LENGTH_BOUNDS_NORM = KM_SINCE(3, 6),      /* at 1e-12, and not its square */
     KM_ACTIVATION_IS_BUILT_LATE = KM_SINCE(3, 0), /* if it is a layer: not before the model runs */
     KM_UPSAMPLES_FROM_CORNER = KM_BEFORE(2, 4) | KM_STANDALONE, /* with no half-pixel offset */
+    KM_MEAN_TRUNCATES_INTEGERS = KM_BEFORE(3, 0),               /* in global average pooling */
+    KM_NORMS_SORT_AXES = KM_SINCE(3, 14), /* as numbers, before they size the weights */
 
     /* Preprocessing */
     KM_ENCODING_CHECKS_RANGE = KM_BEFORE(3, 0),
@@ -84,9 +87,9 @@ typedef enum {
     KM_BINS_MAY_BE_FLOATS = KM_BETWEEN(3, 0, 3, 12),  /* if the layer's dtype is */
     KM_BINS_ARE_INT32 = KM_SINCE(3, 12),
     KM_LOOKUP_COUNTS_IN_INTEGERS = KM_SINCE(3, 0),
-    KM_RESIZING_GIVES_FLOATS = KM_BEFORE(3, 0),
+    KM_RESIZING_TRUNCATES_INTEGERS = KM_BEFORE(3, 0),
     KM_RESIZING_ROUNDS_INTEGERS = KM_SINCE(3, 6),
-    KM_AUGMENTATION_GIVES_FLOATS = KM_BEFORE(3, 6),
+    KM_VOCABULARY_DROPS_LAST_BLANKS = KM_SINCE(3, 14), /* of its file, when it is loaded */
     KM_RANDOM_CROP_FITS_ASPECT = KM_BEFORE(3, 6),
     KM_RANDOM_CROP_RESIZES = KM_BEFORE(3, 8),
 } km_behaviour;

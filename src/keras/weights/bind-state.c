@@ -6,13 +6,13 @@
 #include <string.h>
 
 /* One token a line; Python writes CR LF on Windows. */
-static void read_lines(km_file *file, km_arena *arena, km_list *tokens)
+static void read_lines(km_file *file, bool drops_last_blanks, km_arena *arena, km_list *tokens)
 {
     km_cursor view = km_file_view(file, 0, file->size);
     const char *text = (const char *)view.at;
     size_t size = view.left;
-    while (size && (text[size - 1] == '\n' || text[size - 1] == '\r')) size--;
-    for (size_t start = 0, end = 0; size && end <= size; end++) {
+    while (drops_last_blanks && size && (text[size - 1] == '\n' || text[size - 1] == '\r')) size--;
+    for (size_t start = 0, end = 0; (size || !drops_last_blanks) && end <= size; end++) {
         if (end < size && text[end] != '\n') continue;
         km_add_token(arena, tokens, text + start,
                      end - start - (end > start && text[end - 1] == '\r'));
@@ -64,7 +64,8 @@ bool km_saved_vocabulary(km_layer *layer, km_arena *arena, km_list *tokens)
     km_file *file =
         km_file_beside(store->file, km_format(store->arena, "assets/%svocabulary.txt", path));
     km_reader_settle(store->file->reader);
-    if (file) read_lines(file, arena, tokens);
+    bool drops_last_blanks = km_version_has(layer->dialect, KM_VOCABULARY_DROPS_LAST_BLANKS);
+    if (file) read_lines(file, drops_last_blanks, arena, tokens);
     return file;
 }
 
