@@ -3,7 +3,15 @@
 
 #include <math.h>
 
-/* Products are taken in floats. Integer operands give integers, exact up to 2 ** 24. */
+/* TensorFlow multiplies integers as they are. keras.ops mostly turns them into floats. */
+static km_value *as_factor(km_fn *f, km_value *x)
+{
+    if (f->library != KM_KERAS_OPS || km_fn_flag(f, "exact")) return x;
+    return km_cast(f->p, x, x->dtype == KM_INT8 ? KM_INT32 : KM_FLOAT32);
+}
+
+static km_value *factor(km_fn *f, const char *name) { return as_factor(f, km_fn_numeric(f, name)); }
+
 static km_value *in_dtype_of_operands(km_fn *f, km_value *product)
 {
     km_value *a = NULL, *b = NULL;
@@ -16,7 +24,7 @@ static km_value *in_dtype_of_operands(km_fn *f, km_value *product)
 static km_value *matrix_operand(km_fn *f, const char *name, const char *transpose,
                                 const char *adjoint)
 {
-    km_value *x = km_fn_floats(f, name);
+    km_value *x = factor(f, name);
     km_fn_need_rank(f, x, 1, KM_MAX_RANK);
     return km_fn_flag(f, transpose) || km_fn_flag(f, adjoint) ? km_move_axis(f->p, x, -1, -2) : x;
 }
@@ -27,8 +35,8 @@ static km_value *matmul(km_fn *f)
     km_value *a = matrix_operand(f, KM_FIRST, "transpose_a", "adjoint_a");
     km_value *b = matrix_operand(f, KM_SECOND, "transpose_b", "adjoint_b");
     bool is_row = km_rank(a) == 1, is_column = km_rank(b) == 1 || f->variant;
-    km_value *x = km_matmul(p, is_row ? km_expand_dims(p, a, 0) : a,
-                            is_column ? km_expand_dims(p, b, -1) : b);
+    km_value *x = km_exact_matmul(p, is_row ? km_expand_dims(p, a, 0) : a,
+                                  is_column ? km_expand_dims(p, b, -1) : b);
     if (is_row) x = km_squeeze(p, x, -2);
     return in_dtype_of_operands(f, is_column ? km_squeeze(p, x, -1) : x);
 }
@@ -36,7 +44,7 @@ static km_value *matmul(km_fn *f)
 /* Sums over the pairs of axes; the first `shared` axes of both are a batch. */
 static km_value *contract(km_fn *f, km_integers left, km_integers right, int shared)
 {
-    km_value *a = km_fn_floats(f, KM_FIRST), *b = km_fn_floats(f, KM_SECOND);
+    km_value *a = factor(f, KM_FIRST), *b = factor(f, KM_SECOND);
     char first[KM_MAX_RANK + 1] = {0}, second[KM_MAX_RANK + 1] = {0},
                              result[2 * KM_MAX_RANK + 1] = {0};
     if (left.count != right.count || left.count > KM_MAX_RANK)
@@ -154,7 +162,7 @@ static km_value *einsum(km_fn *f)
     if (count > MAX_OPERANDS || length > LONGEST_EQUATION)
         km_fn_refuse(f, "equation", "a shorter equation");
     km_dtype dtype = operands[0]->dtype;
-    for (int i = 0; i < count; i++) operands[i] = km_cast(f->p, operands[i], KM_FLOAT32);
+    for (int i = 0; i < count; i++) operands[i] = as_factor(f, operands[i]);
     for (; count > 2; count--) equation = contract_first_two(f->p, equation, operands++);
     km_value *x = km_einsum(f->p, equation, operands[0], count > 1 ? operands[1] : NULL);
     return km_cast(f->p, x, dtype == KM_INT8 ? KM_INT32 : dtype);
@@ -207,10 +215,10 @@ static const km_function FUNCTIONS[] = {
      "!output_type ~grad_a ~grad_b ~grad_x ~grad_y",
      matmul},
     {"tf.matvec", "a b transpose_a adjoint_a ~a_is_sparse ~b_is_sparse", matmul, true},
-    {"ops.tensordot tf.tensordot", "x1|a x2|b axes=2", tensor_dot},
+    {"ops.tensordot tf.tensordot", "x1|a x2|b axes=2 #exact=true", tensor_dot},
     {"ops.dot K.dot", "x1|x x2|y", dot, DOT},
     {"ops.inner", "x1 x2", dot, INNER},
-    {"ops.outer", "x1 x2", flat_product, 0},
+    {"ops.outer", "x1 x2 #exact=true", flat_product, 0},
     {"ops.vdot", "x1 x2", flat_product, 1},
     {"K.batch_dot", "x y axes", batch_dot},
     {"ops.einsum tf.einsum", "subscripts|equation *operands ~optimize", einsum},

@@ -146,6 +146,26 @@ static int size_of(const operand *x, char label)
     return km_dim(x->value, position(&x->axes, label));
 }
 
+/* The matrix kernel takes only floats, so integers are multiplied out, a few terms at a time. */
+km_value *km_exact_matmul(km_program *p, km_value *a, km_value *b)
+{
+    enum { PRODUCTS_AT_ONCE = 1 << 20 };
+    km_dtype dtype = km_promote(a->dtype, b->dtype);
+    km_value *rounded = km_cast(p, km_matmul(p, a, b), dtype);
+    if (dtype == KM_FLOAT32 || p->is_symbolic) return rounded;
+    int depth = km_dim(a, -1), step = km_max(PRODUCTS_AT_ONCE / km_max(km_count(rounded), 1), 1);
+    a = km_expand_dims(p, a, -1);
+    if (km_rank(b) > 2) b = km_expand_dims(p, b, -3);
+    km_value *sum = km_fill(p, dtype, rounded->shape, 0);
+    for (int at = 0, size = 0; at < depth; at += size) {
+        size = km_min(step, depth - at);
+        km_value *terms =
+            km_multiply(p, km_slice(p, a, -2, at, size, 1), km_slice(p, b, -2, at, size, 1));
+        sum = km_add(p, sum, km_reduce(p, KM_SUM, terms, km_last_axis(terms) >> 1, false));
+    }
+    return km_cast(p, sum, dtype);
+}
+
 static operand contract(km_program *p, const operand *a, const operand *b, const labels *result)
 {
     labels shared = filtered(a->axes, &b->axes, true);
@@ -168,7 +188,7 @@ static operand contract(km_program *p, const operand *a, const operand *b, const
     km_value *right = arranged(p, b, joined(joined(batch, inner), columns));
     right = km_merge_axes(p, right, lead + length(&inner), km_rank(right));
     right = km_merge_axes(p, right, lead, km_rank(right) - 1);
-    km_value *product = km_matmul(p, left, right);
+    km_value *product = km_exact_matmul(p, left, right);
 
     km_shape shape = product->shape;
     shape.rank = lead;
@@ -195,7 +215,6 @@ km_value *km_einsum(km_program *p, const char *equation, km_value *a, km_value *
     if (b) {
         simplify(p, &second, &first.axes, &result);
         first = contract(p, &first, &second, &result);
-        if (a->dtype == b->dtype) first.value = km_cast(p, first.value, a->dtype);
     }
     return arranged(p, &first, result);
 }

@@ -134,7 +134,9 @@ km_value *km_draw_kept(km_program *p, km_stream *stream, km_shape shape, float r
 /* 0 or 1 / (1 - rate) */
 km_value *km_dropout_factors(km_program *p, km_stream *stream, km_shape shape, float rate);
 
-/* einsum.c: numpy.einsum for one or two operands, with ellipses; `b` may be NULL. */
+/* einsum.c. Both multiply integers exactly, and wrap as their dtype does. */
+km_value *km_exact_matmul(km_program *p, km_value *a, km_value *b);
+/* numpy.einsum for one or two operands, with ellipses; `b` may be NULL. */
 km_value *km_einsum(km_program *p, const char *equation, km_value *a, km_value *b);
 
 /* convolution.c */
@@ -144,6 +146,9 @@ km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window 
                   int groups);
 /* `kernel` is [size..., channels, multiplier]. */
 km_value *km_depthwise(km_program *p, km_value *x, km_value *kernel, const km_window *window);
+
+/* pooling.c. Integers stay integers, and exact. */
+km_value *km_max_pool(km_program *p, km_value *x, const km_window *window);
 
 /* images.c, on [batch, height, width, channels]. */
 typedef struct {

@@ -3,13 +3,15 @@
 
 static km_arg pool(km_call *call, km_reduction kind)
 {
+    km_program *p = call->p;
     km_window window = {.rank = call->layer->kind->variant, .dilation = {1, 1, 1}};
     km_option_counts(call, "pool_size", window.rank, 2, window.size);
     const char *strides = km_option(call, "strides") ? "strides" : "pool_size";
     km_option_counts(call, strides, window.rank, 2, window.stride);
     window.same = km_equal(km_option_choice(call, "padding", "valid same"), "same");
-    km_value *x = km_to_channels_last(call, km_float_input(call, window.rank + 2));
-    x = km_pool(call->p, kind, x, &window);
+    km_value *x = km_to_channels_last(call, km_ranked_input(call, window.rank + 2));
+    x = kind == KM_MAX ? km_max_pool(p, x, &window)
+                       : km_pool(p, kind, km_cast(p, x, KM_FLOAT32), &window);
     return km_tensor_arg(km_from_channels_last(call, x));
 }
 
@@ -22,9 +24,11 @@ static km_arg global_pool(km_call *call, km_reduction kind)
     unsigned axes = ((1U << rank) - 1) << (1 + is_first);
     km_value *x = km_ranked_input(call, rank + 2);
     km_value *mask = km_input_mask(call);
-    if (kind == KM_MEAN) x = km_cast(p, x, KM_FLOAT32);
-    if (!mask || rank > 1 || kind == KM_MAX) /* only the 1D average reads a mask */
-        return km_tensor_arg(km_reduce(p, kind, x, axes, keep));
+    if (!mask || rank > 1 || kind == KM_MAX) { /* only the 1D average reads a mask */
+        km_value *y = km_reduce(p, kind, x, axes, keep);
+        if (km_keras_has(call, KM_MEAN_TRUNCATES_INTEGERS)) y = km_cast(p, y, x->dtype);
+        return km_tensor_arg(y);
+    }
     mask = km_expand_dims(p, mask, 2 - is_first);
     km_value *sum = km_reduce(p, KM_SUM, km_or_zero(p, mask, x), axes, keep);
     km_value *count = km_reduce(p, KM_SUM, km_cast(p, mask, KM_FLOAT32), axes, keep);
@@ -50,7 +54,7 @@ static km_arg adaptive_pool(km_call *call, km_reduction kind)
     int rank = call->layer->kind->variant;
     int sizes[3];
     km_option_counts(call, "output_size", rank, 0, sizes);
-    km_value *x = km_float_input(call, rank + 2);
+    km_value *x = km_ranked_input(call, rank + 2);
     for (int axis = 0; axis < rank; axis++)
         x = pool_axis(call->p, kind, x, axis + 1 + km_is_channels_first(call), sizes[axis]);
     return km_tensor_arg(x);
