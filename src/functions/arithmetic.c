@@ -10,11 +10,15 @@ static km_value *binary(km_fn *f)
     return km_binary(f->p, (km_scalar_op)f->variant, a, b);
 }
 
-/* `==` on TensorFlow's tensors, which also takes None. */
-static km_value *compare_to_anything(km_fn *f)
+/* `==` on TensorFlow's tensors. Keras 2 can save the node without its second operand. */
+static km_value *equality_operator(km_fn *f)
 {
-    if (km_fn_given(f, KM_SECOND)) return binary(f);
-    return km_typed_scalar(f->p, KM_BOOL, f->variant == KM_NOT_EQUAL);
+    if (!km_fn_given(f, KM_SECOND))
+        km_fail(KM_BAD_CONFIG,
+                "%s was saved without its second operand; in Keras, call tf.equal or tf.not_equal "
+                "in place of == or !=, and save again",
+                f->name);
+    return binary(f);
 }
 
 static km_value *invert(km_fn *f)
@@ -219,8 +223,8 @@ static const km_function FUNCTIONS[] = {
     {"ops.equal tf.equal K.equal raw.Equal", PAIR " ~incompatible_shape_error", binary, KM_EQUAL},
     {"ops.not_equal tf.not_equal K.not_equal raw.NotEqual", PAIR " ~incompatible_shape_error",
      binary, KM_NOT_EQUAL},
-    {"tf.__operators__.eq", "self other", compare_to_anything, KM_EQUAL},
-    {"tf.__operators__.ne", "self other", compare_to_anything, KM_NOT_EQUAL},
+    {"tf.__operators__.eq", "self other", equality_operator, KM_EQUAL},
+    {"tf.__operators__.ne", "self other", equality_operator, KM_NOT_EQUAL},
     {"ops.less tf.less K.less raw.Less", PAIR, binary, KM_LESS},
     {"ops.less_equal tf.less_equal K.less_equal raw.LessEqual", PAIR, binary, KM_LESS_EQUAL},
     {"ops.greater tf.greater K.greater raw.Greater", PAIR, binary, KM_GREATER},

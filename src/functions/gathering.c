@@ -21,6 +21,23 @@ static km_value *gather(km_fn *f)
                              (km_gathering){.axis = axis, .batch_axes = batch_axes});
 }
 
+/* The table may come as a list of shards. */
+static km_value *embedding_lookup(km_fn *f)
+{
+    const km_arg *table = km_fn_arg(f, KM_FIRST);
+    if (table->kind == KM_ARG_LIST && table->count && table->items->kind == KM_ARG_TENSOR) {
+        if (table->count > 1) km_fn_refuse(f, KM_FIRST, "a table in one piece");
+        km_fn_set(f, KM_FIRST, *table->items);
+    }
+    km_value *ids = km_fn_indices(f, KM_SECOND);
+    km_value *rows = km_gather(f->p, km_fn_tensor(f, KM_FIRST), ids, 0, false);
+    if (!km_fn_given(f, "max_norm")) return rows;
+    km_value *limit = km_fn_floats(f, "max_norm");
+    km_value *norm = km_vector_norm(f->p, rows, 2, km_all_axes(rows) & ~km_all_axes(ids), true);
+    return km_divide(f->p, km_multiply(f->p, rows, limit),
+                     km_binary(f->p, KM_MAXIMUM, norm, limit));
+}
+
 /* Coordinates in the axes from `first` on, as positions in those axes merged. */
 static km_value *linear_positions(km_program *p, km_value *coordinates, const km_shape *shape,
                                   int first)
@@ -98,7 +115,9 @@ static const km_function FUNCTIONS[] = {
     {"v1.gather", "params indices ~validate_indices ~name axis batch_dims?0", gather},
     {"raw.GatherV2", "params indices axis batch_dims?0", gather},
     {"K.gather", "reference indices #axis=0 #batch_dims=0", gather},
-    {"tf.embedding_lookup", "params ids !max_norm #axis=0 #batch_dims=0", gather},
+    {"tf.embedding_lookup", "params ids max_norm", embedding_lookup},
+    {"v1.embedding_lookup", "params ids ~partition_strategy ~name ~validate_indices max_norm",
+     embedding_lookup},
     {"tf.gather_nd raw.GatherNd", "params indices batch_dims?0 ~bad_indices_policy", gather_nd},
     {"v1.gather_nd", "params indices ~name batch_dims?0 ~bad_indices_policy", gather_nd},
     {"tf.boolean_mask", "tensor mask axis?0", boolean_mask},

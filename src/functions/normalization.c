@@ -97,9 +97,43 @@ static km_value *clipped_log(km_program *p, km_value *probability)
     return km_unary(p, KM_LOG, km_clamp(p, probability, epsilon, 1 - epsilon));
 }
 
+/* What a softmax or a sigmoid turned into `x`, or NULL. */
+static km_value *logits_behind(const km_value *x)
+{
+    const km_step *step = x->producer;
+    if (step && step->primitive == KM_ELEMENTWISE) {
+        const km_expression *expression = step->attributes;
+        return expression->terms[0].op == KM_SIGMOID ? step->inputs[0] : NULL;
+    }
+    if (step && step->primitive == KM_SOFTMAX) return step->inputs[0];
+    if (!step || step->primitive != KM_TRANSPOSE) return NULL;
+    /* A softmax along an earlier axis lies between two transposes. */
+    step = step->inputs[0]->producer;
+    step = step && step->primitive == KM_SOFTMAX ? step->inputs[0]->producer : NULL;
+    bool moves_back = step && step->primitive == KM_TRANSPOSE &&
+                      km_shapes_equal(&step->inputs[0]->shape, &x->shape);
+    return moves_back ? step->inputs[0] : NULL;
+}
+
+/* Keras's losses go back to the logits where they can, whatever `from_logits` says. */
+static void prefer_logits(km_fn *f, bool is_binary)
+{
+    const km_value *x = km_fn_floats(f, KM_SECOND);
+    km_value *logits = logits_behind(x);
+    if (!logits || f->library == KM_TENSORFLOW) return;
+    /* Logits that were not remembered are found only behind the function that suits the loss. */
+    const km_origin *origin = x->producer->origin;
+    bool is_remembered = km_version_has(f->caller->dialect, KM_FUNCTIONS_REMEMBER_LOGITS) ||
+                         (origin && !km_ends_with(origin->class_name, "Lambda"));
+    if (!is_remembered && is_binary != (x->producer->primitive == KM_ELEMENTWISE)) return;
+    km_fn_set(f, KM_SECOND, km_tensor_arg(logits));
+    km_fn_set(f, "from_logits", km_bool_arg(true));
+}
+
 static km_value *binary_crossentropy(km_fn *f)
 {
     km_program *p = f->p;
+    prefer_logits(f, true);
     km_value *target = km_fn_floats(f, KM_FIRST), *x = km_fn_floats(f, KM_SECOND);
     if (km_fn_flag(f, "from_logits"))
         return km_subtract(p, km_unary(p, KM_SOFTPLUS, x), km_multiply(p, x, target));
@@ -112,7 +146,7 @@ static km_value *binary_crossentropy(km_fn *f)
     return km_subtract(p, km_multiply(p, km_affine(p, target, 1, -1), miss), yes);
 }
 
-static km_value *categorical_crossentropy(km_fn *f)
+static km_value *against_target(km_fn *f)
 {
     km_program *p = f->p;
     km_value *x = km_fn_floats(f, KM_SECOND);
@@ -124,8 +158,15 @@ static km_value *categorical_crossentropy(km_fn *f)
         p, km_reduce(p, KM_SUM, km_multiply(p, km_fn_floats(f, KM_FIRST), x), axes, false), -1, 0);
 }
 
+static km_value *categorical_crossentropy(km_fn *f)
+{
+    prefer_logits(f, false);
+    return against_target(f);
+}
+
 static km_value *sparse_crossentropy(km_fn *f)
 {
+    prefer_logits(f, false);
     km_value *labels = km_fn_indices(f, KM_FIRST), *x = km_fn_floats(f, KM_SECOND);
     if (km_rank(labels) == km_rank(x)) labels = km_squeeze(f->p, labels, -1);
     km_value *classes = km_iota(f->p, km_dim(x, -1));
@@ -134,7 +175,7 @@ static km_value *sparse_crossentropy(km_fn *f)
               km_tensor_arg(km_binary(f->p, KM_EQUAL, km_expand_dims(f->p, labels, -1), classes)));
     if (!km_fn_flag(f, "from_logits")) km_fn_set(f, KM_SECOND, km_tensor_arg(clipped_log(f->p, x)));
     km_fn_set(f, "from_logits", km_bool_arg(true));
-    return categorical_crossentropy(f);
+    return against_target(f);
 }
 
 static const km_function FUNCTIONS[] = {

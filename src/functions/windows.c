@@ -94,13 +94,14 @@ static km_value *convolve(km_fn *f)
 
 static km_value *pool(km_fn *f)
 {
-    km_value *x = km_fn_numeric(f, KM_FIRST);
-    view input = read_view(f, km_cast(f->p, x, KM_FLOAT32), NULL);
+    km_program *p = f->p;
+    view input = read_view(f, km_fn_numeric(f, KM_FIRST), NULL);
     km_reduction kind = (km_reduction)f->variant;
     if (km_fn_given(f, "pool_mode"))
         kind = km_equal(km_fn_choice(f, "pool_mode", "max avg"), "avg") ? KM_MEAN : KM_MAX;
-    km_value *y = km_pool(f->p, kind, input.x, &input.window);
-    return in_own_format(f->p, &input, kind == KM_MAX ? km_cast(f->p, y, x->dtype) : y);
+    km_value *y = kind == KM_MAX ? km_max_pool(p, input.x, &input.window)
+                                 : km_pool(p, kind, km_cast(p, input.x, KM_FLOAT32), &input.window);
+    return in_own_format(p, &input, y);
 }
 
 /* ---- Windows as data ---- */
@@ -137,6 +138,70 @@ static km_value *extract_patches(km_fn *f)
     return is_batched ? x : km_squeeze(p, x, 0);
 }
 
+/* ---- Blocks of positions as samples, which is how TensorFlow dilates a window ---- */
+
+typedef struct {
+    int size, before, after; /* the last two are padding, or what is cropped */
+} blocking;
+
+/* One for each axis after the batch that has blocks. A lone size is for an image's two axes. */
+static blocking *read_blocks(km_fn *f, const km_value *x, int *count)
+{
+    km_integers sizes = km_fn_integers(f, "block_shape"), borders = km_fn_integers(f, "borders");
+    *count = km_is_number(km_fn_arg(f, "block_shape")) ? 2 : sizes.count;
+    km_fn_need_rank(f, x, *count + 1, KM_MAX_RANK - 1);
+    if (borders.count != 2 * *count) km_fn_refuse(f, "borders", "a pair for each block size");
+    blocking *blocks = KM_ARRAY(f->p->arena, blocking, *count);
+    const int *pair = borders.values;
+    for (int i = 0; i < *count; i++, pair += 2) {
+        int size = sizes.values[i % sizes.count];
+        if (size < 1) km_fn_refuse(f, "block_shape", "positive sizes");
+        blocks[i] = (blocking){size, km_as_size(pair[0]), km_as_size(pair[1])};
+    }
+    return blocks;
+}
+
+/* Makes two axes of one. The new one has `size` entries, and is put at `position`. */
+static km_value *split_off(km_program *p, km_value *x, int axis, int position, int size)
+{
+    km_shape shape = x->shape;
+    shape.dims[axis] = km_size_over(shape.dims[axis], size);
+    km_shape_insert(&shape, position, size);
+    return km_reshape(p, x, shape);
+}
+
+static km_value *space_to_batch(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = km_fn_numeric(f, KM_FIRST);
+    int count = 0;
+    const blocking *blocks = read_blocks(f, x, &count);
+    for (int axis = count; axis > 0; axis--) {
+        blocking block = blocks[axis - 1];
+        x = km_pad_axis(p, x, axis, block.before, block.after, 0);
+        x = km_move_axis(p, split_off(p, x, axis, axis + 1, block.size), axis + 1, 0);
+        x = km_merge_axes(p, x, 0, 2);
+    }
+    return x;
+}
+
+static km_value *batch_to_space(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = km_fn_numeric(f, KM_FIRST);
+    int count = 0;
+    const blocking *blocks = read_blocks(f, x, &count);
+    for (int axis = 1; axis <= count; axis++) {
+        blocking block = blocks[axis - 1];
+        x = km_move_axis(p, split_off(p, x, 0, 0, block.size), 0, axis + 1);
+        x = km_merge_axes(p, x, axis, axis + 2);
+        int cropped = km_size_add(block.before, block.after);
+        int kept = cropped == KM_UNKNOWN ? KM_UNKNOWN : km_size_plus(km_dim(x, axis), -cropped);
+        x = km_slice(p, x, axis, block.before, kept, 1);
+    }
+    return x;
+}
+
 #define KERAS_OPTIONS "strides padding=valid data_format dilation_rate|dilations"
 #define TENSORFLOW_OPTIONS "strides|stride padding=valid data_format dilations|rate"
 #define TENSORFLOW_POOL "input|value ksize strides?1 padding data_format !explicit_paddings"
@@ -157,6 +222,21 @@ static const km_function FUNCTIONS[] = {
      "inputs|x depthwise_kernel pointwise_kernel strides padding=valid data_format "
      "dilation_rate|dilations",
      convolve, SEPARABLE},
+    {"tf.separable_conv2d",
+     "input depthwise_filter pointwise_filter|pointwise_kernel " TENSORFLOW_OPTIONS, convolve,
+     SEPARABLE},
+    {"v1.separable_conv2d",
+     "input depthwise_filter pointwise_filter|pointwise_kernel strides padding rate|dilations "
+     "~name "
+     "data_format",
+     convolve, SEPARABLE},
+    {"tf.pool",
+     "input window_shape pooling_type|pool_mode strides?1 padding=valid data_format dilations",
+     pool},
+    {"v1.pool",
+     "input window_shape pooling_type|pool_mode padding dilation_rate|dilations strides?1 ~name "
+     "data_format",
+     pool},
     {"ops.max_pool", "inputs pool_size strides padding=valid data_format", pool, KM_MAX},
     {"ops.average_pool", "inputs pool_size strides padding=valid data_format", pool, KM_MEAN},
     {"K.pool2d K.pool3d", "x pool_size strides=1 padding=valid data_format pool_mode=max", pool},
@@ -172,6 +252,12 @@ static const km_function FUNCTIONS[] = {
     {"tf.image.extract_patches v1.extract_image_patches v1.image.extract_image_patches "
      "raw.ExtractImagePatches",
      "images sizes|ksizes strides rates|dilations padding", extract_patches},
+    {"tf.space_to_batch tf.space_to_batch_nd raw.SpaceToBatchND",
+     "input block_shape paddings|borders", space_to_batch},
+    {"v1.space_to_batch", "input paddings|borders block_size|block_shape", space_to_batch},
+    {"tf.batch_to_space v1.batch_to_space_nd raw.BatchToSpaceND", "input block_shape crops|borders",
+     batch_to_space},
+    {"v1.batch_to_space", "input crops|borders block_size|block_shape", batch_to_space},
     {0},
 };
 const km_feature km_window_functions = {km_functions_role, FUNCTIONS};

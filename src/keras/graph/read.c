@@ -28,7 +28,7 @@ typedef struct {
     form form; /* of the tree being read */
     km_list *found;
     const char *user;
-    const cJSON *keywords;
+    const cJSON *call, *keywords;
 } reader;
 
 static const cJSON *layer_entries(const cJSON *entry)
@@ -111,7 +111,9 @@ static cJSON *swap_reference(void *context, const cJSON *item)
     }
     if (cJSON_IsNumber(index)) return add_reference(r, json, false);
     if (r->form == LISTED_TENSORS) return NULL;
-    if (!json->child) km_fail(KM_BAD_GRAPH, "%q has no tensor where one is expected", r->user);
+    bool is_empty_list = r->form == LISTED_INPUTS && cJSON_IsArray(json) && json != r->call;
+    if (!json->child && !is_empty_list)
+        km_fail(KM_BAD_GRAPH, "%q has no tensor where one is expected", r->user);
     return json != item ? km_map_tree(r->arena, json, swap_reference, r) : NULL;
 }
 
@@ -130,6 +132,7 @@ static cJSON *unwrapped(cJSON *tree)
 
 static void read_listed_call(reader *r, km_node *node, const cJSON *call)
 {
+    r->call = call;
     r->keywords = NULL;
     cJSON *inputs = read_tree(r, call, LISTED_INPUTS);
     if (!km_ends_with(node->layer->class_name, "OpLambda")) inputs = unwrapped(inputs);

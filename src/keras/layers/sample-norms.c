@@ -1,10 +1,26 @@
 /* Layers that normalize by their input's own statistics. */
 #include "keras/layers/layers.h"
 
+/* A weight's sizes follow the order of the `axis` option. Keras reshapes it, and moves nothing. */
+static km_shape weight_shape(km_call *call, const km_value *x, unsigned axes)
+{
+    km_shape shape = km_sizes_of_axes(x, axes);
+    if (shape.rank < 2) return shape;
+    int listed[KM_MAX_RANK];
+    km_option_integers(call, "axis", shape.rank, 0, listed);
+    bool sorts = km_keras_has(call, KM_NORMS_SORT_AXES);
+    for (int i = 0; i < shape.rank; i++) {
+        int smaller = 0;
+        for (int j = 0; j < shape.rank; j++) smaller += listed[j] < listed[i];
+        shape.dims[sorts ? smaller : i] = km_dim(x, listed[i]);
+    }
+    return shape;
+}
+
 static km_value *weight_along(km_call *call, const char *name, const char *start, km_value *x,
                               unsigned axes)
 {
-    km_value *weight = km_trainable(call, name, km_sizes_of_axes(x, axes), start);
+    km_value *weight = km_trainable(call, name, weight_shape(call, x, axes), start);
     return km_along_axes(call->p, weight, x, axes);
 }
 
@@ -56,7 +72,7 @@ static km_arg lower_rms_norm(km_call *call)
     km_program *p = call->p;
     km_value *x = km_float_input(call, 0);
     unsigned axes = km_option_axes(call, "axis", km_rank(x), -1);
-    km_value *scale = km_trainable(call, "scale", km_sizes_of_axes(x, axes), "ones");
+    km_value *scale = km_trainable(call, "scale", weight_shape(call, x, axes), "ones");
     x = km_rms_normalize(p, x, axes, (float)km_option_number(call, "epsilon", 1e-6));
     return km_tensor_arg(km_multiply(p, x, scale)); /* along the last axes, whatever `axis` is */
 }
