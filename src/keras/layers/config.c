@@ -132,6 +132,16 @@ unsigned km_option_axes(const km_call *call, const char *key, int rank, int fall
     return axes;
 }
 
+km_dtype km_option_integer_dtype(const km_call *call, km_dtype fallback)
+{
+    const cJSON *dtype = km_option(call, "dtype");
+    const char *name = cJSON_IsString(dtype) ? dtype->valuestring
+                                             : km_json_string(km_json_get(dtype, "config"), "name");
+    bool is_integer =
+        name && km_word_index("int64 int32 int16 int8 uint32 uint16 uint8", name) >= 0;
+    return is_integer ? km_dtype_named(name) : fallback;
+}
+
 bool km_is_channels_first(const km_call *call)
 {
     return km_equal(km_option_choice(call, "data_format", "channels_last channels_first"),

@@ -26,6 +26,9 @@ km_shape km_option_shape(const km_call *call, const char *key); /* null entries 
 /* One axis or a list of axes, as bits. */
 unsigned km_option_axes(const km_call *call, const char *key, int rank, int fallback_axis);
 
+/* The config's dtype if it is an integer type, else `fallback`. */
+km_dtype km_option_integer_dtype(const km_call *call, km_dtype fallback);
+
 bool km_is_channels_first(const km_call *call);
 
 _Noreturn void km_refuse_option(const km_call *call, const char *key, const char *expected);

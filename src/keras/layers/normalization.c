@@ -90,12 +90,16 @@ static km_arg lower_normalization(km_call *call)
     return km_tensor_arg(km_multiply(p, x, km_divide(p, km_scalar(p, 1), deviation)));
 }
 
+/* A layer whose dtype is an integer type rounds its scale and offset too. */
 static km_arg lower_rescaling(km_call *call)
 {
-    km_value *x = km_multiply(call->p, km_float_input(call, 0), stored_floats(call, "scale", 1));
+    km_program *p = call->p;
+    km_dtype dtype = km_option_integer_dtype(call, KM_FLOAT32);
+    km_value *x = km_cast(p, km_first_input(call)->value, dtype);
+    x = km_multiply(p, x, km_cast(p, stored_floats(call, "scale", 1), dtype));
     const cJSON *offset = km_option(call, "offset");
     if (offset && (!cJSON_IsNumber(offset) || offset->valuedouble != 0))
-        x = km_add(call->p, x, stored_floats(call, "offset", 0));
+        x = km_add(p, x, km_cast(p, stored_floats(call, "offset", 0), dtype));
     return km_tensor_arg(x);
 }
 

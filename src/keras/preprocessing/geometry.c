@@ -6,9 +6,10 @@ static km_extent target(const km_call *call)
     return (km_extent){km_option_count(call, "height"), km_option_count(call, "width")};
 }
 
-static km_value *bilinear(km_program *p, km_value *x, km_extent to)
+static km_value *bilinear(const km_call *call, km_value *x, km_extent to)
 {
-    return km_resize(p, x, to, "bilinear", false);
+    km_value *y = km_resize(call->p, x, to, "bilinear", false);
+    return km_keras_has(call, KM_RESIZING_TRUNCATES_INTEGERS) ? km_cast(call->p, y, x->dtype) : y;
 }
 
 static km_value *resize(km_call *call, km_value *x)
@@ -24,7 +25,7 @@ static km_value *resize(km_call *call, km_value *x)
     if (pads) x = km_pad_to_aspect(p, x, to, km_option_number(call, "fill_value", 0));
     x = km_resize(p, x, to, km_option_text(call, "interpolation", "bilinear"),
                   km_option_flag(call, "antialias", false));
-    if (km_keras_has(call, KM_RESIZING_GIVES_FLOATS)) return km_cast(p, x, KM_FLOAT32);
+    if (km_keras_has(call, KM_RESIZING_TRUNCATES_INTEGERS)) return km_cast(p, x, dtype);
     if (x->dtype == dtype || !km_keras_has(call, KM_RESIZING_ROUNDS_INTEGERS)) return x;
     return km_saturate(p, km_unary(p, KM_ROUND, x), dtype);
 }
@@ -35,8 +36,8 @@ static km_value *center_crop(km_call *call, km_value *x)
     km_extent to = target(call);
     km_extent from = km_extent_of(x);
     if (from.height < to.height || from.width < to.width)
-        return bilinear(p, km_crop_to_aspect(p, x, to), to);
-    return km_cast(p, km_crop(p, x, to, to), KM_FLOAT32);
+        return bilinear(call, km_crop_to_aspect(p, x, to), to);
+    return km_crop(p, x, to, to);
 }
 
 /* What RandomCrop does at inference has changed twice. */
@@ -46,10 +47,10 @@ static km_value *random_crop(km_call *call, km_value *x)
     km_extent to = target(call);
     km_extent from = km_extent_of(x);
     if (km_keras_has(call, KM_RANDOM_CROP_FITS_ASPECT))
-        return bilinear(p, km_crop_to_aspect(p, x, to), to);
+        return bilinear(call, km_crop_to_aspect(p, x, to), to);
     bool is_known = from.height >= 0 && from.width >= 0;
     if (km_keras_has(call, KM_RANDOM_CROP_RESIZES))
-        return bilinear(p, is_known ? km_crop(p, x, km_inner_box(from, to), to) : x, to);
+        return bilinear(call, is_known ? km_crop(p, x, km_inner_box(from, to), to) : x, to);
     /* Now it does nothing, yet the layers after it are still built for the cropped size. */
     return p->is_symbolic ? km_resize(p, x, to, "nearest", false) : x;
 }

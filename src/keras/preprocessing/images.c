@@ -3,11 +3,17 @@
 
 typedef km_value *(*image_transform)(km_call *call, km_value *images);
 
-/* A copy of `dict` whose items may be changed. */
-static km_arg copy_dict(km_program *p, const km_arg *dict)
+/* A copy whose items may be changed. `predict` casts each tensor in it, labels and boxes too. */
+static km_arg converted(const km_call *call, const km_arg *data)
 {
-    km_arg copy = *dict;
-    copy.items = km_arena_copy(p->arena, dict->items, dict->count * sizeof(km_arg));
+    km_dtype dtype = km_option_integer_dtype(call, KM_FLOAT32);
+    if (data->kind == KM_ARG_TENSOR) return km_tensor_arg(km_cast(call->p, data->value, dtype));
+    km_arg copy = *data;
+    copy.items = KM_ARRAY(call->p->arena, km_arg, data->count);
+    for (int i = 0; i < data->count; i++) {
+        copy.items[i] = converted(call, &data->items[i]);
+        copy.items[i].key = data->items[i].key;
+    }
     return copy;
 }
 
@@ -22,8 +28,7 @@ static km_arg *required_item(const km_arg *dict, const char *key, km_arg_kind ki
 static km_arg image_input(const km_call *call)
 {
     const km_arg *data = km_argument(call, 0, "data");
-    if (data && data->kind == KM_ARG_DICT) return copy_dict(call->p, data);
-    return km_tensor_arg(km_first_input(call)->value);
+    return converted(call, data && data->kind == KM_ARG_DICT ? data : km_first_input(call));
 }
 
 static km_arg *images_in(km_arg *data)
@@ -37,9 +42,8 @@ static km_arg map_images(km_call *call, image_transform transform, bool moves_ch
     km_arg data = image_input(call);
     km_value *x = images_in(&data)->value;
     bool is_single = km_rank(x) == 3;
-    if ((!is_single && km_rank(x) != 4) || x->dtype == KM_STRING)
-        km_fail(KM_BAD_CONFIG, "expected images of rank 3 or 4, but found %T %S", x->dtype,
-                &x->shape);
+    if (!is_single && km_rank(x) != 4)
+        km_fail(KM_BAD_CONFIG, "expected images of rank 3 or 4, but found %S", &x->shape);
     if (is_single) x = km_expand_dims(p, x, 0);
     x = transform(call, moves_channels ? km_move_axis(p, x, 1, 3) : x);
     if (moves_channels) x = km_move_axis(p, x, 3, 1);
@@ -64,20 +68,17 @@ void km_refuse_training(const km_call *call)
                                 "it, or cut the layer off with subModel()");
 }
 
-/* An augmentation's variant: the Keras versions in which it casts to float at inference. */
-enum { NEVER_CASTS, CASTS_IN_2, ALWAYS_CASTS };
-
 static km_arg lower_augmentation(km_call *call)
 {
     km_refuse_training(call);
-    const km_layer *layer = call->layer;
-    /* Up to 3.5, the few augmentations of Keras 3 cast as those of Keras 2 do. */
-    bool is_old = km_keras_has(call, KM_AUGMENTATION_GIVES_FLOATS);
-    km_arg data = image_input(call);
-    km_arg *images = images_in(&data);
-    if (layer->kind->variant >= (is_old ? CASTS_IN_2 : ALWAYS_CASTS))
-        images->value = km_cast(call->p, images->value, KM_FLOAT32);
-    return data;
+    return image_input(call);
+}
+
+/* Keras 2's RandomHeight and RandomWidth do not cast at inference. */
+static km_arg lower_stretching(km_call *call)
+{
+    km_refuse_training(call);
+    return km_tensor_arg(km_first_input(call)->value);
 }
 
 /* Cuts or pads the axis that lists an image's boxes. */
@@ -95,7 +96,6 @@ static km_arg lower_max_boxes(km_call *call)
     km_arg data = image_input(call);
     if (data.kind != KM_ARG_DICT || !km_arg_item(&data, "bounding_boxes")) return data;
     km_arg *boxes = required_item(&data, "bounding_boxes", KM_ARG_DICT);
-    *boxes = copy_dict(call->p, boxes);
     int axis = km_rank(images_in(&data)->value) == 4;
     fit_boxes(call, required_item(boxes, "boxes", KM_ARG_TENSOR), axis);
     fit_boxes(call, required_item(boxes, "labels", KM_ARG_TENSOR), axis);
@@ -104,33 +104,33 @@ static km_arg lower_max_boxes(km_call *call)
 
 static const km_layer_kind AUGMENTATIONS[] = {
     /* No option of these affects inference. */
-    {"AugMix", lower_augmentation, ALWAYS_CASTS},
-    {"CutMix", lower_augmentation, ALWAYS_CASTS},
-    {"Equalization", lower_augmentation, NEVER_CASTS},
-    {"MixUp", lower_augmentation, NEVER_CASTS},
-    {"RandAugment", lower_augmentation, ALWAYS_CASTS},
-    {"RandomBrightness", lower_augmentation, CASTS_IN_2},
-    {"RandomColorDegeneration", lower_augmentation, NEVER_CASTS},
-    {"RandomColorJitter", lower_augmentation, NEVER_CASTS},
-    {"RandomContrast", lower_augmentation, CASTS_IN_2},
-    {"RandomElasticTransform", lower_augmentation, ALWAYS_CASTS},
-    {"RandomErasing", lower_augmentation, ALWAYS_CASTS},
-    {"RandomFlip", lower_augmentation, ALWAYS_CASTS},
-    {"RandomGaussianBlur", lower_augmentation, ALWAYS_CASTS},
-    {"RandomGrayscale", lower_augmentation, NEVER_CASTS},
-    {"RandomHeight", lower_augmentation, NEVER_CASTS},
-    {"RandomHue", lower_augmentation, NEVER_CASTS},
-    {"RandomInvert", lower_augmentation, NEVER_CASTS},
-    {"RandomPerspective", lower_augmentation, ALWAYS_CASTS},
-    {"RandomPosterization", lower_augmentation, NEVER_CASTS},
-    {"RandomRotation", lower_augmentation, ALWAYS_CASTS},
-    {"RandomSaturation", lower_augmentation, NEVER_CASTS},
-    {"RandomSharpness", lower_augmentation, ALWAYS_CASTS},
-    {"RandomShear", lower_augmentation, ALWAYS_CASTS},
-    {"RandomTranslation", lower_augmentation, ALWAYS_CASTS},
-    {"RandomWidth", lower_augmentation, NEVER_CASTS},
-    {"RandomZoom", lower_augmentation, ALWAYS_CASTS},
-    {"Solarization", lower_augmentation, ALWAYS_CASTS},
+    {"AugMix", lower_augmentation},
+    {"CutMix", lower_augmentation},
+    {"Equalization", lower_augmentation},
+    {"MixUp", lower_augmentation},
+    {"RandAugment", lower_augmentation},
+    {"RandomBrightness", lower_augmentation},
+    {"RandomColorDegeneration", lower_augmentation},
+    {"RandomColorJitter", lower_augmentation},
+    {"RandomContrast", lower_augmentation},
+    {"RandomElasticTransform", lower_augmentation},
+    {"RandomErasing", lower_augmentation},
+    {"RandomFlip", lower_augmentation},
+    {"RandomGaussianBlur", lower_augmentation},
+    {"RandomGrayscale", lower_augmentation},
+    {"RandomHeight", lower_stretching},
+    {"RandomHue", lower_augmentation},
+    {"RandomInvert", lower_augmentation},
+    {"RandomPerspective", lower_augmentation},
+    {"RandomPosterization", lower_augmentation},
+    {"RandomRotation", lower_augmentation},
+    {"RandomSaturation", lower_augmentation},
+    {"RandomSharpness", lower_augmentation},
+    {"RandomShear", lower_augmentation},
+    {"RandomTranslation", lower_augmentation},
+    {"RandomWidth", lower_stretching},
+    {"RandomZoom", lower_augmentation},
+    {"Solarization", lower_augmentation},
     {0},
 };
 const km_feature km_augmentation_layers = {km_layers_role, AUGMENTATIONS, "Preprocessing"};

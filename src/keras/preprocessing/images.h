@@ -5,7 +5,8 @@
 
 #define KM_IMAGE_OPTIONS "data_format bounding_box_format"
 
-/* Applies `transform` to a batch of images, or to those in a Keras 3 dict, as [n, ., ., .]. */
+/* Applies `transform` to a batch of images, or to those in a Keras 3 dict, as [n, ., ., .]. They
+ * come in the layer's dtype. */
 km_arg km_map_images(km_call *call, km_value *(*transform)(km_call *call, km_value *images));
 
 /* The same, but `transform` sees channels last whatever the layer's data_format. */

@@ -20,8 +20,16 @@ static km_string *string_from_json(km_arena *arena, const char *from)
     return text;
 }
 
+const cJSON *km_untagged(const cJSON *json)
+{
+    if (!cJSON_IsObject(json)) return json;
+    const cJSON *config = km_json_get(json, "config");
+    return km_json_get(config ? config : json, "value");
+}
+
 km_string *km_token_from_json(km_arena *arena, const cJSON *json, km_dtype dtype, const char *key)
 {
+    json = km_untagged(json);
     if (dtype == KM_STRING ? !cJSON_IsString(json) : !cJSON_IsNumber(json))
         km_fail(KM_BAD_CONFIG, "expected only %s in its %s",
                 dtype == KM_STRING ? "strings" : "integers", key);
@@ -70,16 +78,6 @@ km_output_mode km_option_output_mode(const km_call *call, km_output_mode fallbac
     for (km_output_mode mode = KM_INDICES; mode <= last; mode++)
         if (km_word_index(NAMES[mode], name) >= 0) return mode;
     km_fail(KM_BAD_CONFIG, "it has no output_mode %q", name);
-}
-
-km_dtype km_option_integer_dtype(const km_call *call, km_dtype fallback)
-{
-    const cJSON *dtype = km_option(call, "dtype");
-    const char *name = cJSON_IsString(dtype) ? dtype->valuestring
-                                             : km_json_string(km_json_get(dtype, "config"), "name");
-    bool is_integer =
-        name && km_word_index("int64 int32 int16 int8 uint32 uint16 uint8", name) >= 0;
-    return is_integer ? km_dtype_named(name) : fallback;
 }
 
 /* Puts last the axis whose indices are counted together. */

@@ -4,6 +4,9 @@
 #include "ir/host.h"
 #include "keras/layers/layers.h"
 
+/* The value in Keras's wrapping for bytes, arrays and tensors. It takes and may give NULL. */
+const cJSON *km_untagged(const cJSON *json);
+
 /* A config's string or integer, as `dtype` demands, kept in `arena`. `key` names it in errors. */
 km_string *km_token_from_json(km_arena *arena, const cJSON *json, km_dtype dtype, const char *key);
 
@@ -19,9 +22,6 @@ typedef enum { KM_INDICES, KM_ONE_HOT, KM_MULTI_HOT, KM_COUNTS, KM_TF_IDF } km_o
 /* The config's output_mode, which may be at most `last`. */
 km_output_mode km_option_output_mode(const km_call *call, km_output_mode fallback,
                                      km_output_mode last);
-
-/* The config's dtype if it is an integer type, else `fallback`. */
-km_dtype km_option_integer_dtype(const km_call *call, km_dtype fallback);
 
 typedef struct {
     km_output_mode mode;

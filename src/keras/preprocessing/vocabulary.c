@@ -38,8 +38,7 @@ static void read_options(const km_call *call, km_lookup_state *v, const char *de
 /* A list in the config, also when Keras wrapped it as an array or a tensor. */
 static const cJSON *option_list(const km_call *call, const char *key)
 {
-    const cJSON *list = km_option(call, key);
-    if (cJSON_IsObject(list)) list = km_json_get(km_json_get(list, "config"), "value");
+    const cJSON *list = km_untagged(km_option(call, key));
     return cJSON_IsArray(list) ? list : NULL;
 }
 
@@ -155,11 +154,14 @@ static void read_idf(const km_call *call, km_lookup_state *v, int special)
     double sum = 0;
     float *weight = v->idf + first;
     for (const cJSON *item = list->child; item; item = item->next) {
-        if (!cJSON_IsNumber(item)) km_fail(KM_BAD_CONFIG, "its idf_weights must be numbers");
-        *weight++ = (float)item->valuedouble;
-        sum += item->valuedouble;
+        const cJSON *number = km_untagged(item);
+        if (!cJSON_IsNumber(number)) km_fail(KM_BAD_CONFIG, "its idf_weights must be numbers");
+        *weight++ = (float)number->valuedouble;
+        sum += number->valuedouble;
     }
     for (int i = 0; i < first; i++) v->idf[i] = (float)(sum / count);
+    /* Keras 2's .h5 holds them again, as a weight with no name. Nothing may be left unread. */
+    km_saved_floats(call->layer, "Variable", call->p->arena, &KM_SCALAR);
 }
 
 const km_lookup_state *km_layer_vocabulary(km_call *call, km_dtype dtype, const char *default_mask)
