@@ -38,8 +38,8 @@ void km_read_json_config(km_arena *arena, km_source *from, km_saved *saved, bool
     }
     if (!version && km_is_keras_config(from)) version = read_metadata(from->file, needs_weights);
     saved->architecture = json;
-    /* TensorFlow.js writes its own version here, and Keras 2's configs. */
-    saved->keras_version = version && km_starts_with(version, "tfjs") ? NULL : version;
+    /* TensorFlow.js writes its own version here. Its layers are those of Keras 2.2. */
+    saved->keras_version = version && km_starts_with(version, "tfjs") ? "2.2.0" : version;
 }
 
 const cJSON *km_manifest_of(const km_source *from)

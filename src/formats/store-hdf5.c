@@ -17,8 +17,7 @@ km_store *km_store_new(km_file *file, km_store_layout layout)
     return store;
 }
 
-/* Groups that hold the state of training, and nothing that a prediction needs. */
-static bool is_training_state(const char *name)
+bool km_is_training_state(const char *name)
 {
     return km_word_index("optimizer _optimizer metrics _metrics _compile_metrics _compile_loss "
                          "compiled_metrics compiled_loss _loss_tracker seed_generator generator "
@@ -36,7 +35,7 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
         km_file_charge(file, strlen(path) + 64);
         for (char *at = path; *at; at++)
             if (*at == '\\') *at = '/'; /* as some versions wrote on Windows */
-        if (!holds_layers && is_training_state(link->name)) continue;
+        if (!holds_layers && km_is_training_state(link->name)) continue;
         if (!depth && (km_starts_with(path, "metrics/") || km_starts_with(path, "optimizer/")))
             continue;
         const km_hdf5_object *object = km_hdf5_follow(group, link);

@@ -3,6 +3,8 @@
 #include "formats/format.h"
 #include "formats/store.h"
 
+km_role km_path_indexer_role = "manifests converted from .keras";
+
 static const cJSON *first_in(const km_store *store, const cJSON *object, const char *key)
 {
     const cJSON *list = km_json_get(object, key);
@@ -139,5 +141,11 @@ km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *
     km_reader_settle(file->reader);
     KM_EACH (weight_group, each, groups)
         if (each->tensors.count) place_weights(store, each);
+    /* From a .keras archive, the converter takes each weight's path as its name. */
+    const km_stored *first = store->tensors.count ? store->tensors.items[0] : NULL;
+    if (first && km_ends_with(first->name, "vars/0")) {
+        const km_path_indexer *indexer = km_need_part(km_path_indexer_role);
+        indexer->index(store);
+    }
     return store;
 }

@@ -1,6 +1,7 @@
 /* The weights of a saved model, indexed as their format names them. No values are read yet. */
 #pragma once
 
+#include "base/features.h"
 #include "formats/hdf5.h"
 #include "formats/saved.h"
 
@@ -35,7 +36,7 @@ struct km_store {
     km_list tensors; /* km_stored, by path or by name */
 
     km_map datasets; /* by path: each km_stored */
-    km_map groups;   /* by path: each km_hdf5_object that is no dataset */
+    km_map groups;   /* by path: not NULL for each group */
     bool has_assets;
 
     km_list layers;        /* by order: km_saved_layer */
@@ -54,6 +55,9 @@ km_store *km_store_new(km_file *file, km_store_layout layout);
 
 km_store *km_store_from_hdf5(km_file *file, km_hdf5_object *root);
 
+/* Whether a group of this name holds the state of training, and nothing that a prediction needs. */
+bool km_is_training_state(const char *name);
+
 /* Keras's .weights.json. `map` is its "weight_map". */
 km_store *km_store_from_shards(km_file *file, const cJSON *map);
 
@@ -62,3 +66,9 @@ km_store *km_store_from_shards(km_file *file, const cJSON *map);
  * then holds all of them end to end.
  */
 km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *joined);
+
+/* For a manifest that names its weights by their paths in a .weights.h5: turns it into that. */
+typedef struct {
+    void (*index)(km_store *store);
+} km_path_indexer;
+extern km_role km_path_indexer_role;

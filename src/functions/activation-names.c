@@ -58,6 +58,7 @@ static km_value *square_plus(km_program *p, km_value *x)
 
 static const km_named_activation RARE[] = {
     {"log_softmax log_softmax_v2", .compose = log_softmax},
+    {"gelu_new", {KM_GELU_TANH}}, /* TensorFlow.js's */
     {"sparsemax", .compose = sparsemax},
     {"glu", .compose = glu},
     {"log_sigmoid", .compose = km_log_sigmoid},

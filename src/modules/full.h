@@ -17,6 +17,7 @@ static inline void km_add_full_features(void)
 
     KM_ADD(km_newer_hdf5_structures);
     KM_ADD(km_utf16_text);
+    KM_ADD(km_manifest_paths);
     KM_ADD(km_object_binder);
     KM_ADD(km_keras_1_configs);
 
@@ -40,6 +41,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_quantization_and_lora);
     KM_ADD(km_batch_renormalization);
     KM_ADD(km_rare_activations);
+    KM_ADD(km_integer_pooling);
 
     KM_ADD(km_binning_layers);
     KM_ADD(km_hashing_layers);
@@ -47,6 +49,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_text_layers);
     KM_ADD(km_spectrogram_layers);
     KM_ADD(km_pipeline_layers);
+    KM_ADD(km_feature_space_layers);
     KM_ADD(km_contrast_layers);
     KM_ADD(km_bounding_box_layers);
 

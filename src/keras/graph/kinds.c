@@ -1,5 +1,6 @@
 /* Finding the row for a layer's class, and checking its options against it. */
 #include "keras/graph/extensions.h"
+#include "keras/weights/bind.h"
 
 km_role km_layers_role = "layers";
 km_role km_custom_objects_role = "customObjects";
@@ -54,20 +55,48 @@ static bool is_foreign(const cJSON *entry)
            !km_equal(module, "kerasm");
 }
 
-/* Keras 3's .h5 names no modules, though keras.ops has an Add, a Reshape and so on of its own. */
-static const char *module_of(const km_layer *layer)
+/*
+ * Keras 3's .h5 names no modules, though keras.ops has an Add, a Softmax and so on of its own.
+ * Keras writes "trainable" for a model and its layers, and not for an op. A person may write it
+ * nowhere.
+ */
+static bool is_op_with_layer_name(const km_layer *layer)
 {
-    const char *module = km_json_string(layer->entry, "module");
-    if (module || !km_version_has(layer->dialect, KM_TAGS_TENSORS) ||
-        km_json_get(layer->config, "trainable"))
-        return module;
+    const char *class_name = layer->class_name;
+    if (!km_version_has(layer->dialect, KM_HAS_OPS) || km_json_get(layer->config, "trainable"))
+        return false;
+    if (km_word_index("Add Subtract Multiply Maximum Minimum Dot Average Concatenate Reshape ReLU "
+                      "Softmax",
+                      class_name) < 0)
+        return false;
     const cJSON *calls = km_json_get(layer->entry, "inbound_nodes");
     const cJSON *args = km_json_untupled(km_json_get(calls ? calls->child : NULL, "args"));
     bool has_two_args = args && args->child && args->child->next;
-    bool is_merge =
-        km_word_index("Add Subtract Multiply Maximum Minimum Dot", layer->class_name) >= 0;
-    return (is_merge && has_two_args) || km_json_get(layer->config, "newshape") ? "keras.src.ops"
-                                                                                : NULL;
+    return has_two_args || km_json_get(layer->config, "newshape") ||
+           (calls && layer->parent && km_json_get(layer->parent->config, "trainable"));
+}
+
+/* What is inferred is written down, since a sub-model's JSON would no longer show it. */
+static const char *module_of(const km_layer *layer)
+{
+    cJSON *entry = (cJSON *)layer->entry;
+    if (!km_json_get(entry, "module") && is_op_with_layer_name(layer)) {
+        bool is_activation = km_equal(layer->class_name, "ReLU");
+        km_json_set_text(layer->arena, entry, "module",
+                         is_activation ? "keras.src.activations" : "keras.src.ops");
+    }
+    return km_json_string(entry, "module");
+}
+
+/* TensorFlow.js takes options in either case, and people who patch its JSON use both. */
+static void spell_as_python(km_layer *layer)
+{
+    for (cJSON *option = layer->config->child; option; option = option->next) {
+        option->string = km_snake_case(layer->arena, option->string);
+        if (cJSON_IsString(option) && !km_equal(option->string, "name") &&
+            km_word_index("channelsLast channelsFirst hardSigmoid", option->valuestring) >= 0)
+            option->valuestring = km_snake_case(layer->arena, option->valuestring);
+    }
 }
 
 static const km_layer_kind *find_kind(km_layer *layer)
@@ -102,6 +131,7 @@ static void settle_kind(void *context)
                 "supply it as customObjects: {%q: (x) => ...}",
                 layer->class_name, layer->class_name);
     layer->kind = kind;
+    if (kind->options || kind == &km_input_kind) spell_as_python(layer);
     check_options(layer);
     km_blame = outer;
 }
