@@ -1,6 +1,8 @@
 // What the fixtures from today's Keras cannot show: older forms, refusals and random draws.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { loadModel } from 'kerasm';
+import { modelConfig } from '../support/configs.js';
 import { assertRefused, keras2, keras3, kerasOp, run, tfOp, X } from './models.js';
 
 const ROW = [[1, -2, 3]];
@@ -24,6 +26,66 @@ test('a node that names no module, as in a legacy .h5, is found by its class', a
 test("TensorFlow's == takes its second operand as `other`", async () => {
   const node = keras2(tfOp('__operators__.eq'), { kwargs: { other: 3 } });
   assert.deepEqual((await run(node, ROW)).data, [0, 0, 1]);
+});
+
+test('a comparison that was saved without its second operand is refused', () =>
+  assertRefused(keras2(tfOp('__operators__.ne')), /second operand/, /tf\.not_equal/));
+
+/** As Keras 3 writes an .h5: no modules, and "trainable" on all but the ops. */
+function legacyConfig(shape, ...through) {
+  const json = modelConfig({ shape, through });
+  json.config.trainable = true;
+  return json;
+}
+
+test('an op in an .h5 is not taken for the layer of its name, even in a sub-model', async () => {
+  const softmax = await loadModel(legacyConfig([2], ['Softmax', { axis: null }]));
+  const part = softmax.subModel({ outputs: 'x_1' });
+  const overAll = await run(loadModel(part.toJSON()), new Float32Array(4));
+  assert.deepEqual(overAll.data, [0.25, 0.25, 0.25, 0.25]);
+
+  const average = loadModel(legacyConfig([3], ['Average', { axis: 1 }]));
+  assert.deepEqual((await run(average, [[1, 2, 6]])).data, [3]);
+});
+
+test('the op ReLU loses a mask that the layer keeps', async () => {
+  const meanAfter = async (options) => {
+    const through = [['Masking'], ['ReLU', options], ['GlobalAveragePooling1D']];
+    return (await run(loadModel(legacyConfig([2, 1], ...through)), [[[4], [0]]])).data;
+  };
+  assert.deepEqual(await meanAfter({ trainable: true }), [4]);
+  assert.deepEqual(await meanAfter({}), [2]);
+});
+
+test('layer normalization sizes its weights by sorted axes only from Keras 3.14', async () => {
+  const through = [['LayerNormalization', { axis: [2, 1], center: false }]];
+  for (const [keras_version, shape] of Object.entries({ '3.13.2': [3, 2], '3.14.0': [2, 3] })) {
+    const config = { ...modelConfig({ shape: [2, 3], through }), keras_version };
+    const model = await loadModel(config, { weights: [{ data: new Float32Array(6), shape }] });
+    assert.deepEqual(model.getWeights()[0].shape, shape);
+  }
+});
+
+test('a large integer product is exact', async () => {
+  const [rows, depth] = [600, 7];
+  const data = Int32Array.from({ length: rows * depth }, (_, at) => 9001 + at);
+  const kwargs = { b: ['x', 0, 0], transpose_b: true };
+  const node = keras2(tfOp('linalg.matmul'), { shape: [depth], dtype: 'int32', kwargs });
+  const row = (at) => data.subarray(at * depth, (at + 1) * depth);
+  const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
+  const wanted = Array.from({ length: rows * rows }, (_, at) =>
+    dot(row(Math.floor(at / rows)), row(at % rows)),
+  );
+  assert.deepEqual((await run(node, data)).data, wanted);
+});
+
+test('blocks that do not fit their axis are refused', async () => {
+  const blocks = (name, kwargs) => keras2(tfOp(name), { shape: [3, 1], kwargs });
+  const none = [[0, 0]];
+  await assertRefused(blocks('space_to_batch', { block_shape: [0], paddings: none }), /positive/);
+  await assertRefused(blocks('batch_to_space', { block_shape: [1, 1], crops: none }), /pair/);
+  const odd = blocks('space_to_batch', { block_shape: [2], paddings: none });
+  await assertRefused(run(odd, [[[1], [2], [3]]]), /shape/);
 });
 
 test('a raw op takes its attributes by position, in the order of its definition', async () => {

@@ -1,11 +1,12 @@
 // What the saved cases cannot show: refusals, older versions of Keras, and configs written back.
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
 import { assertClose, CASES, readCase } from '../support/cases.js';
 import { modelConfig } from '../support/configs.js';
+import { unzip, zip } from '../support/zip.js';
 
 const single = (className, options, shape, dtype) =>
   modelConfig({ shape, dtype, through: [[className, { name: 'it', ...options }]] });
@@ -150,4 +151,15 @@ test('a batch of one keeps its axis through a Keras 2 one-hot encoding', async (
   };
   assert.deepEqual(await shapeAfter(encoding, ['Flatten']), [1, 3]);
   assert.deepEqual(await shapeAfter(encoding), [1, 3]);
+});
+
+test("the empty token that ends a vocabulary's file counts until Keras 3.14", async () => {
+  const { paths } = readCase('preprocessing/last_token_empty.k2');
+  const members = unzip(readFileSync(paths[0]));
+  const indexOfEmpty = async (keras_version) => {
+    const archive = zip({ ...members, 'metadata.json': JSON.stringify({ keras_version }) });
+    return numbers((await loadModel(archive)).predict([['']]));
+  };
+  assert.deepEqual(await indexOfEmpty('3.13.2'), [2]);
+  assert.deepEqual(await indexOfEmpty('3.14.0'), [0]);
 });
