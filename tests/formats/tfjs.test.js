@@ -63,6 +63,12 @@ test("TensorFlow.js's gelu_new is the tanh approximation", async () => {
   assertClose(model.predict([[-2]]), { data: [-0.0454023], shape: [1, 1], dtype: 'float32' });
 });
 
+test('TensorFlow.js upsamples from the corners of pixels', async () => {
+  const layer = ['UpSampling2D', { size: [1, 2], interpolation: 'bilinear' }];
+  const model = await loadModel(savedByTfjs([1, 2, 1], [layer]));
+  assert.deepEqual([...model.predict([[[[0], [4]]]]).data], [0, 2, 4, 4]);
+});
+
 for (const name of ['LSTM', 'GRU']) {
   test(`Unified${name} is ${name}`, async () => {
     const gates = name === 'LSTM' ? 4 : 3;
