@@ -96,7 +96,7 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
     const float *right = product->packed;
     int column = 0;
-    for (;; column += KM_PANEL, right += product->panel_gap) {
+    for (;; column += KM_PANEL) {
         if (column >= product->columns) return;
         km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
         const float *const *piece = pieces;
@@ -108,6 +108,7 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
             right += product->depth * KM_PANEL;
             piece += KM_MAX_TILE_ROWS;
         } while (--taps);
+        right += product->panel_gap;
         if (column + KM_PANEL > product->columns) {
             KM_UNROLL for (int r = 0; r < rows; r++)
             {
