@@ -21,6 +21,8 @@ void km_confine_rounding(km_program *p)
 {
     KM_EACH (km_value, input, p->inputs) input->is_raw = true;
     KM_EACH (km_step, step, p->steps) {
+        if (step->primitive == KM_CONVOLUTION)
+            ((km_sliding *)step->attributes)->confines_rounding = step->inputs[KM_SOURCE]->is_raw;
         int sources = step->primitive == KM_GATHER ? 1 : step->input_count;
         for (int i = 0; i < sources && !(step->flags & KM_HAS_EPILOGUE); i++)
             for (int o = 0; o < step->output_count && step->inputs[i]; o++)
@@ -30,10 +32,10 @@ void km_confine_rounding(km_program *p)
     KM_EACH (km_value, output, p->outputs) output->is_magnified = p != p->root;
     for (int at = p->steps.count; at-- > 0;) {
         km_step *step = p->steps.items[at];
-        bool is_magnified = step->output_count && step->outputs[0]->is_magnified;
+        bool is_magnified = false;
+        for (int i = 0; i < step->output_count; i++) is_magnified |= step->outputs[i]->is_magnified;
         if (step->primitive == KM_CONVOLUTION)
-            ((km_sliding *)step->attributes)->confines_rounding =
-                is_magnified || step->inputs[KM_SOURCE]->is_raw;
+            ((km_sliding *)step->attributes)->confines_rounding |= is_magnified;
         if (!magnifies_noise(step) && (!is_magnified || step->flags & KM_HAS_EPILOGUE)) continue;
         for (int i = 0; i < step->input_count; i++)
             if (step->inputs[i]) step->inputs[i]->is_magnified = true;
