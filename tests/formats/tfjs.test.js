@@ -10,7 +10,7 @@ function withManifest(modelTopology, weights) {
   const specs = Object.entries(weights).map(([name, { shape }]) => ({
     name,
     shape,
-    dtype: 'float32',
+    dtype: name === 'count' ? 'int32' : 'float32',
   }));
   const json = { modelTopology, weightsManifest: [{ paths: ['all'], weights: specs }] };
   return [json, { weights: Float32Array.from(Object.values(weights).flatMap((w) => [...w.data])) }];
@@ -52,6 +52,14 @@ test('options in camel case', async () => {
   const weights = { 'myDense/kernel': { data: [2], shape: [1, 1] } };
   const model = await loadModel(...withManifest(topology, weights));
   assertClose(model.predict([[0.5]]), { data: [0.7], shape: [1, 1], dtype: 'float32' });
+});
+
+test("the weights of Keras 2's Normalization, which do not name their layer", async () => {
+  const one = (value) => ({ data: [value], shape: [1] });
+  const weights = { mean: one(3), variance: one(4), count: { data: [0], shape: [] } };
+  const topology = sequential([1], [['Normalization', { axis: [-1] }]]);
+  const model = await loadModel(...withManifest(topology, weights));
+  assert.deepEqual([...model.predict([[7]]).data], [2]);
 });
 
 const savedByTfjs = (...description) => ({

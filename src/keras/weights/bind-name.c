@@ -35,6 +35,7 @@ static void index_tensor(km_store *store, km_map *index, km_stored *stored)
             add_candidate(store, index, starts[i], (size_t)(at - starts[i]), stored);
         starts[count++] = at + 1;
     }
+    if (count == 1) add_candidate(store, index, stored->name, strlen(stored->name), stored);
 }
 
 /* Names that mention more of the parameter's owners win, and then shorter ones. */
@@ -81,7 +82,9 @@ static km_stored *find(km_store *store, const km_map *index, const km_parameter 
         found = layer->graph ? NULL : km_map_find(index, layer->name);
         if (found) stored = best_of(store, found, parameter);
     }
-    return stored;
+    /* Keras 2's Normalization names its weights with no scope, so a manifest has at most one. */
+    found = stored ? NULL : km_map_find(index, parameter->name);
+    return found ? best_of(store, found, parameter) : stored;
 }
 
 static void bind_by_name(km_store *store, km_layer *model)
