@@ -44,6 +44,16 @@ test('RandomCrop does at inference what the version that saved it did', async ()
   assert.deepEqual(await cropped('3.8.0'), numbers(image));
 });
 
+test('a Resizing whose dtype is an integer truncates before Keras 3.6, and then rounds', async () => {
+  const resized = async (keras_version) => {
+    const options = { height: 1, width: 1, dtype: 'uint8' };
+    const model = await loadModel({ ...single('Resizing', options, [1, 2, 1]), keras_version });
+    return model.predict([[[[1], [2]]]]).data;
+  };
+  assert.deepEqual(await resized('3.5.0'), Uint8Array.of(1));
+  assert.deepEqual(await resized('3.6.0'), Uint8Array.of(2));
+});
+
 test('resizing spreads a NaN only to the pixels that read it', async () => {
   const model = await load('Resizing', { height: 1, width: 3 }, [1, 6, 1]);
   const { data } = model.predict(Float32Array.of(1, 3, Number.NaN, 5, 7, 9));

@@ -6,10 +6,9 @@ static km_extent target(const km_call *call)
     return (km_extent){km_option_count(call, "height"), km_option_count(call, "width")};
 }
 
-static km_value *bilinear(const km_call *call, km_value *x, km_extent to)
+static km_value *bilinear(km_program *p, km_value *x, km_extent to, km_dtype dtype)
 {
-    km_value *y = km_resize(call->p, x, to, "bilinear", false);
-    return km_keras_has(call, KM_RESIZING_TRUNCATES_INTEGERS) ? km_cast(call->p, y, x->dtype) : y;
+    return km_cast(p, km_resize(p, x, to, "bilinear", false), dtype);
 }
 
 static km_value *resize(km_call *call, km_value *x)
@@ -25,8 +24,8 @@ static km_value *resize(km_call *call, km_value *x)
     if (pads) x = km_pad_to_aspect(p, x, to, km_option_number(call, "fill_value", 0));
     x = km_resize(p, x, to, km_option_text(call, "interpolation", "bilinear"),
                   km_option_flag(call, "antialias", false));
-    if (km_keras_has(call, KM_RESIZING_TRUNCATES_INTEGERS)) return km_cast(p, x, dtype);
-    if (x->dtype == dtype || !km_keras_has(call, KM_RESIZING_ROUNDS_INTEGERS)) return x;
+    if (x->dtype == dtype || !km_keras_has(call, KM_RESIZING_ROUNDS_INTEGERS))
+        return km_cast(p, x, dtype);
     return km_saturate(p, km_unary(p, KM_ROUND, x), dtype);
 }
 
@@ -35,9 +34,10 @@ static km_value *center_crop(km_call *call, km_value *x)
     km_program *p = call->p;
     km_extent to = target(call);
     km_extent from = km_extent_of(x);
-    if (from.height < to.height || from.width < to.width)
-        return bilinear(call, km_crop_to_aspect(p, x, to), to);
-    return km_crop(p, x, to, to);
+    if (from.height >= to.height && from.width >= to.width) return km_crop(p, x, to, to);
+    /* When Resizing began to round, this stopped casting back. */
+    km_dtype dtype = km_keras_has(call, KM_RESIZING_ROUNDS_INTEGERS) ? KM_FLOAT32 : x->dtype;
+    return bilinear(p, km_crop_to_aspect(p, x, to), to, dtype);
 }
 
 /* What RandomCrop does at inference has changed twice. */
@@ -47,10 +47,10 @@ static km_value *random_crop(km_call *call, km_value *x)
     km_extent to = target(call);
     km_extent from = km_extent_of(x);
     if (km_keras_has(call, KM_RANDOM_CROP_FITS_ASPECT))
-        return bilinear(call, km_crop_to_aspect(p, x, to), to);
+        return bilinear(p, km_crop_to_aspect(p, x, to), to, x->dtype);
     bool is_known = from.height >= 0 && from.width >= 0;
     if (km_keras_has(call, KM_RANDOM_CROP_RESIZES))
-        return bilinear(call, is_known ? km_crop(p, x, km_inner_box(from, to), to) : x, to);
+        return bilinear(p, is_known ? km_crop(p, x, km_inner_box(from, to), to) : x, to, x->dtype);
     /* Now it does nothing, yet the layers after it are still built for the cropped size. */
     return p->is_symbolic ? km_resize(p, x, to, "nearest", false) : x;
 }
