@@ -157,10 +157,10 @@ km_value **km_fn_tensors(km_fn *f, const char *name, int *count)
     *count = list->count;
     km_value **values = KM_ARRAY(f->p->arena, km_value *, list->count);
     for (int i = 0; i < list->count; i++) values[i] = km_arg_tensor(f->p, &list->items[i]);
-    km_dtype dtype = KM_BOOL;
+    km_dtype dtype = KM_BOOL; /* which any other outranks; an empty list has none of its own */
     for (int i = 0; i < list->count; i++) {
         bool has_dtype = list->items[i].kind != KM_ARG_LIST || list->items[i].count;
-        if (has_dtype) dtype = i ? km_promote(dtype, values[i]->dtype) : values[i]->dtype;
+        if (has_dtype) dtype = km_promote(dtype, values[i]->dtype);
     }
     for (int i = 0; i < list->count; i++) values[i] = km_cast(f->p, values[i], dtype);
     return values;
