@@ -6,9 +6,9 @@ import { layerFamilies } from '../layers/catalog.js';
 import { requiredBy } from './required-options.js';
 
 const OTHER_FAMILIES = ['Inside keras.applications', 'Keras 1 only', 'Ops and functions'];
-/** Inputs, cells that only an RNN calls, and classes that Keras 3 does not have. */
+/** Inputs, parts of an RNN or a FeatureSpace, and classes that Keras 3 does not have. */
 const LEFT_OUT =
-  /^InputLayer$|Cells?$|^(CuDNN|Unified|Locally|RandomFourier|RandomHeight|RandomWidth|FeatureSpace)/;
+  /^InputLayer$|Cells?$|^(CuDNN|Unified|Locally|RandomFourier|RandomHeight|RandomWidth|FeatureSpace|TFD)/;
 
 const classes = [...layerFamilies()]
   .filter(([family]) => !OTHER_FAMILIES.includes(family))
