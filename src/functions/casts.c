@@ -37,7 +37,6 @@ static km_value *cast_or_keep(km_fn *f)
     }
     if (km_fn_given(f, "dtype") && !km_equal(km_fn_text(f, "dtype"), own)) return cast(f);
     f->result = *x;
-    f->result.key = NULL;
     return NULL;
 }
 

@@ -135,10 +135,18 @@ static km_value *swapped(km_program *p, km_value *x, int first, int second)
     return km_transpose(p, x, order);
 }
 
+/* When no axis moves, Keras returns the very tensor, and so its mask. */
+static km_value *moved_or_kept(km_fn *f, km_value *y)
+{
+    f->result = *km_fn_arg(f, KM_FIRST);
+    return y == f->result.value ? NULL : y;
+}
+
 static km_value *swap_axes(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST);
-    return swapped(f->p, x, km_fn_axis(f, "axis1", km_rank(x)), km_fn_axis(f, "axis2", km_rank(x)));
+    int first = km_fn_axis(f, "axis1", km_rank(x)), second = km_fn_axis(f, "axis2", km_rank(x));
+    return moved_or_kept(f, swapped(f->p, x, first, second));
 }
 
 static km_value *move_axes(km_fn *f)
@@ -157,7 +165,7 @@ static km_value *move_axes(km_fn *f)
         while (moved >> source & 1) source++;
         order[axis] = source++;
     }
-    return km_transpose(f->p, x, order);
+    return moved_or_kept(f, km_transpose(f->p, x, order));
 }
 
 static km_value *flip(km_fn *f)

@@ -35,6 +35,8 @@ static km_value *complex_from_parts(km_fn *f)
 
 static km_value *part(km_fn *f)
 {
+    f->result = *km_fn_arg(f, KM_FIRST); /* a real tensor is its own real part, mask and all */
+    if (!f->variant && f->result.mask && f->result.value->dtype == KM_FLOAT32) return NULL;
     return km_complex_part(f->p, km_fn_tensor(f, KM_FIRST), f->variant);
 }
 

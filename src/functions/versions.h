@@ -54,10 +54,9 @@ typedef enum {
     KM_IDENTITY_COPIES = KM_BEFORE(3, 0),
     KM_MERGE_KEEPS_ANY_STEP = KM_SINCE(3, 4), /* that some mask keeps, and not that all do */
     KM_MERGE_SKIPS_MASKED_STEPS = KM_SINCE(3, 4),
-    KM_ATTENTION_TAKES_MASKS = KM_SINCE(3, 8), /* off its inputs, for good */
-    KM_SOFTMAX_ZEROES_MASKED =
-        KM_SINCE(3, 10),                      /* so a row that is all masked has no equal shares */
-    KM_SOFTMAX_ROUNDS_MASK = KM_SINCE(3, 13), /* at 0.5, where it was a factor */
+    KM_ATTENTION_TAKES_MASKS = KM_SINCE(3, 8),   /* off its inputs, for good */
+    KM_SOFTMAX_ZEROES_MASKED = KM_SINCE(3, 10),  /* also in a row that is all masked */
+    KM_SOFTMAX_ROUNDS_MASK = KM_SINCE(3, 13),    /* at 0.5, where it was a factor */
     KM_ONE_HEAD_ZEROES_MASKED = KM_SINCE(3, 16), /* the same for Attention and AdditiveAttention */
     KM_ATTENTION_MASK_IS_BOOL = KM_SINCE(3, 7),  /* where numbers weighed the scores */
     KM_SEQUENCE_LAYERS_DROP_MASK = KM_SINCE(3, 16), /* recurrent ones, and TimeDistributed */

@@ -30,6 +30,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_spectral_norm_layers);
     KM_ADD(km_dot_layers);
     KM_ADD(km_corner_upsampling);
+    KM_ADD(km_unbuilt_prelu);
     KM_ADD(km_cudnn_layers);
     KM_ADD(km_old_cells);
     KM_ADD(km_cell_calls);

@@ -22,10 +22,9 @@ typedef struct {
     km_program *p;
     km_lowering *lowering;
     km_layer *layer;
-    km_arg args;      /* a list; Keras 2's inputs are its first item */
-    km_arg keywords;  /* a dict */
-    bool training;    /* from the `training` keyword if there is one, else from the caller */
-    bool takes_masks; /* set by `lower`: its inputs have no masks in later calls */
+    km_arg args;     /* a list; Keras 2's inputs are its first item */
+    km_arg keywords; /* a dict */
+    bool training;   /* from the `training` keyword if there is one, else from the caller */
 } km_call;
 
 enum {
@@ -127,6 +126,9 @@ km_call km_call_to(const km_call *call, km_layer *layer);
 /* Lowers a call to any layer or model, with the nesting limit and default masks. */
 km_arg km_lower_call(km_call *call);
 km_arg km_call_child(const km_call *call, km_layer *child, km_arg input); /* with one argument */
+
+/* Removes the masks from the call's arguments, for all later calls. Those of `result` stay. */
+void km_take_masks(const km_call *call, km_arg *result);
 
 /* The argument at `position` (-1: by keyword only) or named `keyword`; NULL if absent or None. */
 const km_arg *km_argument(const km_call *call, int position, const char *keyword);

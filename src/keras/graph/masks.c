@@ -40,11 +40,13 @@ static km_list tensors_in(const km_call *call, const km_arg *arg)
     return tensors;
 }
 
-static void take_masks(const km_call *call, const km_arg *arguments)
+void km_take_masks(const km_call *call, km_arg *result)
 {
-    km_list tensors = tensors_in(call, arguments);
-    KM_EACH (km_arg, tensor, tensors)
-        if (km_object_of(tensor)) tensor->object->mask = NULL;
+    km_list outputs = tensors_in(call, result), inputs = tensors_in(call, &call->args);
+    KM_EACH (km_arg, output, outputs) km_store_mask(call->p, output, km_policy_of(call->layer));
+    km_arg_flatten(call->p->arena, &call->keywords, &inputs);
+    KM_EACH (km_arg, input, inputs)
+        if (km_object_of(input)) input->object->mask = NULL;
 }
 
 void km_settle_masks(const km_call *call, km_arg *result)
@@ -61,7 +63,4 @@ void km_settle_masks(const km_call *call, km_arg *result)
         if (!output->mask && call->layer->kind->flags & keeps) output->mask = passed;
         km_store_mask(call->p, output, km_policy_of(call->layer));
     }
-    if (!call->takes_masks) return;
-    take_masks(call, &call->args);
-    take_masks(call, &call->keywords);
 }

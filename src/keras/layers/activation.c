@@ -89,6 +89,12 @@ static km_value *initial_slope(km_call *call)
     return km_scalar(call->p, which < 0 ? (float)value->valuedouble : (float)which);
 }
 
+typedef struct {
+    km_value *(*slope)(km_call *call);
+} unbuilt_prelu;
+static km_role unbuilt_prelu_role = "an unbuilt PReLU";
+const km_feature km_unbuilt_prelu = {unbuilt_prelu_role, &(const unbuilt_prelu){initial_slope}};
+
 static km_arg lower_prelu(km_call *call)
 {
     km_program *p = call->p;
@@ -104,8 +110,9 @@ static km_arg lower_prelu(km_call *call)
     km_shape shape = KM_SCALAR;
     for (int axis = 1; axis < km_rank(x); axis++, shared >>= 1)
         km_shape_append(&shape, shared & 1 ? 1 : km_known_dim(x, axis));
-    km_value *alpha =
-        is_unbuilt(call) ? initial_slope(call) : km_trainable(call, "alpha", shape, "zeros");
+    km_value *alpha = is_unbuilt(call)
+                          ? ((const unbuilt_prelu *)km_need_part(unbuilt_prelu_role))->slope(call)
+                          : km_trainable(call, "alpha", shape, "zeros");
     km_value *below = km_multiply(p, km_clamp(p, x, -INFINITY, 0), alpha);
     return km_tensor_arg(km_add(p, km_clamp(p, x, 0, INFINITY), below));
 }

@@ -274,7 +274,6 @@ static bool takes_masks(const km_call *call)
 
 static km_arg lower_multi_head_attention(km_call *call)
 {
-    call->takes_masks = takes_masks(call);
     km_arg query = tensor_argument(call, QUERY, "query");
     head_layout layout = {.query_mask = query.mask};
     if (!km_keras_has(call, KM_ATTENTION_TAKES_MASKS)) /* since when it ignores a given one */
@@ -285,7 +284,9 @@ static km_arg lower_multi_head_attention(km_call *call)
     layout.output = km_option(call, "output_shape") ? km_option_shape(call, "output_shape")
                                                     : KM_SHAPE(km_known_dim(query.value, -1));
     for (int axis = 0; axis < layout.output.rank; axis++) km_size(layout.output.dims[axis]);
-    return lower_heads(call, &query, &layout);
+    km_arg result = lower_heads(call, &query, &layout);
+    if (takes_masks(call)) km_take_masks(call, &result);
+    return result;
 }
 
 static km_arg lower_grouped_attention(km_call *call)

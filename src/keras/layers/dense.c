@@ -24,8 +24,7 @@ km_value *km_adapted(km_call *call, const char *name, km_value *kernel)
 const char *km_quantization(const km_call *call)
 {
     const cJSON *policy = km_json_get(km_option(call, "dtype"), "config");
-    const char *name =
-        policy ? km_json_string(policy, "name") : km_json_string(call->layer->config, "dtype");
+    const char *name = km_policy_of(call->layer);
     for (const char *at = name; at && *at; at++)
         if (km_starts_with(at, "_from_"))
             return km_arena_copy(call->p->arena, name, (size_t)(at - name));

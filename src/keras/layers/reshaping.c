@@ -12,7 +12,13 @@ km_arg km_lower_identity(km_call *call)
 static km_arg lower_identity_layer(km_call *call)
 {
     km_arg x = km_lower_identity(call);
-    return x.value && km_keras_has(call, KM_IDENTITY_COPIES) ? km_tensor_arg(x.value) : x;
+    km_list copies = {0};
+    if (km_keras_has(call, KM_IDENTITY_COPIES)) km_arg_flatten(call->p->arena, &x, &copies);
+    KM_EACH (km_arg, copy, copies) {
+        copy->mask = NULL;
+        copy->object = NULL;
+    }
+    return x;
 }
 
 static km_arg lower_reshape(km_call *call)
@@ -108,7 +114,7 @@ static km_arg lower_cropping(km_call *call)
 typedef struct {
     km_value *(*resize)(km_call *call, km_value *x, km_extent to);
 } corner_sampler;
-static km_role corner_sampler_role = "TensorFlow 1's bilinear upsampling";
+static km_role corner_sampler_role = "TensorFlow 1 upsampling";
 
 static km_value *resize_from_corner(km_call *call, km_value *x, km_extent to)
 {
