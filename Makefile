@@ -197,10 +197,14 @@ format: $(NODE_TOOLS) lint-programs
 	@clang-format -i $(C_FILES)
 	$(BIN)/biome check --write
 
+# These record a direct call, which clips the softmax. Keras's predict goes back to its logits.
+NOT_FROM_PREDICT = ops2/K_(sparse_)?categorical_crossentropy_.*softmax_._mul_1[02]\.k2
+
 conformance: conformance/1 conformance/2
 conformance/%: FORCE build/sweep | js/dist/index.js
 	node $(SHARED)/conformance/run.mjs . --threads $*
-	node $(SHARED)/conformance/run.mjs . --threads $* --cases build/sweep
+	node $(SHARED)/conformance/run.mjs . --threads $* '^reported/'
+	node $(SHARED)/conformance/run.mjs . --threads $* --cases build/sweep '^(?!$(NOT_FROM_PREDICT))'
 build/sweep: $(SHARED)/conformance/sweep.tar.xz
 	@rm -rf $@ && mkdir -p $@ && tar -xmf $< -C $@ && touch $@
 

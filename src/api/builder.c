@@ -183,8 +183,9 @@ static void start_layer(km_keras_model *builder, km_layer *layer, km_arena *scra
     km_list parameters = weights_of(scratch, layer);
     KM_EACH (km_parameter, parameter, parameters) {
         if (km_lookup(&building->initialized, parameter)) continue;
-        km_initialize(parameter, building->seed++);
+        km_initialize(parameter, building->seed);
         km_note(arena, &building->initialized, parameter);
+        building->seed++; /* only now, since a call that runs out of memory is repeated */
     }
     km_note(arena, &building->called, layer);
     layer->parent = building->current->graph->layer;

@@ -8,7 +8,8 @@ enum { SMALLEST, LARGEST };
 /* keras.ops puts -0 below 0, where TensorFlow calls them equal. */
 static bool tells_zeros_apart(const km_fn *f)
 {
-    return f->library == KM_KERAS_OPS && km_version_has(f->caller->dialect, KM_SINCE(3, 9));
+    return f->library == KM_KERAS_OPS &&
+           km_version_has(f->caller->dialect, KM_ARGMAX_TELLS_ZEROS_APART);
 }
 
 static km_value *position_of_best(km_fn *f)

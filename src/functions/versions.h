@@ -42,6 +42,7 @@ typedef enum {
 
     /* Functions */
     KM_MAY_RUN_ON_TENSORFLOW_1 = KM_BEFORE(2, 4),
+    KM_ARGMAX_TELLS_ZEROS_APART = KM_SINCE(3, 9),
     KM_HAS_OPS = KM_SINCE(3, 0), /* keras.ops, which is also what people mean by `K` */
     KM_HARD_SIGMOID_IS_STEEPER = KM_BEFORE(3, 0),
     KM_FUNCTIONS_REMEMBER_LOGITS = KM_SINCE(3, 0), /* and not only the activations of layers */
