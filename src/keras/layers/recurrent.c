@@ -367,8 +367,8 @@ static const km_layer_kind LAYERS[] = {
     {"ConvLSTM1D", km_lower_rnn, KM_CELL_CONV_1D, 0, SEQUENCE CONV_CELL},
     {"ConvLSTM2D", km_lower_rnn, KM_CELL_CONV_2D, 0, SEQUENCE CONV_CELL},
     {"ConvLSTM3D", km_lower_rnn, KM_CELL_CONV_3D, 0, SEQUENCE CONV_CELL},
+    /* TensorFlow.js saves the cell's options in the layer too. */
     {"RNN", km_lower_rnn, KM_CELL_GIVEN, 0, SEQUENCE "cell num_constants cells " CELL},
-    /* TensorFlow.js adds the cell's */,
     {"SimpleRNNCell", lower_cell, KM_CELL_SIMPLE, 0, CELL},
     {"GRUCell", lower_cell, KM_CELL_GRU, 0, CELL},
     {"LSTMCell", lower_cell, KM_CELL_LSTM, 0, CELL},
