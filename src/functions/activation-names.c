@@ -38,7 +38,11 @@ static km_value *log_softmax(km_program *p, km_value *x)
     return km_log_softmax(p, x, km_last_axis(x));
 }
 
-static km_value *sparsemax(km_program *p, km_value *x) { return km_sparsemax(p, x, -1); }
+static km_value *sparsemax(const km_caller *caller, km_value *x)
+{
+    return km_sparsemax(caller->p, x, -1, km_version_has(caller->dialect, KM_SPARSEMAX_ADDS_SUMS));
+}
+
 static km_value *glu(km_program *p, km_value *x) { return km_glu(p, x, -1); }
 
 static km_value *soft_shrink(km_program *p, km_value *x)
@@ -59,7 +63,7 @@ static km_value *square_plus(km_program *p, km_value *x)
 static const km_named_activation RARE[] = {
     {"log_softmax log_softmax_v2", .compose = log_softmax},
     {"gelu_new", {KM_GELU_TANH}}, /* TensorFlow.js's */
-    {"sparsemax", .compose = sparsemax},
+    {"sparsemax", .by_version = sparsemax},
     {"glu", .compose = glu},
     {"log_sigmoid", .compose = km_log_sigmoid},
     {"tanh_shrink", .compose = km_tanh_shrink},
@@ -81,7 +85,7 @@ static const km_named_activation *find_row(const char *name)
 bool km_find_kernel_activation(const km_caller *caller, const char *name, km_activation *found)
 {
     const km_named_activation *row = name ? find_row(name) : NULL;
-    if (!row || row->compose) return false;
+    if (!row || row->compose || row->by_version) return false;
     *found = row->kernel;
     if (km_equal(name, "hard_sigmoid") &&
         km_version_has(caller->dialect, KM_HARD_SIGMOID_IS_STEEPER))
@@ -97,7 +101,10 @@ km_value *km_activate_by_name(const km_caller *caller, const char *name, km_valu
     km_activation kernel;
     if (km_find_kernel_activation(caller, name, &kernel)) return km_activate(caller->p, x, kernel);
     const km_named_activation *row = find_row(name);
-    if (row) return row->compose(caller->p, km_cast(caller->p, x, KM_FLOAT32));
+    if (row) {
+        x = km_cast(caller->p, x, KM_FLOAT32);
+        return row->compose ? row->compose(caller->p, x) : row->by_version(caller, x);
+    }
     km_miss_feature(name);
     km_fail(KM_UNSUPPORTED, "unknown activation %q; supply it through customObjects", name);
 }

@@ -8,6 +8,7 @@ typedef struct {
     const char *names;
     km_activation kernel;
     km_value *(*compose)(km_program *p, km_value *x);
+    km_value *(*by_version)(const km_caller *caller, km_value *x); /* in place of `compose` */
 } km_named_activation;
 extern km_role km_activations_role;
 

@@ -96,7 +96,8 @@ static km_value *concatenated_relu(km_fn *f)
 
 static km_value *sparsemax(km_fn *f)
 {
-    return km_sparsemax(f->p, input(f), km_fn_integer(f, "axis"));
+    return km_sparsemax(f->p, input(f), km_fn_integer(f, "axis"),
+                        km_version_has(f->caller->dialect, KM_SPARSEMAX_ADDS_SUMS));
 }
 
 static km_value *log_softmax(km_fn *f)

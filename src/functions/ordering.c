@@ -128,7 +128,7 @@ static const km_function FUNCTIONS[] = {
     {"K.argmin", "x axis=-1 #output_type=int64", position_of_best, SMALLEST},
     {"ops.sort tf.sort", "x|values axis=-1 direction", sort, VALUES},
     {"ops.argsort tf.argsort", "x|values axis=-1 direction ~stable", sort, POSITIONS},
-    {"ops.top_k tf.top_k raw.TopKV2", "x|input k=1 ~sorted index_type", top_k},
+    {"ops.top_k tf.top_k raw.TopKV2", "x|input k=1 ~sorted index_type ~is_stable", top_k},
     {"ops.in_top_k tf.in_top_k", "targets predictions k", in_top_k},
     {"v1.in_top_k K.in_top_k raw.InTopKV2", "predictions targets k", in_top_k},
     {"ops.median", "x axis keepdims #q=1 #whole=2", quantile},

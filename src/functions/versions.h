@@ -46,12 +46,14 @@ typedef enum {
     KM_HAS_OPS = KM_SINCE(3, 0), /* keras.ops, which is also what people mean by `K` */
     KM_HARD_SIGMOID_IS_STEEPER = KM_BEFORE(3, 0),
     KM_FUNCTIONS_REMEMBER_LOGITS = KM_SINCE(3, 0), /* and not only the activations of layers */
+    KM_SPARSEMAX_ADDS_SUMS = KM_BEFORE(3, 16),     /* where the paper adds values */
     KM_CROSSENTROPY_ADDS_EPSILON = KM_BEFORE(3, 0),
 
     /* Masks */
     KM_HAS_NEWER_MASK_SUPPORT = KM_SINCE(3, 0),      /* see KM_KEEPS_MASK_3 */
     KM_MASK_KEYWORD_STOPS = KM_BETWEEN(3, 0, 3, 11), /* it does not reach the layer's output */
     KM_LISTS_PASS_NO_MASK = KM_BETWEEN(3, 0, 3, 4),  /* from a list of inputs to the output */
+    KM_GRAPH_CARRIES_MASKS = KM_BEFORE(2, 4) | KM_STANDALONE, /* and not the tensors */
     KM_IDENTITY_COPIES = KM_BEFORE(3, 0),
     KM_MERGE_KEEPS_ANY_STEP = KM_SINCE(3, 4), /* that some mask keeps, and not that all do */
     KM_MERGE_SKIPS_MASKED_STEPS = KM_SINCE(3, 4),

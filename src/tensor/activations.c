@@ -39,8 +39,7 @@ km_value *km_log_softmax(km_program *p, km_value *x, unsigned axes)
     return km_subtract(p, x, km_unary(p, KM_LOG, total));
 }
 
-/* Keras adds up the running sums of the support, where the paper adds its values: follow Keras. */
-km_value *km_sparsemax(km_program *p, km_value *x, int axis)
+km_value *km_sparsemax(km_program *p, km_value *x, int axis, bool adds_sums)
 {
     x = km_move_axis(p, x, axis, -1);
     int length = km_dim(x, -1);
@@ -49,7 +48,8 @@ km_value *km_sparsemax(km_program *p, km_value *x, int axis)
     km_value *ranks = km_affine(p, km_iota(p, length), 1, 1);
     km_value *supports =
         km_binary(p, KM_GREATER, sorted, km_divide(p, km_affine(p, sums, 1, -1), ranks));
-    km_value *total = km_reduce(p, KM_SUM, km_or_zero(p, supports, sums), km_last_axis(x), true);
+    km_value *total = km_reduce(p, KM_SUM, km_or_zero(p, supports, adds_sums ? sums : sorted),
+                                km_last_axis(x), true);
     km_value *count = km_reduce(p, KM_SUM, supports, km_last_axis(x), true);
     x = km_subtract(p, x, km_divide(p, km_affine(p, total, 1, -1), count));
     return km_move_axis(p, km_clamp(p, x, 0, INFINITY), -1, axis);

@@ -118,7 +118,8 @@ km_value *km_unit_length(km_program *p, km_value *x, unsigned axes, float least_
 km_value *km_relu(km_program *p, km_value *x, float slope, float ceiling, float threshold);
 km_value *km_softmax(km_program *p, km_value *x, unsigned axes);
 km_value *km_log_softmax(km_program *p, km_value *x, unsigned axes);
-km_value *km_sparsemax(km_program *p, km_value *x, int axis);
+/* `adds_sums` takes the running sums of the support for its values, as Keras long did. */
+km_value *km_sparsemax(km_program *p, km_value *x, int axis, bool adds_sums);
 km_value *km_glu(km_program *p, km_value *x, int axis);
 km_value *km_mish(km_program *p, km_value *x);
 km_value *km_celu(km_program *p, km_value *x, float alpha);

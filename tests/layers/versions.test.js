@@ -56,3 +56,11 @@ test('a PReLU activation that was never built is refused if its start is random'
     /alpha_initializer/,
   );
 });
+
+test('in standalone Keras, a Lambda that returns its input drops the mask', async () => {
+  const { paths, runs } = readCase('versions/same_tensor_2_19.k2');
+  const model = await loadModel(paths[0]);
+  const json = { ...model.toJSON(), keras_version: '2.2.4' };
+  const old = await loadModel(json, { weights: model.getWeights() });
+  assertClose(old.predict(runs[0].inputs).lambda, runs[0].outputs.times_one);
+});

@@ -79,9 +79,7 @@ static const km_caller *caller_of(km_call *call)
 {
     km_caller *caller = km_function_caller(call);
     /* TensorFlow 1.15 came with Keras 2.2.4, and Keras 2.3 ran on either. */
-    km_dialect keras = call->layer->dialect;
-    caller->may_be_tensorflow_1 =
-        keras.major == 1 || (keras.major == 2 && keras.minor >= 0 && keras.minor <= 3);
+    caller->may_be_tensorflow_1 = km_keras_has(call, KM_MAY_RUN_ON_TENSORFLOW_1);
     return caller;
 }
 
@@ -147,6 +145,12 @@ static km_arg mask_of(km_call *call, km_arg tensor)
 {
     (void)call;
     return tensor.mask ? km_tensor_arg(tensor.mask) : (km_arg){0};
+}
+
+static km_arg without_mask(km_call *call, km_arg tensor)
+{
+    (void)call;
+    return km_tensor_arg(tensor.value);
 }
 
 static km_arg shape_of(km_call *call, km_arg tensor)
@@ -256,6 +260,8 @@ static void evaluate(void *context)
     km_arg args = {.kind = KM_ARG_LIST, .items = &work->inputs, .count = 1};
     work->result = as_tensors(
         call->p, call_stored(call, FUNCTION, args, keywords_for_function(call, work->inputs)));
+    if (km_keras_has(call, KM_GRAPH_CARRIES_MASKS))
+        work->result = map_tensors(call, work->result, without_mask);
     if (km_option(call, "mask")) apply_mask_function(work);
 }
 
