@@ -209,6 +209,30 @@ test('a built model refuses to save a layer that Keras 3 would read differently'
   assert.throws(() => model.toJSON(), refusal('unsupported', /"conv"/, /hard_sigmoid/));
 });
 
+for (const [version, layer, reason] of [
+  ['2.2.4', ['UpSampling2D', { size: [2, 2], interpolation: 'bilinear' }], /interpolates/],
+  [
+    '2.15.0',
+    ['MultiHeadAttention', { num_heads: 1, key_dim: 1, attention_axes: [-3] }],
+    /negative/,
+  ],
+]) {
+  test(`a built model refuses to save ${layer[0]} of Keras ${version}`, async () => {
+    const [className, options] = layer;
+    const first = await createBuilder();
+    const x = first.input({ shape: [2, 2, 1] });
+    const y = first.layer(className, options)(className === 'UpSampling2D' ? x : [x, x]);
+    const made = first.model({ inputs: x, outputs: y });
+    const json = made.toJSON();
+    json.config.layers[1].keras_version = version;
+    const base = await reload({ toJSON: () => json, getWeights: () => made.getWeights() });
+    const g = await createBuilder();
+    const input = g.input({ shape: [2, 2, 1] });
+    const model = g.model({ inputs: input, outputs: g.layer(base)(input) });
+    assert.throws(() => model.toJSON(), refusal('unsupported', reason));
+  });
+}
+
 test('maxMemory holds for a builder', async () => {
   const g = await createBuilder({ maxMemory: 1 << 20 });
   assert.throws(

@@ -36,6 +36,14 @@ static bool is_among(const char *classes, const km_layer *layer)
     return km_word_index(classes, layer->class_name) >= 0;
 }
 
+static bool holds_negative(const cJSON *option)
+{
+    if (!option) return false;
+    for (const cJSON *item = option->child; item; item = item->next)
+        if (holds_negative(item)) return true;
+    return cJSON_IsNumber(option) && option->valuedouble < 0;
+}
+
 static void check_class(const km_layer *layer, const km_list *calls)
 {
     if (!is_among(unchanged_classes, layer)) refuse(layer, "its class is gone or has changed");
@@ -59,6 +67,11 @@ static void check_class(const km_layer *layer, const km_list *calls)
         (has_gates && (!gate || km_equal(gate, "hard_sigmoid"))))
         refuse(layer, "hard_sigmoid has another slope");
     if (cJSON_IsTrue(km_json_get(config, "time_major"))) refuse(layer, "time_major is gone");
+    if (km_version_has(layer->dialect, KM_UPSAMPLES_FROM_CORNER) &&
+        km_equal(km_json_string(config, "interpolation"), "bilinear"))
+        refuse(layer, "it interpolates between other points");
+    if (holds_negative(km_json_get(config, "attention_axes")))
+        refuse(layer, "negative attention_axes count from another axis");
 }
 
 static bool is_dropped(const km_layer *layer, const char *key)
