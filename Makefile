@@ -100,7 +100,7 @@ build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs $$^ -o $$@
 endef
-FLAVORS = core full threads
+FLAVORS = core full python threads
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),simd,)))
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),relaxed,-relaxed)))
 MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-relaxed.wasm)
@@ -108,7 +108,7 @@ MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-rel
 # The library for C programs, which link it with -lz -lm. It runs on one thread.
 
 NATIVE_CC ?= clang
-NATIVE_SOURCES := $(filter-out src/base/pool.c,$(LIBRARY_SOURCES)) $(wildcard src/native/*.c) src/modules/full.c
+NATIVE_SOURCES := $(filter-out src/base/pool.c,$(LIBRARY_SOURCES)) $(wildcard src/native/*.c) src/modules/python.c
 
 build/library/%.o: %.c | $(CJSON_DIR)/cJSON.c
 	@mkdir -p $(@D)
@@ -123,7 +123,7 @@ build/libkerasm.a: $(NATIVE_SOURCES:%.c=build/library/%.o) build/library/cJSON.o
 # The package, in js/dist. Only `make modules` stamps it as fit to commit.
 
 .PHONY: FORCE dev dev-all modules check-dist
-dev: build/dev/kerasm-core.wasm build/dev/kerasm-full.wasm
+dev: $(patsubst %,build/dev/kerasm-%.wasm,core full python)
 dev-all: $(addprefix build/dev/,$(MODULES))
 dev dev-all: | $(NODE_TOOLS)
 	@mkdir -p js/dist

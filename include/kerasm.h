@@ -134,6 +134,10 @@ enum { KM_WEIGHTS_WITH_MODEL = 0, KM_WEIGHTS_SET_LATER = -1 };
  */
 km_model *km_load(int model, int weights, double max_memory, int host_id);
 
+/* The same with its Python, as the JSON that docs/c-api.md describes. In the python module. */
+km_model *km_load_with_source(int model, int weights, double max_memory, int host_id,
+                              const char *source);
+
 /*
  * Leaves out the rearrangements that let one input's rounding reach outputs that do not read it.
  * Call it before the model is first planned. Models that are cut from it afterwards inherit it.

@@ -30,6 +30,8 @@ const COMMON = {
   platform: 'browser',
   external: ['node:*', '#embedded/*'],
   alias: { kerasm: './index.js' },
+  // Lezer would otherwise read the environment, and print its every step if LOG says so.
+  define: { 'process.env.LOG': '""' },
   tsconfigRaw: {},
   logLevel: 'warning',
 };

@@ -51,5 +51,9 @@ const notices = [
   ['musl, in the wasm modules', join(emscripten, 'system/lib/libc/musl/COPYRIGHT')],
   ['csv-parse, in cli.js', join(ROOT, '../node_modules/csv-parse/LICENSE')],
   ['@streamparser/json, in cli.js', join(ROOT, '../node_modules/@streamparser/json/LICENSE')],
+  ...['python', 'lr', 'common', 'highlight'].map((name) => [
+    `@lezer/${name}, in load-python-sources.js and embedded-worker.js`,
+    join(ROOT, `../node_modules/@lezer/${name}/LICENSE`),
+  ]),
 ].map(([title, path]) => `# ${title}\n\n${readFileSync(path, 'utf8').trim()}\n`);
 write('NOTICES.txt', notices.join('\n\n'));

@@ -9,6 +9,7 @@ import { hostRefusal } from './refusals.js';
 /**
  * @typedef {object} EngineOptions
  * @property {boolean} [full] Whether the core module will not do.
+ * @property {unknown} [python] Whether it comes with Python source.
  * @property {number | 'auto'} [threads]
  * @property {number} [bytes] About how large the model's weights are.
  * @property {number} [maxMemory]
@@ -43,7 +44,7 @@ function cachedModule(flavor, locate) {
 }
 
 /** @param {EngineOptions} options */
-async function chooseModule({ full, threads = 1, wasm }) {
+async function chooseModule({ full, python, threads = 1, wasm }) {
   if (threads !== 'auto' && !(Number.isInteger(threads) && threads >= 1)) {
     throw new KerasmError('bad-argument', `threads must be a count or 'auto', not ${threads}.`);
   }
@@ -51,7 +52,7 @@ async function chooseModule({ full, threads = 1, wasm }) {
     throw new KerasmError('bad-argument', 'wasm must be a function of a file name.');
   }
   /** @type {Flavor[]} */
-  const flavors = full ? ['full'] : ['core', 'full'];
+  const flavors = python ? ['python'] : full ? ['full'] : ['core', 'full'];
   const pool = threads === 1 ? undefined : await import('./threads.js');
   const count = (await pool?.usableThreads(threads)) ?? 1;
   if (count > 1) flavors.unshift('threads');
@@ -59,7 +60,10 @@ async function chooseModule({ full, threads = 1, wasm }) {
     const module = await cachedModule(flavor, wasm);
     if (module) return { module, flavor, count, pool };
   }
-  throw new KerasmError('wasm', 'The `wasm` option gave nothing for kerasm-full.wasm.');
+  throw new KerasmError(
+    'wasm',
+    `The \`wasm\` option gave nothing for kerasm-${flavors.at(-1)}.wasm.`,
+  );
 }
 
 /**
@@ -94,7 +98,7 @@ export async function acquireEngine(options) {
     return engine ?? acquireEngine({ ...options, threads: 1 });
   }
 
-  const create = () => new Engine(newMemory(initial), flavor === 'full');
+  const create = () => new Engine(newMemory(initial), flavor !== 'core');
   if (bytes > LARGEST_SHARING_MODEL) return create().retain().start(module);
 
   let shared = sharedEngines.get(module);

@@ -23,6 +23,10 @@ import { explain, Transfer } from './transfer.js';
  * @typedef {object} LoadOptions
  * @property {ModelSource | Parameters<Model['setWeights']>[0]} [weights] For a model JSON: a file
  *   of weights, or what `getWeights()` returns.
+ * @property {ModelSource | ModelSource[]} [python] The `.py` or `.ipynb` that defines the model's
+ *   own classes and functions, or a list of them with the main one first.
+ * @property {string} [architecture] For a file of weights alone: a Python expression that gives
+ *   the model, such as `'build_model(classes=2)'`.
  * @property {number | 'auto'} [threads] Default 1.
  * @property {Parameters<typeof registerCustomObjects>[1]} [customObjects] Layers, activations and
  *   Lambdas, by class or layer name.
@@ -40,6 +44,8 @@ import { explain, Transfer } from './transfer.js';
 /** @type {(keyof LoadOptions)[]} */
 const OPTIONS = [
   'weights',
+  'python',
+  'architecture',
   'threads',
   'customObjects',
   'onProgress',
@@ -59,13 +65,19 @@ const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;
  * @param {FileTable} files
  * @param {number[]} handles
  * @param {LoadOptions} options
+ * @param {string} [python] As a syntax tree.
  */
-function attempt(engine, files, handles, { customObjects, maxMemory = 0, exact }) {
+function attempt(engine, files, handles, { customObjects, maxMemory = 0, exact }, python) {
   const hostId = customObjects ? registerCustomObjects(engine, customObjects) : 0;
   const limit = maxMemory < 2 ** 53 ? Math.ceil(maxMemory) : 0;
   let handle = 0;
   try {
-    handle = files.serve(engine, () => engine.call('km_load', ...handles, limit, hostId));
+    const args = [...handles, limit, hostId];
+    handle = files.serve(engine, () =>
+      python
+        ? engine.withCopy(python, (text) => engine.call('km_load_with_source', ...args, text))
+        : engine.call('km_load', ...args),
+    );
   } finally {
     if (!handle && hostId) releaseCustomObjects(hostId);
   }
@@ -88,7 +100,11 @@ async function load(source, transfer) {
   const files = new FileTable(transfer);
   const open = async (/** @type {unknown} */ from) => files.add(await openSource(from, transfer));
   const isList = isWeightList(weights);
-  const handles = await Promise.all([
+  const [python, ...handles] = await Promise.all([
+    (options.python ?? options.architecture) &&
+      import('./python/sources.js').then(({ readPython }) =>
+        readPython(options.python, options.architecture, transfer),
+      ),
     open(source),
     isList ? WEIGHTS_SET_LATER : weights ? open(weights) : WEIGHTS_WITH_MODEL,
   ]);
@@ -100,7 +116,7 @@ async function load(source, transfer) {
     let model;
     try {
       transfer.checkAborted();
-      model = attempt(engine, files, handles, options);
+      model = attempt(engine, files, handles, options, python);
       if (model && isList) model.setWeights(weights);
       if (model) return model;
     } catch (error) {

@@ -26,15 +26,15 @@ static km_source enter(km_arena *arena, km_file *file, bool for_weights)
     return found;
 }
 
-static void read_architecture(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights)
+static void read_architecture(km_arena *arena, km_source *from, km_saved *saved, unsigned needs)
 {
     if (!from->format) km_refuse_file(from->file, "a Keras model");
     if (from->format->read_architecture)
-        from->format->read_architecture(arena, from, saved, needs_weights);
-    if (!saved->architecture)
+        from->format->read_architecture(arena, from, saved, needs & KM_NEEDS_WEIGHTS);
+    if (!saved->architecture && needs & KM_NEEDS_ARCHITECTURE)
         km_fail(KM_BAD_FILE,
                 "%q holds weights but no architecture. Load the model's JSON, with this file as "
-                "the `weights` option.",
+                "the `weights` option, or give the `python` and `architecture` options.",
                 from->file->name);
 }
 
@@ -77,16 +77,16 @@ static km_store *open_weights(const km_source *model, km_file *weights)
     return store;
 }
 
-km_saved km_saved_open(km_arena *arena, km_file *model, km_file *weights, bool needs_weights)
+km_saved km_saved_open(km_arena *arena, km_file *model, km_file *weights, unsigned needs)
 {
     km_saved saved = {0};
-    km_source from = enter(arena, model, false);
-    read_architecture(arena, &from, &saved, needs_weights && !weights);
+    km_source from = enter(arena, model, !(needs & KM_NEEDS_ARCHITECTURE));
+    read_architecture(arena, &from, &saved, weights ? needs & ~KM_NEEDS_WEIGHTS : needs);
     if (saved.keras_version) saved.keras_version = km_arena_string(arena, saved.keras_version);
-    if (!needs_weights) return saved;
+    if (!(needs & KM_NEEDS_WEIGHTS)) return saved;
     if (!weights) saved.store = open_store(&from);
     if (saved.store) {
-        saved.store->shares_names = true;
+        saved.store->shares_names = needs & KM_NEEDS_ARCHITECTURE;
     } else {
         if (!weights) weights = find_companion(&from);
         /* With no file at all, a model that has no weights still loads. */

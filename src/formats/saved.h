@@ -15,10 +15,11 @@ typedef struct {
 } km_saved;
 
 struct km_file;
+enum { KM_NEEDS_ARCHITECTURE = 1, KM_NEEDS_WEIGHTS = 2 };
 
 /*
- * `weights` may be NULL: they are then looked for in or beside `model`, unless `needs_weights` is
- * false. The architecture is made in `arena`, and all else in the files' reader.
+ * `weights` may be NULL: they are then looked for in or beside `model`, if they are needed.
+ * The architecture is made in `arena`, and all else in the files' reader.
  */
 km_saved km_saved_open(km_arena *arena, struct km_file *model, struct km_file *weights,
-                       bool needs_weights);
+                       unsigned needs);

@@ -35,7 +35,9 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
         km_file_charge(file, strlen(path) + 64);
         for (char *at = path; *at; at++)
             if (*at == '\\') *at = '/'; /* as some versions wrote on Windows */
-        if (!holds_layers && km_is_training_state(link->name)) continue;
+        bool is_generator = km_equal(link->name, "generator"); /* of random numbers, or a GAN's */
+        if (!holds_layers && !is_generator && km_is_training_state(link->name)) continue;
+        int count = store->tensors.count;
         if (!depth && (km_starts_with(path, "metrics/") || km_starts_with(path, "optimizer/")))
             continue;
         const km_hdf5_object *object = km_hdf5_follow(group, link);
@@ -48,6 +50,7 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
             if (object->links.count)
                 index_paths(store, file, object, km_format(store->arena, "%s/", path), depth + 1);
         }
+        if (is_generator && !holds_layers) store->tensors.count = count; /* so none is spare */
     }
 }
 
@@ -141,8 +144,7 @@ static void read_config(km_arena *arena, km_source *from, km_saved *saved, bool 
 {
     (void)needs_weights;
     const char *text = km_hdf5_text(from->root, "model_config");
-    if (!text) return;
-    saved->architecture = km_json_inside_file(arena, from->file, text);
+    if (text) saved->architecture = km_json_inside_file(arena, from->file, text);
     saved->keras_version = km_hdf5_text(from->root, "keras_version");
 }
 

@@ -82,6 +82,8 @@ static const km_named_activation *find_row(const char *name)
     return NULL;
 }
 
+bool km_is_built_in_activation(const char *name) { return find_row(name); }
+
 bool km_find_kernel_activation(const km_caller *caller, const char *name, km_activation *found)
 {
     const km_named_activation *row = name ? find_row(name) : NULL;

@@ -17,3 +17,5 @@ bool km_find_kernel_activation(const km_caller *caller, const char *name, km_act
 
 /* The user's own function of that name comes first, as in Keras. */
 km_value *km_activate_by_name(const km_caller *caller, const char *name, km_value *x);
+
+bool km_is_built_in_activation(const char *name);

@@ -8,7 +8,6 @@ typedef struct km_caller {
     km_program *p;
     bool training;
     km_dialect dialect;       /* the Keras that the code was written for */
-    int keras_major;          /* of the Keras that the code was written for */
     bool may_be_tensorflow_1; /* in which some names under `tf` meant other things */
     km_stream *stream;        /* for draws that have no seed of their own */
 

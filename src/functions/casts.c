@@ -8,7 +8,7 @@ static km_value *convert(km_fn *f, km_value *x)
 {
     if (!km_fn_given(f, "dtype")) return x;
     const char *name = km_fn_text(f, "dtype");
-    x = km_cast(f->p, x, km_dtype_named(name));
+    x = km_cast(f->p, x, km_python_dtype(name));
     if (km_equal(name, "float16") || km_equal(name, "half")) return km_narrow(f->p, x, KM_FLOAT16);
     return km_equal(name, "bfloat16") ? km_narrow(f->p, x, KM_BFLOAT16) : x;
 }

@@ -99,6 +99,7 @@ double km_fn_number(const km_fn *f, const char *name);
 /* One of the space-separated `choices`, which it may give in either case. */
 const char *km_fn_choice(const km_fn *f, const char *name, const char *choices);
 const char *km_fn_text(const km_fn *f, const char *name);
+km_dtype km_python_dtype(const char *name); /* "int" and "float" too */
 km_dtype km_fn_dtype(const km_fn *f, const char *name, km_dtype fallback);
 bool km_fn_is_channels_first(const km_fn *f, const char *name);
 int km_fn_element(km_fn *f, const char *name, const km_arg *arg); /* may be KM_UNKNOWN_ELEMENT */

@@ -108,6 +108,13 @@ static km_value *segment_sum(km_fn *f)
     return scattered(f, km_fill(p, rows->dtype, shape, 0), 1, ids, rows);
 }
 
+static km_value *segment_mean(km_fn *f)
+{
+    km_value *rows = km_fn_floats(f, "data"), *sums = segment_sum(f);
+    km_fn_set(f, "data", km_tensor_arg(km_fill(f->p, KM_FLOAT32, rows->shape, 1)));
+    return km_divide(f->p, sums, km_with_number(f->p, KM_MAXIMUM, segment_sum(f), 1));
+}
+
 static const km_function FUNCTIONS[] = {
     {"ops.take", "x indices axis", take, AS_GATHER},
     {"ops.take_along_axis", "x indices axis", take, ALONG_AXIS},
@@ -127,6 +134,8 @@ static const km_function FUNCTIONS[] = {
      "inputs|tensor indices updates !reduction ~bad_indices_policy", scatter, KM_REPLACES},
     {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", "tensor indices updates ~bad_indices_policy",
      scatter, KM_ADDS},
+    {"tf.segment_mean tf.unsorted_segment_mean", "data segment_ids num_segments", segment_mean,
+     KM_ADDS_UNLESS_NEGATIVE},
     {"ops.segment_sum tf.segment_sum tf.unsorted_segment_sum raw.UnsortedSegmentSum",
      "data segment_ids num_segments ~sorted", segment_sum, KM_ADDS_UNLESS_NEGATIVE},
     {0},

@@ -201,9 +201,16 @@ const char *km_fn_choice(const km_fn *f, const char *name, const char *choices)
     return km_arena_string(f->p->arena, word);
 }
 
+km_dtype km_python_dtype(const char *name)
+{
+    return km_equal(name, "int")     ? KM_INT64
+           : km_equal(name, "float") ? KM_FLOAT32
+                                     : km_dtype_named(name);
+}
+
 km_dtype km_fn_dtype(const km_fn *f, const char *name, km_dtype fallback)
 {
-    return km_fn_given(f, name) ? km_dtype_named(km_fn_text(f, name)) : fallback;
+    return km_fn_given(f, name) ? km_python_dtype(km_fn_text(f, name)) : fallback;
 }
 
 bool km_fn_is_channels_first(const km_fn *f, const char *name)

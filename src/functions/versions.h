@@ -82,6 +82,17 @@ typedef enum {
     KM_MEAN_TRUNCATES_INTEGERS = KM_BEFORE(3, 0),               /* in global average pooling */
     KM_NORMS_SORT_AXES = KM_SINCE(3, 14), /* as numbers, before they size the weights */
 
+    /* Python source */
+    KM_WEIGHT_SHAPE_COMES_FIRST = KM_SINCE(3, 0),   /* in add_weight, and not the name */
+    KM_TRACKS_BACKEND_VARIABLES = KM_BEFORE(3, 0),  /* tf.Variable and K.variable, as weights */
+    KM_TRACKS_AS_ADDED = KM_SINCE(3, 0),            /* and not list by list, with dicts sorted */
+    KM_SAVES_ATTRIBUTES_ASCENDING = KM_SINCE(3, 0), /* by name, with private ones last */
+    KM_ANY_KEYWORDS_TAKE_CONTEXT = KM_BEFORE(3, 0), /* **kwargs gets `training` and `mask` */
+    KM_NODE_PINS_TRAINING = KM_BEFORE(3, 0),
+    KM_PASSES_EMPTY_MASKS = KM_SINCE(3, 0), /* [None, None] for a list, and not None */
+    KM_NAMES_EACH_MASK = KM_SINCE(3, 0), /* as `query_mask`, where several arguments are tensors */
+    KM_KEEPS_INNER_MASKS = KM_SINCE(3, 0), /* over what compute_mask gives */
+
     /* Preprocessing */
     KM_ENCODING_CHECKS_RANGE = KM_BEFORE(3, 0),
     KM_DISCRETIZATION_CASTS = KM_SINCE(3, 0),         /* its input to its dtype, int64 until 3.12 */

@@ -4,7 +4,7 @@
 km_role km_evaluator_role = "an evaluator";
 
 /* Constants up to this many elements are worked out while lowering, where layers can read them. */
-enum { LARGEST_FOLDED = 4096 };
+enum { LARGEST_FOLDED = 4096, LARGEST_EVER_FOLDED = 1 << 24 };
 
 static bool is_small(const km_value *value, int largest)
 {
@@ -29,7 +29,8 @@ static bool can_fold(const km_step *step, bool *is_partial)
     }
     for (int i = 0; i < step->output_count; i++) {
         const km_value *output = step->outputs[i];
-        if (*is_partial ? !can_be_partial(output) : !is_small(output, LARGEST_FOLDED)) return false;
+        int largest = step->program->root->folds_all ? LARGEST_EVER_FOLDED : LARGEST_FOLDED;
+        if (*is_partial ? !can_be_partial(output) : !is_small(output, largest)) return false;
     }
     return true;
 }

@@ -77,6 +77,8 @@ struct km_program {
     /* Only the root has these. */
     km_list leaves;   /* values that read weights */
     bool has_effects; /* it holds an impure step */
+    bool folds_all;   /* however large the result */
+    void *front_end_state;
     unsigned disabled_passes;
     const int *data_sizes; /* for km_data_size(), as earlier plans found them */
     int data_size_count, data_sizes_used;

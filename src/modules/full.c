@@ -1,4 +1,4 @@
-/* kerasm-full.wasm, and the native library. */
+/* kerasm-full.wasm. */
 #include "modules/full.h"
 
 KM_EXPORT(km_start) void km_start(uint32_t seed)

@@ -255,7 +255,31 @@ static km_callee find_callee(const km_caller *caller, const char *path)
         km_word_index("array arange linspace zeros ones eye reshape", name) >= 0)
         return km_find_function(km_format(arena, "ops.%s", name));
     if (km_equal(path, "np.asarray")) return km_find_function("ops.array");
-    return km_find_function(path);
+    km_callee found = km_find_function(path);
+    if (found.row || !km_starts_with(path, "K.") || !km_version_has(caller->dialect, KM_HAS_OPS)) return found;
+    return km_find_function(km_format(arena, "ops%s", path + 1));
+}
+
+static const char *activation_in(const char *path)
+{
+    const char *name = km_starts_with(path, "activations.") ? strchr(path, '.') + 1 : "";
+    return km_is_built_in_activation(name) ? name : NULL;
+}
+
+bool km_python_has_function(const km_caller *caller, const char *path)
+{
+    return activation_in(path) || find_callee(caller, path).row;
+}
+
+km_arg km_python_call_function(const km_caller *caller, const char *path, km_arg args,
+                               km_arg keywords)
+{
+    if (activation_in(path) && args.count == 1 && !keywords.count)
+        return km_tensor_arg(
+            km_activate_by_name(caller, activation_in(path), km_arg_tensor(caller->p, args.items)));
+    km_callee found = find_callee(caller, path);
+    if (!found.row) km_fail(KM_UNSUPPORTED, "its function calls %q, which is not supported", path);
+    return km_call_function(caller, found, &args, &keywords);
 }
 
 /* With Keras 3, people also write `import keras.ops as K`. */
@@ -266,7 +290,7 @@ static void check_unambiguous(const km_caller *caller, const char *path, const k
     bool differs = km_word_index("K.repeat K.hard_sigmoid", path) >= 0 ||
                    (!has_axis &&
                     km_word_index("K.concatenate K.argmax K.argmin K.cumsum K.cumprod", path) >= 0);
-    if (differs && caller->keras_major >= 3)
+    if (differs && km_version_has(caller->dialect, KM_HAS_OPS))
         km_fail(
             KM_UNSUPPORTED,
             "this call of %q means one thing if K is keras.backend and another if it is keras.ops",
@@ -287,16 +311,6 @@ km_arg km_python_invoke(const km_caller *caller, km_object callee, km_arg args, 
         callee.value.is_tuple = false;
         return callee.value;
     }
-    if (km_starts_with(callee.path, "activations.") && args.count == 1 && !keywords.count) {
-        const char *name = strchr(callee.path, '.') + 1;
-        return km_tensor_arg(
-            km_activate_by_name(caller, name, km_arg_tensor(caller->p, args.items)));
-    }
     check_unambiguous(caller, callee.path, &args, &keywords);
-    km_callee found = find_callee(caller, callee.path);
-    if (!found.row && km_starts_with(callee.path, "K.") && caller->keras_major >= 3)
-        found = km_find_function(km_format(caller->p->arena, "ops%s", callee.path + 1));
-    if (!found.row)
-        km_fail(KM_UNSUPPORTED, "its function calls %q, which is not supported", callee.path);
-    return km_call_function(caller, found, &args, &keywords);
+    return km_python_call_function(caller, callee.path, args, keywords);
 }

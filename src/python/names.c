@@ -41,13 +41,18 @@ static const char *const same_modules[][2] = {
     {"tf.python.ops.nn_impl", "tf.compat.v1"},
 };
 
+const char *km_python_same_module(const char *path)
+{
+    for (int i = 0; i < KM_LENGTH(same_modules); i++)
+        if (km_equal(path, same_modules[i][0])) return same_modules[i][1];
+    return path;
+}
+
 static km_object at_path(const char *path)
 {
     if (strlen(path) > LONGEST_PATH)
         km_fail(KM_UNSUPPORTED, "its function uses %q, which is not supported", path);
-    for (int i = 0; i < KM_LENGTH(same_modules); i++)
-        if (km_equal(path, same_modules[i][0])) return (km_object){.path = same_modules[i][1]};
-    return (km_object){.path = path};
+    return (km_object){.path = km_python_same_module(path)};
 }
 
 static km_object text_object(const char *text)
@@ -61,7 +66,7 @@ km_object km_python_global(const km_caller *caller, const char *name)
         "tf tensorflow keras tf_keras K backend activations imagenet_utils np numpy math";
     const char *builtins = "abs bool float int len list max min pow range round slice sum tuple";
     /* In Keras 2's day, `ops` was a private module of TensorFlow. */
-    if (km_word_index(modules, name) >= 0 || (km_equal(name, "ops") && caller->keras_major >= 3))
+    if (km_word_index(modules, name) >= 0 || (km_equal(name, "ops") && km_version_has(caller->dialect, KM_HAS_OPS)))
         return at_path(name);
     if (km_word_index(builtins, name) >= 0)
         return at_path(km_format(caller->p->arena, "builtins.%s", name));

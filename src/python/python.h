@@ -36,6 +36,7 @@ km_arg km_python_list(const km_caller *caller, int64_t count); /* within the lim
 
 /* ---- names.c ---- */
 
+const char *km_python_same_module(const char *path); /* the one path that is kept for it */
 km_object km_python_global(const km_caller *caller, const char *name);
 km_object km_python_import(const km_caller *caller, const char *module);
 km_object km_python_attribute(const km_caller *caller, km_object owner, const char *name);
@@ -44,3 +45,8 @@ km_arg km_python_value(km_object object); /* fails for a module, and for most fu
 /* ---- library.c ---- */
 
 km_arg km_python_invoke(const km_caller *caller, km_object callee, km_arg args, km_arg keywords);
+
+/* A tensor function, by its path. */
+bool km_python_has_function(const km_caller *caller, const char *path);
+km_arg km_python_call_function(const km_caller *caller, const char *path, km_arg args,
+                               km_arg keywords);

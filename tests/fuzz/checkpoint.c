@@ -6,9 +6,11 @@ void fuzz(const fuzz_input *input)
 {
     km_reader reader = fuzz_reader();
     km_file *file = km_file_open(&reader, fuzz_add_files(input));
-    km_store *store = km_ends_with(file->name, ".index")
-                          ? km_store_from_checkpoint(file)
-                          : km_saved_open(reader.arena, file, NULL, true).store;
+    km_store *store =
+        km_ends_with(file->name, ".index")
+            ? km_store_from_checkpoint(file)
+            : km_saved_open(reader.arena, file, NULL, KM_NEEDS_ARCHITECTURE | KM_NEEDS_WEIGHTS)
+                  .store;
     fuzz_read_store(store);
     for (int i = 0; store && i < store->objects.count; i++) {
         const km_saved_object *object = store->objects.items[i];

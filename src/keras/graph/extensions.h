@@ -12,6 +12,25 @@ typedef struct {
 extern km_role km_custom_objects_role;
 extern const km_layer_kind km_custom_kind;
 
+/* A Lambda's function: its name, or else its marshalled code. */
+typedef struct {
+    const char *name;
+    const uint8_t *code;
+    size_t size;
+    km_arg defaults, closure, arguments;
+} km_saved_function;
+
+/* The Python source that came with a model. */
+typedef struct km_user_code {
+    /* NULL when `architecture` is a whole graph, to be read as usual. */
+    km_layer *(*make_model)(km_family *family, cJSON *architecture, km_dialect dialect);
+    void (*check_weights)(km_family *family); /* once the model is traced, and before it is bound */
+    const km_layer_kind *(*find_kind)(const km_layer *layer, bool has_no_other); /* or NULL */
+    km_value *(*apply)(km_call *call, const char *name, km_value *x);            /* or NULL */
+    km_arg (*lower_lambda)(km_call *call, const km_saved_function *function);
+    km_arg (*initial_states)(km_call *cell, km_value *x); /* None unless the cell is Python's */
+} km_user_code;
+
 /* Going on past a layer that cannot run, for a host that lists every problem. */
 typedef struct {
     /* Runs `body`. A failure is reported, and gives false. */

@@ -52,6 +52,7 @@ struct km_graph {
     int nested_calls; /* how many calls its nested models make in all */
     bool is_sequential;
     bool takes_any_input; /* a Sequential that was saved with no input shape */
+    bool is_subclassed;   /* its layers are its model's children, which one node calls */
     bool is_traced;
 };
 
@@ -110,6 +111,11 @@ static inline bool km_holds_branches(const km_layer *layer)
     return layer->kind && layer->kind->flags & KM_HOLDS_BRANCHES;
 }
 
+static inline bool km_lists_layers(const km_layer *layer)
+{
+    return layer->graph && !layer->graph->is_subclassed;
+}
+
 /* layer.c */
 km_layer *km_bare_layer(km_family *family, km_arena *arena, const km_layer_kind *kind,
                         const char *name, km_dialect dialect);
@@ -157,6 +163,7 @@ km_call km_bind_call(km_program *p, const km_node *node, const km_arg *inputs, b
 km_list km_match_inputs(const km_call *call); /* a km_arg for each input of the called model */
 km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_arg **values,
                       bool training);
+void km_record_outputs(km_program *p, km_node *node, const km_arg *result);
 km_arg *km_values_of(km_program *p, const km_list *tensors, km_arg **values);
 km_arg *km_symbolic_inputs(km_program *p, const km_graph *graph);
 

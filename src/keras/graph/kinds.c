@@ -105,6 +105,8 @@ static const km_layer_kind *find_kind(km_layer *layer)
     const char *module = module_of(layer);
     const km_custom_objects *objects = km_find_part(km_custom_objects_role);
     const km_layer_kind *custom = objects ? objects->find_kind(layer) : NULL;
+    const km_user_code *code = layer->family->user_code;
+    if (!custom && code) custom = code->find_kind(layer, false);
     if (custom) return custom;
     if (km_is_model_entry(layer->entry)) return &km_model_kind;
     if (is_foreign(layer->entry)) return NULL;
@@ -125,10 +127,12 @@ static void settle_kind(void *context)
     const km_origin *outer = km_blame;
     km_blame = &origin;
     const km_layer_kind *kind = find_kind(layer);
+    if (!kind && layer->family->user_code) kind = layer->family->user_code->find_kind(layer, true);
     if (!kind)
         km_fail(KM_UNSUPPORTED,
                 "the class %q is not one that can run here, and its code is not in the file; "
-                "supply it as customObjects: {%q: (x) => ...}",
+                "give its source as the `python` option, or supply it as customObjects: {%q: (x) "
+                "=> ...}",
                 layer->class_name, layer->class_name);
     layer->kind = kind;
     if (kind->options || kind == &km_input_kind) spell_as_python(layer);

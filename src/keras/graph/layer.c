@@ -183,7 +183,9 @@ km_stream *km_stream_of(km_layer *layer)
 km_value *km_custom_function(km_call *call, const char *name, km_value *x)
 {
     const km_custom_objects *objects = km_find_part(km_custom_objects_role);
-    return objects ? objects->apply(call, name, x) : NULL;
+    const km_user_code *code = call->layer->family->user_code;
+    km_value *result = objects ? objects->apply(call, name, x) : NULL;
+    return !result && code && name ? code->apply(call, name, x) : result;
 }
 
 static km_value *apply_supplied(const km_caller *caller, const char *name, km_value *x)
@@ -197,7 +199,6 @@ km_caller km_caller_of(km_call *call)
         .p = call->p,
         .training = call->training,
         .dialect = call->layer->dialect,
-        .keras_major = call->layer->dialect.major,
         .apply_supplied = apply_supplied,
         .context = call,
     };

@@ -35,6 +35,7 @@ enum {
     KM_NOT_DIFFERENTIABLE = 4, /* gradients stop here, whatever the dtype */
     KM_IS_OPERATION = 8,       /* a keras.ops node: not among a Keras 3 model's `layers` */
     KM_IS_OURS = 16,           /* of the module "kerasm": only the builder makes it */
+    KM_HAS_NO_CONFIG = 64,     /* Python code made it, so Keras's JSON cannot describe it */
     KM_HOLDS_BRANCHES = 32     /* its children are the models that it runs */
 };
 
@@ -64,9 +65,11 @@ typedef struct {
     km_weight weight;
     const char *name; /* Keras's variable name, as "kernel" */
     km_layer *layer;
-    bool trainable;          /* by nature, whether or not the layer is frozen */
-    bool is_adapted;         /* frozen by LoRA, though still listed as a trainable one is */
-    const char *initializer; /* default for a new layer; the config's <name>_initializer wins */
+    bool trainable;              /* by nature, whether or not the layer is frozen */
+    bool is_adapted;             /* frozen by LoRA, though still listed as a trainable one is */
+    const char *initializer;     /* default for a new layer; the config's <name>_initializer wins */
+    const char *declared_at;     /* the line of Python that declares it, or NULL */
+    const char *checkpoint_path; /* the attribute that Python keeps it in, or NULL */
 } km_parameter;
 
 struct km_layer {
@@ -79,11 +82,14 @@ struct km_layer {
     bool is_from_keras; /* Keras wrote its config, and not the builder or a person */
     bool is_built;      /* set after its first call has been lowered */
 
-    km_list parameters;    /* its own km_parameter, in the order that Keras creates them */
-    km_list states;        /* km_parameter that no file holds; resetStates() zeroes them */
-    km_list children;      /* km_layer that it owns, in the order that Keras tracks them */
-    km_layer *parent;      /* the layer that owns it, or the model that first listed it */
-    const char *attribute; /* a child's path under its parent in .weights.h5, as "cell" */
+    km_list parameters;          /* its own km_parameter, in the order that Keras creates them */
+    km_list states;              /* km_parameter that no file holds; resetStates() zeroes them */
+    km_list children;            /* km_layer that it owns, in the order that Keras tracks them */
+    km_layer *parent;            /* the layer that owns it, or the model that first listed it */
+    const char *attribute;       /* a child's path under its parent in .weights.h5, as "cell" */
+    const char *checkpoint_path; /* the same in a checkpoint, where Python made it */
+    bool has_exact_path; /* `attribute` is the path in every version, and under a graph too */
+    bool takes_any_size; /* an input whose sizes are only those that it happened to be saved with */
 
     struct km_graph *graph;   /* set for a model */
     struct km_family *family; /* what a model shares with its sub-models */

@@ -54,11 +54,14 @@ static km_truth truth_of(const km_value *value)
     return known ? KM_TRUE : KM_FALSE;
 }
 
-static void record_outputs(km_node *node, const km_arg *result, const km_list *outputs)
+void km_record_outputs(km_program *p, km_node *node, const km_arg *result)
 {
+    km_list outputs = {0};
+    km_arg_flatten(p->arena, result, &outputs);
+    if (!outputs.count) km_fail(KM_BAD_CONFIG, "the call gives no tensor");
     km_arena *arena = node->graph->layer->arena;
     node->outputs.count = 0;
-    KM_EACH (km_arg, output, *outputs) {
+    KM_EACH (km_arg, output, outputs) {
         km_tensor *tensor = km_add_output(arena, node, output->value->dtype, output->value->shape);
         tensor->truth = truth_of(output->value);
         tensor->has_mask = output->mask != NULL;
@@ -107,8 +110,7 @@ km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_ar
         flat = KM_ARRAY(p->arena, km_arg, outputs.count);
         for (int i = 0; i < outputs.count; i++) flat[i] = *(km_arg *)outputs.items[i];
     }
-    if (!outputs.count) km_fail(KM_BAD_CONFIG, "the call gives no tensor");
-    if (!node->result) record_outputs(node, result, &outputs);
+    if (!node->result) km_record_outputs(p, node, result);
     if (outputs.count != node->outputs.count)
         km_fail(KM_BAD_INPUT, "this input gives %d outputs, where the model has %d", outputs.count,
                 node->outputs.count);

@@ -78,7 +78,8 @@ void km_model_finish(km_keras_model *model, km_layer *layer)
         spec->dtype = input->dtype;
         spec->is_optional = km_is_optional(input);
         spec->declared = spec->allowed = input->shape;
-        if (input->shape.rank) spec->allowed.dims[0] = KM_UNKNOWN; /* Keras takes any batch */
+        for (int axis = 0; axis < input->shape.rank; axis++) /* Keras takes any batch */
+            if (!axis || input->node->layer->takes_any_size) spec->allowed.dims[axis] = KM_UNKNOWN;
         spec++;
     }
     layer->is_built = true;
@@ -87,24 +88,32 @@ void km_model_finish(km_keras_model *model, km_layer *layer)
     model->base.session = km_session_new(&model->base);
 }
 
-km_model *km_model_from_config(km_family *family, cJSON *architecture, const char *keras_version)
+static km_layer *read_model(km_family *family, cJSON *architecture, km_dialect dialect)
 {
-    if (family->host_id) km_need_part(km_custom_objects_role);
     const char *class_name = km_json_string(architecture, "class_name");
     if (!class_name) km_fail(KM_BAD_FILE, "the JSON is not a Keras model: it has no class_name");
     if (!km_is_model_entry(architecture))
         km_fail(KM_UNSUPPORTED,
-                "%q is a subclassed model or a lone layer, whose code is not in the file; wrap "
-                "its layers in a Functional or Sequential model, and save that",
+                "%q is a subclassed model or a lone layer, whose code is not in the file; give "
+                "its source as the `python` option",
                 class_name);
-    km_keras_model *model = km_model_begin(family, NULL);
-    if (keras_version)
-        km_json_set_text(family->arena, architecture, "keras_version", keras_version);
-    km_layer *layer =
-        km_read_layer(family, NULL, architecture, "model", km_find_dialect(architecture, NULL));
+    km_layer *layer = km_read_layer(family, NULL, architecture, "model", dialect);
     km_check_batch_sizes(layer->graph);
     km_trace_graph(&(km_lowering){.is_tracing = true}, layer->graph);
-    km_model_finish(model, layer);
+    return layer;
+}
+
+km_model *km_model_from_config(km_family *family, cJSON *architecture, const char *keras_version)
+{
+    if (family->host_id) km_need_part(km_custom_objects_role);
+    km_keras_model *model = km_model_begin(family, NULL);
+    if (keras_version && cJSON_IsObject(architecture))
+        km_json_set_text(family->arena, architecture, "keras_version", keras_version);
+    km_dialect dialect = km_find_dialect(architecture, NULL);
+    const km_user_code *code = family->user_code;
+    km_layer *layer = code ? code->make_model(family, architecture, dialect) : NULL;
+    km_model_finish(model, layer ? layer : read_model(family, architecture, dialect));
+    if (code) code->check_weights(family);
     km_keep();
     return &model->base;
 }

@@ -10,6 +10,7 @@ typedef struct km_family {
     km_budget budget;
     km_arena *arena;
     km_store *store; /* only while loading: where lookup layers find their vocabularies */
+    const struct km_user_code *user_code; /* NULL unless Python source came with the model */
     int references;
     int host_id; /* tells the host whose customObjects to ask; 0 for none */
 

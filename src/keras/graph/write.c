@@ -226,6 +226,8 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
 {
     km_arena *arena = w->arena;
     km_dialect own = layer->dialect;
+    if (w->for_keras && layer->kind && layer->kind->flags & KM_HAS_NO_CONFIG)
+        km_fail(KM_UNSUPPORTED, "Python code made %q, so it has no config to save", layer->name);
     cJSON *entry = saved_entry(arena, layer);
     if (outer.major) km_json_remove(entry, "keras_version");
     /* An entry that no upgrade brings into line says its version, or it would change meaning. */
@@ -247,7 +249,7 @@ static cJSON *write_entry(writer *w, const km_layer *layer, km_dialect outer, co
             km_json_set(config, child->attribute, write_entry(w, child, own, NULL));
         km_json_set(entry, "config", config);
     }
-    if (layer->graph)
+    if (km_lists_layers(layer))
         km_json_set(entry, "config",
                     (layer->graph->is_sequential ? write_sequential : write_functional)(w, layer));
     mark_shared(w, layer, entry);
@@ -264,7 +266,7 @@ cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
     writer w = {.arena = arena, .for_keras = for_keras, .dialect = model->dialect};
     cJSON *entry = write_entry(&w, model, (km_dialect){0}, NULL);
     /* Keras 3's .h5 names no modules, and model_from_json needs the outermost one. */
-    if (km_version_has(w.dialect, KM_NAMES_MODULES) && model->graph &&
+    if (km_version_has(w.dialect, KM_NAMES_MODULES) && km_lists_layers(model) &&
         !km_json_get(entry, "module"))
         km_json_set_text(arena, entry, "module", km_module_of_model(model));
     return entry;

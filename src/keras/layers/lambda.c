@@ -1,5 +1,6 @@
 /* The Lambda layer, in the forms that Keras 1, 2 and 3 store. */
 #include "base/base64.h"
+#include "keras/graph/extensions.h"
 #include "keras/layers/operations.h"
 #include "python/python.h"
 
@@ -61,15 +62,19 @@ static uint8_t *decode_characters(km_arena *arena, const char *text, size_t *siz
     return bytes;
 }
 
+static const uint8_t *decode(km_arena *arena, const char *text, size_t *size)
+{
+    const uint8_t *bytes = km_decode_base64(arena, text, size);
+    return bytes ? bytes : decode_characters(arena, text, size);
+}
+
 static const km_python_function *read_function(km_layer *layer, role which, const char *text)
 {
     if (!layer->cache) layer->cache = KM_ARRAY(layer->arena, km_python_function *, ROLES);
     km_python_function **known = (km_python_function **)layer->cache + which;
     if (*known) return *known;
-    km_arena *scratch = km_arena_deferred();
     size_t size = 0;
-    const uint8_t *bytes = km_decode_base64(scratch, text, &size);
-    if (!bytes) bytes = decode_characters(scratch, text, &size);
+    const uint8_t *bytes = decode(km_arena_deferred(), text, &size);
     *known = km_read_python(layer->arena, bytes, size);
     km_undo();
     return *known;
@@ -173,7 +178,7 @@ static bool takes(km_call *call, const char *parameter)
     return false;
 }
 
-static km_arg keywords_for_function(km_call *call, km_arg inputs)
+static km_arg stored_arguments(km_call *call)
 {
     const cJSON *json = km_option(call, "arguments");
     km_arg stored = json ? km_arg_from_json(call->p, json) : (km_arg){.kind = KM_ARG_DICT};
@@ -186,7 +191,12 @@ static km_arg keywords_for_function(km_call *call, km_arg inputs)
         km_value *array = km_arg_tensor(call->p, km_arg_item(item, "value"));
         *item = (km_arg){.kind = KM_ARG_TENSOR, .key = item->key, .value = array};
     }
+    return stored;
+}
 
+static km_arg keywords_for_function(km_call *call, km_arg inputs)
+{
+    km_arg stored = stored_arguments(call);
     km_arg extra = km_pair(call->p, incoming_masks(call, inputs), km_bool_arg(call->training));
     extra.items[0].key = "mask";
     extra.items[1].key = "training";
@@ -265,6 +275,21 @@ static void evaluate(void *context)
     if (km_option(call, "mask")) apply_mask_function(work);
 }
 
+static void evaluate_source(evaluation *work)
+{
+    km_call *call = work->call;
+    stored_function stored = find_stored(call, FUNCTION);
+    km_saved_function function = {
+        .name = stored.name,
+        .defaults = list_or_nothing(call->p, stored.defaults),
+        .closure = list_or_nothing(call->p, stored.closure),
+        .arguments = stored_arguments(call),
+    };
+    if (stored.code) function.code = decode(call->p->arena, stored.code, &function.size);
+    work->result = call->layer->family->user_code->lower_lambda(call, &function);
+    if (km_option(call, "mask")) apply_mask_function(work);
+}
+
 static bool lacks_sizes(const km_arg *result)
 {
     if (result->kind != KM_ARG_TENSOR || km_rank(result->value) < 2) return false;
@@ -286,15 +311,16 @@ static km_arg lower_lambda(km_call *call)
     const km_arg *inputs = km_argument(call, 0, "inputs");
     if (!inputs) km_fail(KM_BAD_CONFIG, "was called with no input");
     evaluation work = {.call = call, .inputs = *inputs};
-    if (!call->p->is_symbolic) {
+    if (call->layer->family->user_code) {
+        if (is_refused(evaluate, &work)) evaluate_source(&work);
+    } else if (!call->p->is_symbolic) {
         evaluate(&work);
-        return work.result;
-    }
-    if (is_refused(evaluate, &work)) {
+    } else if (is_refused(evaluate, &work)) {
         const char *reason = km_arena_string(call->p->arena, km_error_message());
         km_blame = NULL; /* the reason names the layer already */
         km_fail(km_error_status(),
-                "%s. Write it in JavaScript, and load with customObjects: { %q: (x) => ... }",
+                "%s. Give its source as the `python` option, or write it in JavaScript as "
+                "customObjects: { %q: (x) => ... }",
                 reason, call->layer->name);
     }
     /* Keras 2 ignores a wrong output_shape, and files have them, so it is only a hint. */

@@ -2,6 +2,7 @@
  * Recurrent layers. Keras's own cells run in km_recur(), and a stack of them one after another.
  * Any other step (a convolution, a rare activation, recurrent dropout, a custom cell) is unrolled.
  */
+#include "keras/graph/extensions.h"
 #include "keras/layers/cells.h"
 
 typedef struct {
@@ -182,21 +183,27 @@ static km_value *advance_layer(const sequence *run, const stepper *cell, km_valu
     return km_call_cell(run->call, cell->layer, x, cell->states, cell->count, run->constants);
 }
 
-/* Python works out a cell's state_size; here it comes from the config or the initial states. */
+/* Without the cell's source, its state_size comes from the config or the initial states. */
 static km_value *run_custom_cell(sequence *run, km_call *cell, km_value *x)
 {
     km_program *p = cell->p;
     const char *key = km_option(cell, "state_size") ? "state_size" : "units";
     bool is_given = run->initial.count && run->call->layer == cell->layer->parent;
+    const km_user_code *code = cell->layer->family->user_code;
+    km_arg *own = KM_NEW(p->arena, km_arg);
+    km_list initial = is_given ? run->initial : (km_list){0};
+    if (code && !is_given) *own = code->initial_states(cell, x);
+    km_arg_flatten(p->arena, own, &initial);
+    is_given = initial.count;
     if (!is_given && !km_option(cell, key)) {
         km_fail(KM_UNSUPPORTED, "its cell %q needs state_size or units in its config",
                 cell->layer->name);
     }
     km_shape sizes = is_given ? KM_SCALAR : km_option_shape(cell, key);
-    int count = is_given ? run->initial.count : sizes.rank;
+    int count = is_given ? initial.count : sizes.rank;
     km_shape *shapes = KM_ARRAY(p->arena, km_shape, count);
     for (int i = 0; i < count; i++) {
-        shapes[i] = is_given ? ((km_arg *)run->initial.items[i])->value->shape
+        shapes[i] = is_given ? ((km_arg *)initial.items[i])->value->shape
                              : KM_SHAPE(km_dim(x, 0), km_size(sizes.dims[i]));
     }
     stepper steps = {
@@ -206,6 +213,8 @@ static km_value *run_custom_cell(sequence *run, km_call *cell, km_value *x)
         .count = count,
     };
     begin_states(run, shapes, count, steps.states);
+    for (int i = 0; i < initial.count; i++)
+        if (!steps.states[i]) steps.states[i] = ((km_arg *)initial.items[i])->value;
     x = unroll(run, &steps, shapes, x);
     end_states(run, steps.states, count);
     return x;

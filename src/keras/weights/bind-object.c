@@ -1,6 +1,8 @@
 /* TensorFlow checkpoints: following the Python objects from the model down to each variable. */
 #include "keras/weights/bind-parts.h"
 
+#include <string.h>
+
 /* The place of a layer that was looked for, and is not in the file. */
 static km_saved_object absent;
 
@@ -58,8 +60,20 @@ static void place_layers(km_store *store, const km_layer *model, const km_saved_
                      weighted);
 }
 
+/* `path` is as "blocks/0". */
+static km_saved_object *follow(km_saved_object *object, const char *path)
+{
+    while (object && *path) {
+        size_t length = strcspn(path, "/");
+        if (length) object = km_map_get(&object->children, path, length);
+        path += length + (path[length] == '/');
+    }
+    return object;
+}
+
 static km_saved_object *find_child(km_store *store, const km_layer *layer, km_saved_object *owner)
 {
+    if (layer->has_exact_path) return follow(owner, layer->checkpoint_path);
     const char *attribute = layer->attribute;
     if (km_starts_with(attribute, "cells/")) {
         const km_list *cells = &layer->parent->children;
@@ -76,7 +90,8 @@ km_saved_object *km_layer_object(km_store *store, const km_layer *layer)
 {
     const km_layer *parent = layer->parent;
     if (!parent) return find_model(store->objects.items[0]);
-    if (!parent->graph) return find_child(store, layer, km_layer_object(store, parent));
+    if (!parent->graph || layer->has_exact_path)
+        return find_child(store, layer, km_layer_object(store, parent));
     if (!km_place_of(store, layer)) place_layers(store, parent, km_layer_object(store, parent));
     km_saved_object *place = km_place_of(store, layer);
     return place == &absent ? NULL : place;
@@ -84,9 +99,11 @@ km_saved_object *km_layer_object(km_store *store, const km_layer *layer)
 
 static void bind_layer(km_store *store, km_layer *layer)
 {
-    const km_saved_object *object = km_layer_object(store, layer);
+    km_saved_object *object = km_layer_object(store, layer);
     KM_EACH (km_parameter, parameter, layer->parameters) {
-        const km_saved_object *variable = child_of(object, parameter->name);
+        const km_saved_object *variable = parameter->checkpoint_path
+                                              ? follow(object, parameter->checkpoint_path)
+                                              : child_of(object, parameter->name);
         if (!variable || !variable->value) km_bind_fail_missing(store, parameter);
         km_bind(parameter, variable->value);
     }

@@ -64,7 +64,7 @@ static void place_layers(km_store *store, const km_layer *model, const char *pre
         int *count = km_map_find(&counts, name);
         if (!count) km_map_put(store->arena, &counts, name, count = KM_NEW(store->arena, int));
         char *path = take_path(store, prefix, name, count);
-        if (!is_placed) km_set_place(store, layer, path);
+        if (!is_placed && !layer->has_exact_path) km_set_place(store, layer, path);
     }
 }
 
@@ -84,7 +84,11 @@ const char *km_layer_path(km_store *store, const km_layer *layer)
     if (!parent) return "";
     if (!km_place_of(store, layer)) {
         const char *prefix = km_layer_path(store, parent);
-        if (parent->graph)
+        if (layer->has_exact_path)
+            km_set_place(store, layer,
+                         km_format(store->arena, *layer->attribute ? "%s%s/" : "%s", prefix,
+                                   layer->attribute));
+        else if (parent->graph)
             place_layers(store, parent, prefix);
         else
             km_set_place(store, layer, child_path(store, prefix, layer->attribute));

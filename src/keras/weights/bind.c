@@ -22,10 +22,16 @@ void km_bind_fail_count(const km_store *store, const km_layer *layer, int needed
     km_bind_fail(store, layer, "it has %d weights, but the file has %d for it", needed, found);
 }
 
+static const char *described(const km_store *store, const km_parameter *parameter)
+{
+    return km_format(store->arena, parameter->declared_at ? "%q (%s)" : "%q", parameter->name,
+                     parameter->declared_at);
+}
+
 void km_bind_fail_missing(const km_store *store, const km_parameter *parameter)
 {
-    km_bind_fail(store, parameter->layer, "the file lacks its %q, of shape %S", parameter->name,
-                 &parameter->weight.shape);
+    km_bind_fail(store, parameter->layer, "the file lacks its %s, of shape %S",
+                 described(store, parameter), &parameter->weight.shape);
 }
 
 void km_bind_fail_spare(const km_store *store, const km_stored *stored)
@@ -48,10 +54,10 @@ bool km_bind_fits(const km_parameter *parameter, const km_stored *stored)
 void km_bind(km_parameter *parameter, km_stored *stored)
 {
     km_weight *weight = &parameter->weight;
+    const km_store *store = parameter->layer->family->store;
     if (!km_bind_fits(parameter, stored))
-        km_bind_fail(parameter->layer->family->store, parameter->layer,
-                     "its %q has shape %S, but the file's %q has shape %S", parameter->name,
-                     &weight->shape, stored->name, &stored->shape);
+        km_bind_fail(store, parameter->layer, "its %s has shape %S, but the file's %q has shape %S",
+                     described(store, parameter), &weight->shape, stored->name, &stored->shape);
     km_stored_check(stored, weight->dtype);
     km_stored_read(stored, weight->dtype, km_weight_write(weight));
     stored->is_used = true;

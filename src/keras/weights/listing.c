@@ -4,7 +4,7 @@
 km_list km_sublayers(km_arena *arena, const km_layer *layer)
 {
     const km_graph *graph = layer->graph;
-    if (!graph) return layer->children;
+    if (!km_lists_layers(layer)) return layer->children;
     km_list found = {0};
     if (graph->is_sequential) { /* a layer that is used twice is listed where it first runs */
         km_map seen = {0};
@@ -61,7 +61,7 @@ static void collect_all(collection *c, const km_layer *layer);
 /* Call it after collect_trainable(): what that found is not listed again. */
 static void collect_rest(collection *c, const km_layer *layer)
 {
-    if (c->is_keras_3 || (!layer->trainable && !layer->graph)) {
+    if (c->is_keras_3 || (!layer->trainable && !km_lists_layers(layer))) {
         collect_own(c, layer, true);
         collect_own(c, layer, false);
         km_list inner = km_sublayers(c->arena, layer);
@@ -78,7 +78,7 @@ static void collect_rest(collection *c, const km_layer *layer)
 /* Keras 2's layers list trainable weights first, but its models go layer by layer. */
 static void collect_all(collection *c, const km_layer *layer)
 {
-    if (layer->graph) {
+    if (km_lists_layers(layer)) {
         km_list inner = km_sublayers(c->arena, layer);
         KM_EACH (km_layer, child, inner) collect_all(c, child);
         return;

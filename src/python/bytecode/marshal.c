@@ -12,6 +12,8 @@ typedef struct {
     size_t item_room;   /* every item takes a byte at least */
     bool failed;
     const char *obstacle;
+    int minor, depth;         /* of the code being read */
+    km_code_outline *outline; /* when set, any code is read, into this */
 } reader;
 
 static km_arg fail(reader *in, const char *obstacle)
@@ -69,6 +71,7 @@ static km_arg read_string(reader *in, uint64_t length)
 }
 
 static km_arg read_object(reader *in, int depth);
+static void read_code(reader *in, km_code *code, int depth);
 
 static km_arg read_items(reader *in, km_arg_kind kind, uint64_t count, int depth)
 {
@@ -110,9 +113,15 @@ static km_arg read_of_type(reader *in, int type, int depth)
     case ')': return read_items(in, KM_ARG_LIST, read_unsigned(in, 1), depth);
     case ':': return read_items(in, KM_ARG_SLICE, 3, depth);
     case 'r': return read_reference(in);
-    case 'c': return fail(in, "an inner function or a comprehension");
+    case 'c':
+        if (!in->outline || depth == MAX_DEPTH)
+            return fail(in, "an inner function or a comprehension");
+        read_code(in, &(km_code){0}, depth + 1);
+        return (km_arg){0};
     case 'y': return fail(in, "a complex number");
-    case '>': return fail(in, "a set");
+    case '>':
+        return in->outline ? read_items(in, KM_ARG_LIST, read_unsigned(in, 4), depth)
+                           : fail(in, "a set");
     default: return fail(in, NULL);
     }
 }
@@ -124,20 +133,27 @@ static km_arg read_object(reader *in, int depth)
     km_arg object = read_of_type(in, type & ~IS_REMEMBERED, depth);
     if (type & IS_REMEMBERED)
         in->remembered.items[index] = km_arena_copy(in->arena, &object, sizeof object);
+    if (in->outline && !object.items && !in->failed)
+        km_list_add(in->arena, &in->outline->constants,
+                    km_arena_copy(in->arena, &object, sizeof object));
     return object;
 }
 
 static km_arg read_kind(reader *in, km_arg_kind kind)
 {
-    km_arg object = read_object(in, 0);
+    km_arg object = read_object(in, in->depth);
     return object.kind == kind ? object : fail(in, NULL);
 }
 
 static km_arg read_names(reader *in)
 {
     km_arg names = read_kind(in, KM_ARG_LIST);
-    for (int i = 0; i < names.count; i++)
-        if (names.items[i].kind != KM_ARG_STRING) return fail(in, NULL);
+    for (int i = 0; i < names.count && !in->failed; i++) {
+        const km_arg *name = &names.items[i];
+        if (name->kind != KM_ARG_STRING) return fail(in, NULL);
+        if (in->outline && *name->text != '.')
+            km_map_put(in->arena, &in->outline->words, name->text, in);
+    }
     return names;
 }
 
@@ -145,7 +161,7 @@ static km_arg read_names(reader *in)
 static void read_separate_variables(reader *in, km_code *code)
 {
     km_arg locals = read_names(in), closure = read_names(in);
-    if (read_names(in).count) fail(in, "an inner function or a comprehension");
+    if (read_names(in).count && !in->outline) fail(in, "an inner function or a comprehension");
     km_arg *all = KM_ARRAY(in->arena, km_arg, locals.count + closure.count);
     for (int i = 0; i < locals.count + closure.count; i++)
         all[i] = i < locals.count ? locals.items[i] : closure.items[i - locals.count];
@@ -164,11 +180,10 @@ static void read_merged_variables(reader *in, km_code *code)
         code->closure_count += (kinds.text[i] & IS_FREE_VARIABLE) != 0;
 }
 
-static void read_code(reader *in, int minor, km_code *code)
+static void read_code(reader *in, km_code *code, int depth)
 {
-    int type = (int)read_unsigned(in, 1);
-    if ((type & ~IS_REMEMBERED) != 'c') fail(in, NULL);
-    if (type & IS_REMEMBERED) km_list_add(in->arena, &in->remembered, NULL);
+    int minor = in->minor, outer_depth = in->depth;
+    in->depth = depth;
     code->positional_count = read_int(in);
     if (minor >= 8) read_int(in); /* how many are positional only */
     code->keyword_only_count = read_int(in);
@@ -182,27 +197,64 @@ static void read_code(reader *in, int minor, km_code *code)
     code->names = read_names(in);
     (minor < 11 ? read_separate_variables : read_merged_variables)(in, code);
 
-    for (int i = 0; i < (minor < 11 ? 2 : 3); i++)
-        read_kind(in, KM_ARG_STRING); /* file and names */
-    read_int(in);                     /* first line */
-    read_kind(in, KM_ARG_STRING);     /* line table */
-    if (minor >= 11 && read_kind(in, KM_ARG_STRING).count)
+    read_kind(in, KM_ARG_STRING); /* the file */
+    code->name = read_kind(in, KM_ARG_STRING).text;
+    if (minor >= 11) read_kind(in, KM_ARG_STRING); /* the name within its class or function */
+    code->first_line = read_int(in);
+    read_kind(in, KM_ARG_STRING); /* the table of lines */
+    if (minor >= 11 && read_kind(in, KM_ARG_STRING).count && !in->outline)
         fail(in, "a try, a with or a comprehension");
+    in->depth = outer_depth;
+}
+
+static void read_whole(reader *in, km_code *code)
+{
+    int type = (int)read_unsigned(in, 1);
+    if ((type & ~IS_REMEMBERED) != 'c') fail(in, NULL);
+    if (type & IS_REMEMBERED) km_list_add(in->arena, &in->remembered, NULL);
+    *code = (km_code){0};
+    read_code(in, code, 0);
+    if (in->at != in->end) fail(in, NULL);
 }
 
 bool km_unmarshal(km_arena *arena, const uint8_t *bytes, size_t size, int minor, km_code *code,
                   const char **obstacle)
 {
-    reader in = {.arena = arena, .at = bytes, .end = bytes + size, .item_room = size};
-    *code = (km_code){0};
-    read_code(&in, minor, code);
+    reader in = {
+        .arena = arena, .at = bytes, .end = bytes + size, .item_room = size, .minor = minor};
+    read_whole(&in, code);
     int64_t parameters = (int64_t)code->positional_count + code->keyword_only_count +
                          !!(code->flags & KM_TAKES_MORE_POSITIONS) +
                          !!(code->flags & KM_TAKES_MORE_KEYWORDS);
-    if (in.at != in.end || code->positional_count < 0 || code->keyword_only_count < 0 ||
+    if (code->positional_count < 0 || code->keyword_only_count < 0 ||
         parameters > code->variables.count - code->closure_count)
         fail(&in, NULL);
     if (code->flags & SUSPENDS) fail(&in, "a yield or an await");
     if (in.obstacle) *obstacle = in.obstacle;
     return !in.failed;
+}
+
+bool km_outline_code(km_arena *arena, const uint8_t *bytes, size_t size, km_code_outline *outline)
+{
+    const int minors[] = {11, 8, 7}; /* one of each layout */
+    for (int i = 0; i < KM_LENGTH(minors); i++) {
+        reader in = {.arena = arena,
+                     .at = bytes,
+                     .end = bytes + size,
+                     .item_room = size,
+                     .minor = minors[i],
+                     .outline = outline};
+        km_code code;
+        *outline = (km_code_outline){0};
+        read_whole(&in, &code);
+        if (in.failed) continue;
+        outline->name = code.name;
+        outline->first_line = code.first_line;
+        outline->positional_count = code.positional_count;
+        outline->closure = code.variables;
+        outline->closure.count = code.closure_count;
+        if (code.closure_count) outline->closure.items += code.variables.count - code.closure_count;
+        return true;
+    }
+    return false;
 }

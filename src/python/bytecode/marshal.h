@@ -5,7 +5,8 @@
 
 /* Names and constants are lists of km_arg. */
 typedef struct {
-    int positional_count, keyword_only_count, flags;
+    const char *name;
+    int positional_count, keyword_only_count, flags, first_line;
     const uint8_t *bytecode;
     int bytecode_size;
     km_arg constants, names;
@@ -21,3 +22,14 @@ enum { KM_TAKES_MORE_POSITIONS = 4, KM_TAKES_MORE_KEYWORDS = 8 }; /* in `flags` 
  */
 bool km_unmarshal(km_arena *arena, const uint8_t *bytes, size_t size, int minor, km_code *code,
                   const char **obstacle);
+
+/* What tells a function from the others in its source, whatever its bytecode does. */
+typedef struct {
+    const char *name;
+    int first_line, positional_count;
+    km_map words;      /* its variables and the names that it uses, inner functions' included */
+    km_list constants; /* km_arg; likewise */
+    km_arg closure;    /* names */
+} km_code_outline;
+
+bool km_outline_code(km_arena *arena, const uint8_t *bytes, size_t size, km_code_outline *outline);
