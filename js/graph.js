@@ -16,5 +16,8 @@ export {
 
 /** @typedef {import('./graph/builder.js').Builder} Builder */
 /** @typedef {import('./graph/builder.js').BuilderLayer} BuilderLayer */
+/** @typedef {import('./model/tracer.js').Tracer} Tracer */
+/** @typedef {import('./model/tracer.js').TracedClass} TracedClass */
+/** @typedef {import('./model/tracer.js').TracedTensor} TracedTensor */
 /** @typedef {import('./graph/topology.js').Node} Node */
 /** @typedef {import('./graph/topology.js').Scope} Scope */

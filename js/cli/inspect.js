@@ -26,7 +26,14 @@ export async function summary(source, flags) {
 export async function check(source, flags) {
   const problems = await checkModel(source, await loadOptions(flags));
   const verdict = problems.length ? `${plural(problems.length, 'problem')}.` : 'it can run.';
-  const lines = [...problems.map(({ message }) => `- ${message}`), `${source}: ${verdict}`];
+  const stubs = problems.flatMap(({ stub }) => stub ?? []);
+  const advice =
+    'Give the source with --python, or fill these in and give them with --custom-objects:';
+  const lines = [
+    ...problems.map(({ message }) => `- ${message}`),
+    ...(stubs.length ? [`\n${advice}\n\n${stubs.join('\n\n')}\n`] : []),
+    `${source}: ${verdict}`,
+  ];
   print(flags.json ? JSON.stringify(problems) : lines.join('\n'));
   process.exitCode = problems.length ? 1 : 0;
 }

@@ -1,6 +1,8 @@
 // The host's half of src/keras/graph/custom.c and src/cpu/host/custom.c.
 import { arrayType, sizeOf, toTyped, viewOf } from './arrays.js';
+import { isTraced } from './custom-objects.js';
 import { isTensor, mapNested } from './structures.js';
+import { serveTrace } from './traced.js';
 
 /** @typedef {import('../engine/dtypes.js').Tensor} Tensor */
 /** @typedef {import('../engine/dtypes.js').Dtype} Dtype */
@@ -38,6 +40,9 @@ import { isTensor, mapNested } from './structures.js';
  */
 
 /** @typedef {CustomFunction | CustomLayer | (new (config: any) => CustomLayer)} CustomObject */
+
+/** What `hasCustom` answers for a traced class. */
+const TRACED = 2;
 
 /** @param {Host} host @param {string} key @param {() => any} make */
 function memo({ memos }, key, make) {
@@ -225,7 +230,9 @@ export function serveCustomLayers(engine, findHost) {
     (work) =>
     (/** @type {number[]} */ ...[id, request, table]) => {
       try {
-        return work(findHost(id), JSON.parse(engine.text(request)), table);
+        const result = work(findHost(id), JSON.parse(engine.text(request)), table);
+        engine.hostError = undefined; // the core has got past any earlier one
+        return result;
       } catch (error) {
         engine.hostError = error ?? 'nothing';
         return 0;
@@ -233,12 +240,19 @@ export function serveCustomLayers(engine, findHost) {
     };
   /** @type {Engine['host']} */
   const callbacks = {
-    hasCustom: (id, key) => findHost(id).objects.has(engine.text(key)),
+    hasCustom: (id, key) => {
+      const object = findHost(id).objects.get(engine.text(key));
+      return isTraced(object) ? TRACED : Boolean(object);
+    },
     listsProblems: (id) => !!findHost(id).onProblem,
-    reportProblem: (id, status, message) => findHost(id).onProblem?.(status, engine.text(message)),
+    reportProblem: (id, status, message) => {
+      findHost(id).onProblem?.(status, engine.text(message), engine.hostError);
+      engine.hostError = undefined;
+    },
     runCustom: caught((host, request, table) => run(engine, host, request, table)),
     planCustom: caught((host, request) => {
-      const reply = engine.encode(`${JSON.stringify(plan(host, request))}\0`);
+      const answer = request.trace ? serveTrace(engine, host, request) : plan(host, request);
+      const reply = engine.encode(`${JSON.stringify(answer)}\0`);
       const address = engine.call('km_host_allocate', reply.length) >>> 0;
       engine.bytes().set(reply, address);
       return address;

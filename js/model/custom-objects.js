@@ -1,7 +1,7 @@
 import { badArgument, quote } from './structures.js';
 
 /** @typedef {import('../engine/engine.js').Engine} Engine */
-/** @typedef {Record<string, import('./custom-layers.js').CustomObject>} CustomObjects */
+/** @typedef {Record<string, import('./custom-layers.js').CustomObject | import('./tracer.js').TracedClass>} CustomObjects */
 
 /**
  * The caller's code for one model and its sub-models.
@@ -10,7 +10,7 @@ import { badArgument, quote } from './structures.js';
  * @property {Map<string, any>} memos What was worked out for each layer.
  * @property {number} depth How many calls into these models are running.
  * @property {(() => void)[]} postponed Changes that wait for those to end.
- * @property {((status: number, message: string) => void) | undefined} onProblem
+ * @property {((status: number, message: string, cause: unknown) => void) | undefined} onProblem
  */
 
 /** In `customObjects`, a listener that makes loading go on past each layer that cannot run. */
@@ -30,6 +30,9 @@ export async function prepareCustomObjects() {
 
 /** @param {number} id */
 const findHost = (id) => /** @type {Host} */ (hosts.get(id)?.held.deref());
+
+/** A class with `call` computes on typed arrays, whatever else it has. @param {any} object */
+export const isTraced = (object) => object?.prototype?.trace && !object.prototype.call;
 
 /** @param {string} key @param {any} object */
 export function checkCustomObject(key, object) {

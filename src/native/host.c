@@ -16,7 +16,7 @@ static _Noreturn void refuse_host(int host_id)
 }
 
 #pragma clang diagnostic ignored "-Wunused-parameter"
-bool km_host_has_custom(int host_id, const char *key) { refuse_host(host_id); }
+int km_host_has_custom(int host_id, const char *key) { refuse_host(host_id); }
 char *km_host_plan_custom(int host_id, const char *request) { refuse_host(host_id); }
 bool km_host_run_custom(int host_id, const char *request, void **data) { refuse_host(host_id); }
 bool km_host_lists_problems(int host_id) { refuse_host(host_id); }

@@ -7,9 +7,13 @@
 
 #include <string.h>
 
-KM_IMPORT(hasCustom) bool km_host_has_custom(int host_id, const char *key);
+enum { ABSENT, COMPUTED, TRACED };
+KM_IMPORT(hasCustom) int km_host_has_custom(int host_id, const char *key);
 
-/* Returns {outputs, isList, weights, keepsMask} for us to km_free(), or NULL on failure. */
+/*
+ * Returns JSON for us to km_free(), or NULL on failure. For a layer that the host computes it is
+ * {outputs, isList, weights, keepsMask}.
+ */
 KM_IMPORT(planCustom) char *km_host_plan_custom(int host_id, const char *request);
 
 static cJSON *tensor_json(km_arena *arena, km_value *value, km_list *tensors)
@@ -83,7 +87,7 @@ static cJSON *new_request(const km_call *call, const char *key, km_list *tensors
     return request;
 }
 
-static cJSON *ask_for_plan(km_arena *arena, km_family *family, const cJSON *request)
+cJSON *km_ask_host(km_arena *arena, km_family *family, const cJSON *request)
 {
     const char *text = text_of(arena, request);
 
@@ -137,17 +141,27 @@ static km_step *emit_custom(const km_call *call, cJSON *request, const km_list *
     return step;
 }
 
+const char *km_custom_key(const km_family *family, const char *name, const char *registered,
+                          const char *class_name)
+{
+    const char *unpackaged = class_name ? strchr(class_name, '>') : NULL;
+    const char *keys[] = {name, registered, class_name, unpackaged ? unpackaged + 1 : NULL};
+    for (int i = 0; family->host_id && i < KM_LENGTH(keys); i++)
+        if (keys[i] && km_host_has_custom(family->host_id, keys[i])) return keys[i];
+    return NULL;
+}
+
+bool km_is_traced(const km_family *family, const char *key)
+{
+    return km_host_has_custom(family->host_id, key) == TRACED;
+}
+
 static const char *custom_key(const km_layer *layer)
 {
-    const char *registered = km_json_string(layer->entry, "registered_name");
-    const char *unpackaged = strchr(layer->class_name, '>');
-    const char *keys[] = {layer->name, registered, layer->class_name,
-                          unpackaged ? unpackaged + 1 : NULL};
     const char *given = km_json_string(layer->entry, "custom_key");
     if (given && km_host_has_custom(layer->family->host_id, given)) return given;
-    for (int i = 0; i < KM_LENGTH(keys); i++)
-        if (keys[i] && km_host_has_custom(layer->family->host_id, keys[i])) return keys[i];
-    return NULL;
+    return km_custom_key(layer->family, layer->name,
+                         km_json_string(layer->entry, "registered_name"), layer->class_name);
 }
 
 static km_arg lower_custom(km_call *call)
@@ -155,7 +169,7 @@ static km_arg lower_custom(km_call *call)
     km_arena *arena = call->p->arena;
     km_list tensors = {0};
     cJSON *request = new_request(call, custom_key(call->layer), &tensors);
-    const cJSON *plan = ask_for_plan(arena, call->layer->family, request);
+    const cJSON *plan = km_ask_host(arena, call->layer->family, request);
     const cJSON *weights = km_json_get(plan, "weights"), *outputs = km_json_get(plan, "outputs");
     if (!cJSON_IsArray(weights) || !cJSON_IsArray(outputs) || !outputs->child)
         km_fail(KM_BAD_ARGUMENT, "its definition must give lists of weights and output shapes");
@@ -177,13 +191,18 @@ const km_layer_kind km_custom_kind = {"Custom", lower_custom, 0, 0, NULL};
 static const km_layer_kind *find_kind(const km_layer *layer)
 {
     bool is_replaceable = layer->parent && !km_equal(layer->class_name, "InputLayer");
-    return layer->family->host_id && is_replaceable && custom_key(layer) ? &km_custom_kind : NULL;
+    const char *key = layer->family->host_id && is_replaceable ? custom_key(layer) : NULL;
+    if (!key) return NULL;
+    if (!km_is_traced(layer->family, key)) return &km_custom_kind;
+    if (!layer->family->user_code)
+        km_fail(KM_UNSUPPORTED, "a class with a trace method works in loadModel, not in a builder");
+    return NULL;
 }
 
 static km_value *apply_function(km_call *call, const char *name, km_value *x)
 {
     int host_id = call->layer->family->host_id;
-    if (!host_id || !name || !km_host_has_custom(host_id, name)) return NULL;
+    if (!host_id || !name || km_host_has_custom(host_id, name) != COMPUTED) return NULL;
     km_arg input = km_tensor_arg(x->dtype == KM_STRING ? x : km_cast(call->p, x, KM_FLOAT32));
     km_call plain = *call;
     plain.args = (km_arg){.kind = KM_ARG_LIST, .items = &input, .count = 1};
@@ -197,5 +216,6 @@ static const km_custom_objects OBJECTS = {
     .find_kind = find_kind,
     .apply = apply_function,
     .order_weights = km_order_custom_weights,
+    .add_candidates = km_add_candidates,
 };
 const km_feature km_custom_layers = {km_custom_objects_role, &OBJECTS};

@@ -8,9 +8,16 @@ typedef struct {
     const km_layer_kind *(*find_kind)(const km_layer *layer);         /* NULL when there is none */
     km_value *(*apply)(km_call *call, const char *name, km_value *x); /* likewise */
     void (*order_weights)(km_arena *arena, km_list *order, const km_list *tensors);
+    void (*add_candidates)(km_text *message, struct km_store *store, const km_layer *layer);
 } km_custom_objects;
 extern km_role km_custom_objects_role;
 extern const km_layer_kind km_custom_kind;
+
+/* The first of a layer's names that the host has code for, or NULL. Any of them may be NULL. */
+const char *km_custom_key(const km_family *family, const char *name, const char *registered,
+                          const char *class_name);
+bool km_is_traced(const km_family *family, const char *key); /* and not computed by the host */
+cJSON *km_ask_host(km_arena *arena, km_family *family, const cJSON *request);
 
 /* A Lambda's function: its name, or else its marshalled code. */
 typedef struct {
@@ -27,15 +34,22 @@ typedef struct km_user_code {
     void (*check_weights)(km_family *family); /* once the model is traced, and before it is bound */
     const km_layer_kind *(*find_kind)(const km_layer *layer, bool has_no_other); /* or NULL */
     km_value *(*apply)(km_call *call, const char *name, km_value *x);            /* or NULL */
-    km_arg (*lower_lambda)(km_call *call, const km_saved_function *function);
+    km_arg (*lower_lambda)(km_call *call, const km_saved_function *function);    /* or NULL */
     km_arg (*initial_states)(km_call *cell, km_value *x); /* None unless the cell is Python's */
+    /*
+     * Stands in for the class that has just failed, and returns whether a new try would differ.
+     * `is_certain` says that the class fails whatever shapes it is given.
+     */
+    bool (*pass_over)(km_family *family, bool *is_certain);
 } km_user_code;
 
 /* Going on past a layer that cannot run, for a host that lists every problem. */
 typedef struct {
-    /* Runs `body`. A failure is reported, and gives false. */
-    bool (*attempt)(km_family *family, void (*body)(void *), void *context, bool is_guess);
+    void (*settle_kind)(km_layer *layer, void (*settle)(void *layer)); /* or leaves it with none */
     void (*trace_or_guess)(km_tracing *tracing);
+    km_layer *(*make_model)(km_family *family, cJSON *architecture,
+                            km_layer *(*make)(km_family *family, cJSON *architecture));
+    void (*note_missing_model)(km_family *family, const cJSON *architecture);
 } km_checker;
 extern km_role km_checker_role;
 

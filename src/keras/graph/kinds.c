@@ -143,8 +143,8 @@ static void settle_kind(void *context)
 void km_settle_kind(km_layer *layer)
 {
     const km_checker *checker = km_find_part(km_checker_role);
-    if (!checker)
+    if (checker)
+        checker->settle_kind(layer, settle_kind);
+    else
         settle_kind(layer);
-    else if (!checker->attempt(layer->family, settle_kind, layer, false))
-        layer->kind = NULL;
 }

@@ -92,11 +92,14 @@ static km_layer *read_model(km_family *family, cJSON *architecture, km_dialect d
 {
     const char *class_name = km_json_string(architecture, "class_name");
     if (!class_name) km_fail(KM_BAD_FILE, "the JSON is not a Keras model: it has no class_name");
-    if (!km_is_model_entry(architecture))
+    if (!km_is_model_entry(architecture)) {
+        const km_checker *checker = km_find_part(km_checker_role);
+        if (checker) checker->note_missing_model(family, architecture);
         km_fail(KM_UNSUPPORTED,
                 "%q is a subclassed model or a lone layer, whose code is not in the file; give "
-                "its source as the `python` option",
+                "its source as the `python` option, or a traced class in customObjects",
                 class_name);
+    }
     km_layer *layer = km_read_layer(family, NULL, architecture, "model", dialect);
     km_check_batch_sizes(layer->graph);
     km_trace_graph(&(km_lowering){.is_tracing = true}, layer->graph);

@@ -17,6 +17,7 @@ typedef struct km_family {
     /* Private to src/keras/graph. */
     km_map shared; /* layers by their shared_object_id */
     int layer_count;
+    km_map missing_classes; /* the set of those that checking has described */
 } km_family;
 
 typedef struct km_keras_model {

@@ -32,5 +32,6 @@ typedef struct {
 extern km_role km_binders_role;
 
 /* Where a layer is in the file. These work while the model is still being built. */
-const char *km_layer_path(km_store *store, const km_layer *layer); /* "", or ends in "/" */
+const char *km_layer_path(km_store *store, const km_layer *layer);       /* "", or ends in "/" */
+km_stored *km_variable_at(km_store *store, const char *path, int index); /* or NULL */
 km_saved_object *km_layer_object(km_store *store, const km_layer *layer);

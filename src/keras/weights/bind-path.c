@@ -97,7 +97,7 @@ const char *km_layer_path(km_store *store, const km_layer *layer)
     return path ? path : "?/";
 }
 
-static km_stored *variable_at(km_store *store, const char *path, int index)
+km_stored *km_variable_at(km_store *store, const char *path, int index)
 {
     return km_map_find(&store->datasets, km_format(store->arena, "%svars/%d", path, index));
 }
@@ -108,12 +108,13 @@ static void bind_layer(km_store *store, km_layer *layer)
     int count = 0;
     KM_EACH (km_parameter, parameter, layer->parameters) {
         if (km_starts_with(parameter->name, "lora_")) continue; /* saving merges them in */
-        km_stored *stored = variable_at(store, path, count++);
+        km_stored *stored = km_variable_at(store, path, count++);
         if (!stored) km_bind_fail_missing(store, parameter);
         if (!stored->is_used) km_bind(parameter, stored);
     }
     int found = count;
-    for (km_stored *spare; (spare = variable_at(store, path, found)) && !spare->is_used;) found++;
+    for (km_stored *spare; (spare = km_variable_at(store, path, found)) && !spare->is_used;)
+        found++;
     if (found > count) km_bind_fail_count(store, layer, count, found);
 
     km_list members = km_sublayers(store->arena, layer);

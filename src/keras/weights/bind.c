@@ -1,3 +1,4 @@
+#include "keras/graph/extensions.h"
 #include "keras/weights/bind-parts.h"
 
 #include <string.h>
@@ -9,6 +10,8 @@ void km_bind_fail(const km_store *store, const km_layer *layer, const char *form
     va_start(arguments, format);
     km_text_format_list(&text, format, arguments);
     va_end(arguments);
+    const km_custom_objects *objects = km_find_part(km_custom_objects_role);
+    if (objects && layer) objects->add_candidates(&text, (km_store *)store, layer);
     /* A cell or a projection is known by the layer that owns it. */
     while (layer && layer->parent && !layer->parent->graph) layer = layer->parent;
     km_origin origin = {layer ? layer->name : NULL, layer ? layer->class_name : NULL};

@@ -12,6 +12,18 @@ void km_bind_weights(km_store *store, km_layer *model);
 /* Reorders a layer's km_parameter, so that a custom one's meet the km_stored of their names. */
 void km_order_custom_weights(km_arena *arena, km_list *order, const km_list *tensors);
 
+/* A saved weight, by its name below a layer's place in the file where the layout has such names. */
+typedef struct {
+    const char *name;
+    const struct km_stored *stored;
+} km_nearby;
+
+/* The km_nearby of `layer` and of all that it holds, in the store's arena. */
+km_list km_weights_near(km_store *store, const km_layer *layer);
+
+/* Ends the message of a failed binding with the nearest saved weights that nothing takes. */
+void km_add_candidates(km_text *message, km_store *store, const km_layer *layer);
+
 /* A class's name in a path: Conv2DTranspose is conv2d_transpose, and PReLU is p_re_lu. */
 char *km_snake_case(km_arena *arena, const char *name);
 
