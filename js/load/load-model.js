@@ -3,6 +3,7 @@ import { acquireEngine, prefetchEngine } from '../engine/instances.js';
 import { WEIGHTS_SET_LATER, WEIGHTS_WITH_MODEL } from '../engine/layout.js';
 import { checkOptions } from '../engine/options.js';
 import {
+  isTraced,
   prepareCustomObjects,
   registerCustomObjects,
   releaseCustomObjects,
@@ -92,7 +93,13 @@ function attempt(engine, files, handles, { customObjects, maxMemory = 0, exact }
 async function load(source, transfer) {
   const { options } = transfer;
   const weights = /** @type {any} */ (options.weights);
-  const needs = { ...options, full: Boolean(options.customObjects) };
+  // Traced classes need the tracer, even with no source.
+  const noSource = Object.values(options.customObjects ?? {}).some(isTraced) ? 'null' : undefined;
+  const needs = {
+    ...options,
+    full: Boolean(options.customObjects),
+    python: options.python ?? noSource,
+  };
   transfer.checkAborted();
   prefetchEngine(needs);
   if (options.customObjects) await prepareCustomObjects();
@@ -116,7 +123,7 @@ async function load(source, transfer) {
     let model;
     try {
       transfer.checkAborted();
-      model = attempt(engine, files, handles, options, python);
+      model = attempt(engine, files, handles, options, python ?? noSource);
       if (model && isList) model.setWeights(weights);
       if (model) return model;
     } catch (error) {

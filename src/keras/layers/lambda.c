@@ -311,7 +311,8 @@ static km_arg lower_lambda(km_call *call)
     const km_arg *inputs = km_argument(call, 0, "inputs");
     if (!inputs) km_fail(KM_BAD_CONFIG, "was called with no input");
     evaluation work = {.call = call, .inputs = *inputs};
-    if (call->layer->family->user_code) {
+    const km_user_code *code = call->layer->family->user_code;
+    if (code && code->lower_lambda) {
         if (is_refused(evaluate, &work)) evaluate_source(&work);
     } else if (!call->p->is_symbolic) {
         evaluate(&work);

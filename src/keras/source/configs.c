@@ -1,5 +1,5 @@
 /* Between Python's values and configs, and making objects from those. */
-#include "keras/source/source.h"
+#include "keras/source/host.h"
 
 /* ---- JSON ---- */
 
@@ -156,7 +156,8 @@ static py_value read_model(py_world *w, const cJSON *entry)
 
 py_value km_source_construct(km_py *py, py_value entry)
 {
-    py_value config = member(py, entry, "config");
+    py_value config = member(py, entry, "config"), hosted = km_source_host_object(py, entry);
+    if (hosted.kind) return hosted;
     if (km_py_equal(py, member(py, entry, "class_name"), py_str("function")))
         return km_py_call_with(py, km_py_library(py, "activations.get"), &config, 1);
     if (member(py, config, "layers").kind) {

@@ -1,5 +1,5 @@
 /* What the graph asks of the user's Python. */
-#include "keras/source/source.h"
+#include "keras/source/host.h"
 
 #include "functions/activation-names.h"
 #include "tensor/tensor.h"
@@ -18,9 +18,13 @@ static bool defines(const py_code *code, const char *name, py_syntax kind)
 static const km_layer_kind *find_kind(const km_layer *layer, bool has_no_other)
 {
     if (km_source_wrapped(layer)) return &km_forwarding_kind;
+    const py_code *code = (py_code *)layer->family->user_code;
+    bool is_described =
+        layer->parent && !layer->has_exact_path && !km_lookup(&code->histories, layer);
+    if (is_described && km_source_host_key(layer->family, layer->entry)) return &km_python_kind;
+    if (!code->sources.files.count) return NULL;
     bool may_hide = !km_json_get(layer->entry, "module") && !km_is_model_entry(layer->entry);
-    return has_no_other || (may_hide && defines((py_code *)layer->family->user_code,
-                                                layer->class_name, AST_CLASS))
+    return has_no_other || (may_hide && defines(code, layer->class_name, AST_CLASS))
                ? &km_python_kind
                : NULL;
 }
@@ -108,20 +112,26 @@ static km_layer *make_model(km_family *family, cJSON *architecture, km_dialect d
     code->origin = km_new_model_layer(family->arena, &like, "model");
     code->bench = code->origin->graph;
     bool is_whole = km_is_model_entry(architecture) && !code->sources.architecture;
-    return is_whole ? NULL : km_source_make_model(family, architecture);
+    if (is_whole || !(code->sources.files.count || km_source_host_key(family, architecture)))
+        return NULL;
+    code->model_entry = architecture;
+    const km_checker *checker = km_need_part(km_checker_role);
+    return checker->make_model(family, architecture, km_source_make_model);
 }
 
 bool km_source_attach(km_family *family, const char *json)
 {
     py_code *code = KM_NEW(family->arena, py_code);
-    code->sources = km_py_read_sources(family->arena, json);
+    bool has_source = !km_equal(json, "null"); /* or else only the host's traced classes */
+    if (has_source) code->sources = km_py_read_sources(family->arena, json);
     code->hooks = (km_user_code){
         .make_model = make_model,
         .check_weights = km_source_check_weights,
         .find_kind = find_kind,
         .apply = apply,
-        .lower_lambda = km_source_lower_lambda,
+        .lower_lambda = has_source ? km_source_lower_lambda : NULL,
         .initial_states = initial_states,
+        .pass_over = km_source_pass_over,
     };
     family->user_code = &code->hooks;
     return code->sources.architecture;

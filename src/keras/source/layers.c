@@ -45,6 +45,7 @@ static bool has_weights(km_py *py, const km_layer *layer)
 static void prepare(km_py *py, py_object *object)
 {
     py_world *w = py_world_of(py);
+    object->class = km_source_stand_in(py, object->class);
     km_layer **slot = (km_layer **)km_source_slot(w, object->class->name);
     py_layer *self = object->native = KM_NEW(py->arena, py_layer);
     *self = (py_layer){.self = PY_VALUE(PY_OBJECT, object), .made_at = ++py->clock};

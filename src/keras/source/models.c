@@ -215,7 +215,8 @@ static km_arg make_model(py_world *w, km_call *call, const void *context)
         PY_EACH (member, &self->members)
             self->outputs = km_py_call_with(py, *member, &self->outputs, 1);
     }
-    if (self->layer->graph || (is_sequential && self->inputs.kind)) {
+    bool has_graph = self->layer->graph && !self->layer->graph->is_subclassed;
+    if (has_graph || (is_sequential && self->inputs.kind)) {
         *made = graph_model(w, self);
         return (km_arg){0};
     }

@@ -178,6 +178,9 @@ static void walk_layers(walk *k, py_layer *self, km_layer *target)
         return;
     }
     py_value layers = km_source_model_attribute(k->w, self, "layers");
+    const km_store *store = k->w->family->store;
+    /* A checkpoint has no such folder: it goes by the attributes. */
+    if (store && store->layout == KM_BY_OBJECT && !self->members.count) return;
     if (layers.kind) walk_container(k, layers, (place){target, k->layers_folder, ""});
     int weighted = 0;
     PY_EACH (member, &self->members) {

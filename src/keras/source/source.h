@@ -10,6 +10,13 @@
 #include "keras/graph/extensions.h"
 #include "python/source/interpreter.h"
 
+/* Where the last failure was. */
+typedef struct {
+    const py_node *class; /* NULL outside any layer of the user's */
+    bool is_in_constructor;
+    bool is_certain; /* it does not come of the shapes that the class was given */
+} py_failure;
+
 /* What lasts, in the family's arena. */
 typedef struct {
     km_user_code hooks; /* first, for the graph */
@@ -24,6 +31,10 @@ typedef struct {
     km_list unread;   /* py_unread */
     km_graph *bench;  /* holds every call on symbols; models are cut from it */
     km_layer *origin; /* stands for the code that gives the model itself */
+
+    const cJSON *model_entry; /* a subclassed model's {class_name, config} */
+    py_failure failure;
+    km_map failed; /* py_failure, by the node of each class that is passed over */
 } py_code;
 
 typedef struct {
@@ -72,6 +83,7 @@ typedef struct {
     py_layer *root;        /* the one that the graph is calling */
     km_layer *root_layer;
     km_map *first_calls; /* when set, the py_arguments of each km_layer's first call go here */
+    int serial;          /* by which the host knows it; 0 until the host is asked */
 } py_world;
 
 static inline py_world *py_world_of(km_py *py) { return (py_world *)py; }
@@ -193,6 +205,12 @@ void km_source_check_weights(km_family *family);
 /* ---- lambdas.c ---- */
 
 km_arg km_source_lower_lambda(km_call *call, const km_saved_function *function);
+
+/* ---- passing-over.c ---- */
+
+void km_source_note_failure(void *world); /* a cleanup, so that it sees the failing scope */
+bool km_source_pass_over(km_family *family, bool *is_certain);
+py_class *km_source_stand_in(km_py *py, py_class *class); /* itself, unless it is passed over */
 
 /* ---- hooks.c ---- */
 

@@ -36,7 +36,10 @@ typedef struct {
 static void run_entry(void *context)
 {
     entry *e = context;
+    km_defer(km_source_note_failure, e->w);
     e->result = e->body(e->w, e->call, e->context);
+    km_keep();
+    e->w->code->failure = (py_failure){0};
 }
 
 km_arg km_source_enter(km_call *call, py_entry body, const void *context)
