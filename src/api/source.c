@@ -30,10 +30,11 @@ static km_saved open_with_source(km_load_request *request, km_family *family, km
     source_load *load = (source_load *)request;
     if (km_source_attach(family, load->source)) needs &= ~KM_NEEDS_ARCHITECTURE;
     km_saved saved = km_saved_open(family->arena, model, weights, needs);
-    if (!saved.architecture) {
-        saved.architecture = km_json_new(family->arena, cJSON_Object);
-        if (!saved.keras_version) saved.keras_version = version_of(load, saved.store);
-    }
+    if (!saved.architecture) saved.architecture = km_json_new(family->arena, cJSON_Object);
+    bool tells_version = saved.keras_version || km_is_model_entry(saved.architecture) ||
+                         km_json_get(saved.architecture, "keras_version") ||
+                         km_json_get(saved.architecture, "module");
+    if (!tells_version) saved.keras_version = version_of(load, saved.store);
     /* Keras 2 puts its version in any JSON that it writes. */
     if (!saved.keras_version && km_json_get(saved.architecture, "module") &&
         !km_json_get(saved.architecture, "keras_version"))
