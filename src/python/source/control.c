@@ -291,8 +291,10 @@ static py_value scan_body(const loop *work, py_value state)
 static py_value empty_outputs(const loop *work, py_value carry, int length)
 {
     km_py *py = work->c->py;
-    enter(py, new_region(py), 0);
-    py_value position = km_py_tensor(py, km_input(py->caller.p, KM_INT32, KM_SCALAR), NULL);
+    py_region *region = new_region(py);
+    add_operand(py, region, km_typed_scalar(py->caller.p, KM_INT32, 0));
+    enter(py, region, 0);
+    py_value position = km_py_tensor(py, py->caller.p->inputs.items[0], NULL);
     py_value output = km_py_item(py, scan_turn(work, position, carry), py_int(1));
     if (output.kind == PY_NONE) output = km_py_new_list(py, PY_TUPLE);
     mark_outputs(py, output, NULL);

@@ -1,7 +1,7 @@
 /* Exceptions, values that cannot be known, and saying where a failure happened. */
 #include "python/source/interpreter.h"
 
-enum { MOST_FRAMES_SHOWN = 8 };
+enum { MOST_FRAMES_SHOWN = 8, STEPS_FOR_A_FRAME = 10 };
 
 py_value km_py_exception_class(km_py *py, const char *name)
 {
@@ -33,11 +33,28 @@ void km_py_raise(km_py *py, const char *exception, const char *format, ...)
         py, km_py_call_with(py, km_py_exception_class(py, exception), PY_ITEMS(py_str(text.data))));
 }
 
+static const char *describe_chain(km_py *py, const py_scope *outermost)
+{
+    km_text text = {.arena = py->arena, .data = ""};
+    int shown = 0;
+    for (const py_scope *scope = py->scope; scope && scope != outermost; scope = scope->caller) {
+        const py_function *function = scope->function;
+        if (scope->is_comprehension || shown++ >= MOST_FRAMES_SHOWN) continue;
+        py->steps_left -= STEPS_FOR_A_FRAME;
+        km_text_format(&text, "\n  at ");
+        if (function && function->class) km_text_format(&text, "%p.", function->class->name);
+        km_text_format(&text, "%p (%s)", function ? function->node->text : "the top level",
+                       km_py_place(py->arena, scope->at));
+    }
+    return text.data;
+}
+
 py_value km_py_unknown(km_py *py, const char *origin, const char *reason)
 {
     py_unknown *unknown = KM_NEW(py->arena, py_unknown);
     *unknown = (py_unknown){.origin = origin, .reason = reason};
     unknown->place = py->scope ? py->scope->at : NULL;
+    if (py->scope && py->scope->function) unknown->chain = describe_chain(py, NULL);
     return PY_VALUE(PY_UNKNOWN, unknown);
 }
 
@@ -59,7 +76,10 @@ static _Noreturn void refuse_unknown(km_py *py, const py_unknown *unknown)
         km_text_format(&text, "%q, and so on ", unknown->name);
     km_text_format(&text, "%q", unknown->origin);
     if (unknown->place) km_text_format(&text, " (%s)", km_py_place(py->arena, unknown->place));
-    km_fail(KM_UNSUPPORTED, "%s, which %s", text.data, unknown->reason);
+    /* Where it was made says more than where it was needed at last. */
+    py->has_chain = unknown->chain;
+    km_fail(KM_UNSUPPORTED, "%s, which %s%s", text.data, unknown->reason,
+            unknown->chain ? unknown->chain : "");
 }
 
 void km_py_expected(km_py *py, const char *what, py_value found)
@@ -72,21 +92,6 @@ void km_py_expected(km_py *py, const char *what, py_value found)
             "Python needs %s here, and this tensor's value is not known while tracing; for a "
             "branch or loop on data, use cond or while_loop",
             what);
-}
-
-static const char *describe_chain(km_py *py, const py_scope *outermost)
-{
-    km_text text = {.arena = py->arena, .data = ""};
-    int shown = 0;
-    for (const py_scope *scope = py->scope; scope && scope != outermost; scope = scope->caller) {
-        const py_function *function = scope->function;
-        if (scope->is_comprehension || shown++ >= MOST_FRAMES_SHOWN) continue;
-        km_text_format(&text, "\n  at ");
-        if (function && function->class) km_text_format(&text, "%p.", function->class->name);
-        km_text_format(&text, "%p (%s)", function ? function->node->text : "the top level",
-                       km_py_place(py->arena, scope->at));
-    }
-    return text.data;
 }
 
 void km_py_resume(km_py *py, const km_py *before)
@@ -103,11 +108,11 @@ km_status km_py_try(km_py *py, void (*body)(void *), void *context, const char *
 {
     km_py before = *py;
     py->raised = PY_NOTHING;
-    py->needs_sizes = false;
+    py->needs_sizes = py->has_chain = false;
     km_status status = km_try(body, context);
     if (status == KM_OK) return status;
     if (status == KM_OUT_OF_MEMORY) km_fail_again();
-    if (chain) *chain = describe_chain(py, before.scope);
+    if (chain) *chain = py->has_chain ? "" : describe_chain(py, before.scope);
     km_py_resume(py, &before);
     return status;
 }

@@ -53,6 +53,7 @@ struct km_py {
     py_value handling;        /* the one that a bare `raise` means */
     bool is_calling;          /* that code is a layer's call, and not what sets it up */
     bool needs_sizes;         /* the last failure was for a value that a plan might know */
+    bool has_chain;           /* its message has the whole chain of calls already */
 
     py_dict modules, libraries, classes; /* those made so far */
     py_dict registry;                    /* Keras's custom objects */

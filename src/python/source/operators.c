@@ -83,7 +83,11 @@ static py_value repeated(km_py *py, py_value x, int64_t times)
 {
     km_text text = {.arena = py->arena};
     py_value list = km_py_new_list(py, x.kind);
-    for (int64_t i = 0; i < times && km_py_length(py, x); i++) {
+    int64_t length = km_py_length(py, x);
+    if ((double)length * (double)times > PY_MAX_ELEMENTS)
+        km_fail(KM_LIMIT, "its Python repeats a sequence past the limit of %d items",
+                PY_MAX_ELEMENTS);
+    for (int64_t i = 0; i < times && length; i++) {
         km_py_spend(py, 1);
         if (x.kind == PY_STR)
             km_text_format(&text, "%s", x.text);
