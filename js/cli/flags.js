@@ -16,7 +16,11 @@ import { Progress, quote, shapeText, usageError } from './terminal.js';
 export function parseFlags(command, args) {
   const options = Object.entries(COMMANDS[command].options).map(([name, [value, , short]]) => [
     name,
-    { type: value ? 'string' : 'boolean', ...(short && { short }) },
+    {
+      type: value ? 'string' : 'boolean',
+      multiple: value.endsWith('...'),
+      ...(short && { short }),
+    },
   ]);
   try {
     return parseArgs({ args, options: Object.fromEntries(options), allowPositionals: true });
@@ -90,6 +94,8 @@ function toBytes(text) {
 /** @param {Flags} flags */
 export async function loadOptions(flags) {
   const { weights, exact, threads = '1', 'custom-objects': module, 'max-memory': size } = flags;
+  const { python, architecture } = flags;
+  if (architecture !== undefined && !python) throw usageError('--architecture needs --python.');
   const maxMemory = size === undefined ? undefined : toBytes(size);
   const customObjects = module && (await import(pathToFileURL(module).href)).default;
   if (module && !(customObjects && typeof customObjects === 'object')) {
@@ -97,7 +103,15 @@ export async function loadOptions(flags) {
   }
   /** @type {number | 'auto'} */
   const count = threads === 'auto' ? threads : toCount('threads', threads);
-  return { weights, ...(customObjects && { customObjects }), threads: count, maxMemory, exact };
+  return {
+    weights,
+    python,
+    architecture,
+    ...(customObjects && { customObjects }),
+    threads: count,
+    maxMemory,
+    exact,
+  };
 }
 
 /**

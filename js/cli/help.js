@@ -1,10 +1,15 @@
 // The options of each command. Both the parser and --help are made from them.
 
-/** @typedef {Record<string, [value: string, meaning: string, short?: string]>} Options */
+/**
+ * A value that ends in "..." marks an option that may be repeated.
+ * @typedef {Record<string, [value: string, meaning: string, short?: string]>} Options
+ */
 
 /** @type {Options} */
 const COMMON = {
   weights: ['FILE', 'The weights for a model JSON', 'w'],
+  python: ['FILE...', "A .py or .ipynb with the model's own code; repeat it, the main one first"],
+  architecture: ['EXPRESSION', 'For weights alone: Python that gives the model, as "build(10)"'],
   'custom-objects': ['FILE', 'A JavaScript module whose default export is customObjects'],
   'max-memory': ['SIZE', 'The most that the model may use, in bytes or as 512MB or 2GiB'],
   exact: ['', 'Leave out rearrangements that spread rounding, such as Winograd convolution'],
@@ -94,7 +99,7 @@ The exit code is 0 on success, 1 when the model or an input is at fault, and 2 f
 export function commandHelp(name) {
   const { operands, purpose, options } = COMMANDS[name];
   const rows = Object.entries(options).map(([option, [value, meaning, short]]) => [
-    `${short ? `-${short},` : '   '} --${option} ${value}`,
+    `${short ? `-${short},` : '   '} --${option} ${value.replace('...', '')}`,
     meaning,
   ]);
   return `Usage: kerasm ${name} ${operands} [options]\n\n${purpose}.\n\n${twoColumns(rows)}`;

@@ -5,7 +5,7 @@ import { parseFlags } from './flags.js';
 import { COMMANDS, commandHelp, overview } from './help.js';
 import { check, plan, summary } from './inspect.js';
 import { predict } from './predict.js';
-import { print, printable, quote, usageError } from './terminal.js';
+import { print, printable, quote, usageError, withFlags } from './terminal.js';
 
 /** @type {Record<string, (model: string, flags: import('./flags.js').Flags, inputs: string[]) => Promise<unknown>>} */
 const RUNNERS = { summary, predict, bench, check, plan };
@@ -41,7 +41,7 @@ function report(error) {
   const args = process.argv.slice(2);
   const topic = Object.hasOwn(COMMANDS, args[0]) ? `${args[0]} ` : '';
   const advice = error?.code === 'usage' ? `\nTry "kerasm ${topic}--help".` : '';
-  const text = typeof error?.code === 'string' ? error.message : (error?.stack ?? error);
+  const text = typeof error?.code === 'string' ? withFlags(error.message) : (error?.stack ?? error);
   process.stderr.write(printable(`kerasm: ${text}${advice}\n`));
   process.exitCode = advice ? 2 : 1;
 }

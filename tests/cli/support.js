@@ -35,6 +35,6 @@ export const predicted = (args, input) => JSON.parse(outputOf(['predict', ...arg
 export function assertFails(args, message, { code = 1, input } = {}) {
   const { status, stderr } = kerasm(args, input);
   assert.match(stderr, message);
-  assert.doesNotMatch(stderr, /\n\s+at /);
+  assert.doesNotMatch(stderr, /\n {4}at /, 'a JavaScript stack');
   assert.equal(status, code);
 }

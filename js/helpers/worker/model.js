@@ -1,6 +1,6 @@
 import { KerasmError } from '../../engine/errors.js';
 import { Connection } from './connection.js';
-import { absolute, packSource } from './sources.js';
+import { absolute, packPython, packSource } from './sources.js';
 
 /** @typedef {import('../../model/model.js').Model} Model */
 /** @typedef {import('../../index.js').LoadOptions} LoadOptions */
@@ -160,16 +160,26 @@ function plainRequestInit(init) {
  * @param {WorkerOptions} options
  */
 async function loadInto(connection, source, options) {
-  const { weights, customObjects, onProgress, wasm, signal: _, requestInit, ...plain } = options;
+  const {
+    weights,
+    python,
+    customObjects,
+    onProgress,
+    wasm,
+    signal: _,
+    requestInit,
+    ...plain
+  } = options;
   if (customObjects && typeof customObjects !== 'string' && !(customObjects instanceof URL)) {
     throw new KerasmError(
       'bad-argument',
       'Functions cannot reach a worker: give customObjects as the URL of a module that exports them by default.',
     );
   }
-  const [packed, packedWeights] = await Promise.all([
+  const [packed, packedWeights, packedPython] = await Promise.all([
     packSource(source),
     weights && packSource(weights),
+    python && packPython(python),
     connection.start(),
   ]);
   return connection.acquire(
@@ -178,6 +188,7 @@ async function loadInto(connection, source, options) {
     { ...plain, requestInit: plainRequestInit(requestInit) },
     {
       weights: packedWeights,
+      python: packedPython,
       customObjects: customObjects && absolute(customObjects),
       reportsProgress: Boolean(onProgress),
       locatesWasm: Boolean(wasm),

@@ -40,8 +40,9 @@ async function importCustomObjects(url) {
 
 /** @type {import('./channel.js').Services} */
 const services = {
-  async load(source, options, { weights, customObjects, reportsProgress, locatesWasm }) {
+  async load(source, options, { weights, python, customObjects, reportsProgress, locatesWasm }) {
     if (weights) options.weights = unpackSource(weights);
+    if (python) options.python = unpackSource(python);
     if (customObjects) options.customObjects = await importCustomObjects(customObjects);
     if (reportsProgress) {
       options.onProgress = (/** @type {unknown} */ progress) =>

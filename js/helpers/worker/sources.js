@@ -32,6 +32,18 @@ export async function packSource(source) {
 }
 
 /**
+ * The `python` option may also be a list of any sources, or the code itself.
+ * @param {any} python
+ * @returns {Promise<any>}
+ */
+export async function packPython(python) {
+  if (python?.then) return packPython(await python);
+  if (Array.isArray(python)) return { list: await Promise.all(python.map(packPython)) };
+  const isCode = typeof python === 'string' && python.includes('\n');
+  return isCode ? { value: python } : packSource(python);
+}
+
+/**
  * @param {any} packed
  * @returns {any}
  */
