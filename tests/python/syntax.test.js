@@ -208,6 +208,23 @@ test('a module is named by its stem, and by its folders where stems collide', as
   await assert.rejects(read(folder), { code: 'bad-argument', message: /is a folder/ });
 });
 
+test('a File may be named by its path, and a source or the list may be a promise', async () => {
+  const files = ['a/train.py', 'a/b/__init__.py'].map((name) => new File([''], name));
+  const { modules } = await read(Promise.resolve([...files, Promise.resolve('a\n')]));
+  assert.deepEqual(
+    modules.map(({ name }) => name),
+    ['train', 'b', 'text'],
+  );
+  await assert.rejects(read(undefined, 'model'), { message: /needs the `python` option/ });
+});
+
+test('statements that are parsed apart are counted, in files, cells and broken classes', async () => {
+  const cells = Array(3).fill(code('(\n'.repeat(4000)));
+  for (const source of ['(\n'.repeat(100_000), { cells }, `class A:\n${' (\n'.repeat(10_000)}`]) {
+    await assert.rejects(read(source), { code: 'limit', message: /10000 top-level statements/ });
+  }
+});
+
 test('what is not Python, or is too much of it, is refused', async () => {
   await assert.rejects(read([]), { code: 'bad-argument' });
   await assert.rejects(read(new Uint8Array(8)), { code: 'bad-file', message: /neither Python/ });

@@ -1,4 +1,5 @@
 // Reads a script one statement at a time. What does not parse is marked, and never guessed at.
+import { KerasmError } from '../../engine/errors.js';
 import { expressions } from './expressions.js';
 import { MAX_DEPTH, parse, TOO_DEEP, Unreadable } from './grammar.js';
 import { indentOf, splitDefinition, statementSpans } from './lines.js';
@@ -7,6 +8,11 @@ import { statements } from './statements.js';
 
 /** @typedef {import('./lines.js').Span} Span */
 /** @typedef {import('./nodes.js').Node} Node */
+
+/** How many statements one load has parsed apart. @typedef {{statements: number}} Tally */
+
+/** Each costs a start of the parser, however short it is. */
+const MAX_STATEMENTS = 10_000;
 
 /**
  * @param {Span} span
@@ -37,9 +43,10 @@ function attempt({ text, line }, owner) {
  * @param {Span} span
  * @param {string} owner
  * @param {Unreadable} fault
+ * @param {Tally} tally
  * @returns {Node}
  */
-function salvage(span, owner, fault) {
+function salvage(span, owner, fault, tally) {
   const marker = unsupported(fault, fault.message);
   const definition = splitDefinition(span);
   if (!definition) return marker;
@@ -51,21 +58,31 @@ function salvage(span, owner, fault) {
     return named('def', definition, mangle(name, owner), parts);
   }
   const [tree] = emptied;
-  const members = keyword === 'class' ? readStatements(body, name) : [];
+  const members = keyword === 'class' ? readStatements(body, tally, name) : [];
   tree[4] = node('block', definition, members.length ? members : [marker]);
   return tree;
 }
 
 /**
  * @param {Span} source
+ * @param {Tally} tally
  * @param {string} owner
  * @returns {Node[]}
  */
-export const readStatements = (source, owner = '') =>
-  statementSpans(source).flatMap((span) => {
+export function readStatements(source, tally, owner = '') {
+  const spans = statementSpans(source);
+  tally.statements += spans.length;
+  if (tally.statements > MAX_STATEMENTS) {
+    throw new KerasmError(
+      'limit',
+      `The Python source is past the limit of ${MAX_STATEMENTS} top-level statements.`,
+    );
+  }
+  return spans.flatMap((span) => {
     const read = attempt(span, owner);
-    return read instanceof Unreadable ? [salvage(span, owner, read)] : read;
+    return read instanceof Unreadable ? [salvage(span, owner, read, tally)] : read;
   });
+}
 
 /**
  * Throws `Unreadable` for anything but one expression.

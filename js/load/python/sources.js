@@ -23,6 +23,7 @@ const MAX_CODE_CHARACTERS = 2_000_000;
  * @returns {Promise<{file: SourceFile, folders: string[]}>}
  */
 async function open(source, transfer) {
+  if (source?.then) return open(await source, transfer);
   if (typeof source === 'string' && source.includes('\n')) {
     return { file: fileOfText('text', source), folders: [] };
   }
@@ -67,8 +68,9 @@ function codeOf({ name, size, read }) {
  */
 function moduleNames(opened) {
   const paths = opened.map(({ file, folders }) => {
-    const stem = file.name.replace(/\.[^.]*$/, '');
-    return stem === '__init__' && folders.length ? folders : [...folders, stem];
+    // A page that takes dropped folders names each File by its path.
+    const path = [...folders, ...file.name.replace(/\.[^./]*$/, '').split('/')];
+    return path.at(-1) === '__init__' && path.length > 1 ? path.slice(0, -1) : path;
   });
   return paths.map((path) => {
     let rivals = paths.filter((other) => other !== path);
@@ -104,7 +106,11 @@ function readArchitecture(architecture) {
  */
 export async function readPython(python, architecture, transfer) {
   const expression = readArchitecture(architecture);
-  const sources = Array.isArray(python) || python?.[0]?.stream ? Array.from(python) : [python];
+  const given = await python;
+  if (!given) {
+    throw new KerasmError('bad-argument', 'architecture needs the `python` option as well.');
+  }
+  const sources = Array.isArray(given) || given[0]?.stream ? Array.from(given) : [given];
   if (!sources.length) throw new KerasmError('bad-argument', 'python is an empty list.');
   const opened = await Promise.all(sources.map((source) => open(source, transfer)));
   const codes = opened.map(({ file }) => codeOf(file));
@@ -116,8 +122,11 @@ export async function readPython(python, architecture, transfer) {
     );
   }
   const names = moduleNames(opened);
+  const tally = { statements: 0 };
   const modules = codes.map(({ spans, clean }, at) => {
-    const body = spans.flatMap(({ text, line }) => readStatements({ text: clean(text), line }));
+    const body = spans.flatMap(({ text, line }) =>
+      readStatements({ text: clean(text), line }, tally),
+    );
     return { name: names[at], file: opened[at].file.name, tree: node('block', { line: 1 }, body) };
   });
   return JSON.stringify({ modules, architecture: expression });
