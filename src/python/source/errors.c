@@ -14,6 +14,7 @@ py_value km_py_exception_class(km_py *py, const char *name)
 
 void km_py_throw(km_py *py, py_value exception)
 {
+    km_py_spend(py, 100); /* unwinding is slow */
     if (exception.kind == PY_CLASS) exception = km_py_call_with(py, exception, NULL, 0);
     if (exception.kind != PY_OBJECT) km_py_expected(py, "an exception", exception);
     py_value text = km_py_format(py, exception, false, "");

@@ -197,7 +197,7 @@ static bool are_lists_equal(km_py *py, const py_list *a, const py_list *b)
 /* A list equals a tuple here, as TensorShape does, and as a config's list must its tuple. */
 bool km_py_equal(km_py *py, py_value a, py_value b)
 {
-    if (a.kind == PY_STR && b.kind == PY_STR) return km_equal(a.text, b.text);
+    if (a.kind == PY_STR && b.kind == PY_STR) return km_equal(km_py_text(py, a), b.text);
     if (py_is_number(a) && py_is_number(b)) return km_py_number(py, a) == km_py_number(py, b);
     if (km_py_is(a, b)) return true;
     if (a.kind == PY_UNKNOWN || b.kind == PY_UNKNOWN)
