@@ -5,7 +5,8 @@
 
 void fuzz(const fuzz_input *input)
 {
-    fuzz_model(input, km_open_bytes("model.json", input->bytes, input->size), KM_WEIGHTS_SET_LATER);
+    fuzz_model(input, km_open_bytes("model.json", input->bytes, input->size), KM_WEIGHTS_SET_LATER,
+               NULL);
 }
 
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
@@ -55,12 +56,6 @@ static const char *const VALUES[] = {"0",
                                      "\"causal\"",
                                      "\"channels_first\""};
 
-static uint32_t next_random(uint32_t *state)
-{
-    *state = *state * 1664525 + 1013904223;
-    return *state >> 8;
-}
-
 /* The JSON value that starts after the first separator from `at` on; empty if there is none. */
 static fuzz_input value_from(const uint8_t *at, const uint8_t *end)
 {
@@ -82,13 +77,13 @@ static fuzz_input value_from(const uint8_t *at, const uint8_t *end)
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed)
 {
     static uint8_t copy[4096];
-    uint32_t choice = next_random(&seed) % 10;
+    uint32_t choice = fuzz_random(&seed) % 10;
     if (!choice || !size) return LLVMFuzzerMutate(bytes, size, capacity);
     const uint8_t *end = bytes + size;
-    fuzz_input old = value_from(bytes + next_random(&seed) % size, end);
-    const char *text = VALUES[next_random(&seed) % KM_LENGTH(VALUES)];
+    fuzz_input old = value_from(bytes + fuzz_random(&seed) % size, end);
+    const char *text = VALUES[fuzz_random(&seed) % KM_LENGTH(VALUES)];
     fuzz_input fresh = {(const uint8_t *)text, strlen(text)};
-    if (choice < 3) fresh = value_from(bytes + next_random(&seed) % size, end);
+    if (choice < 3) fresh = value_from(bytes + fuzz_random(&seed) % size, end);
     if (fresh.size > sizeof copy || size - old.size + fresh.size > capacity) return size;
     memcpy(copy, fresh.bytes, fresh.size);
     uint8_t *at = bytes + (old.bytes - bytes);

@@ -29,6 +29,12 @@ int fuzz_add_files(const fuzz_input *input)
     return 1;
 }
 
+uint32_t fuzz_random(uint32_t *state)
+{
+    *state = *state * 1664525 + 1013904223;
+    return *state >> 8;
+}
+
 km_reader fuzz_reader(void)
 {
     static km_budget budget = {.limit = FUZZ_MEMORY};

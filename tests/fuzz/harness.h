@@ -27,5 +27,9 @@ km_reader fuzz_reader(void);
 /* Reads every value that a store lists. */
 void fuzz_read_store(km_store *store);
 
-/* Loads a model as km_load() does, inspects it, and runs it if it is small. */
-void fuzz_model(const fuzz_input *input, int file, int weights);
+/* Loads a model, with its Python unless `source` is NULL, inspects it, and runs it if it is small.
+ */
+void fuzz_model(const fuzz_input *input, int file, int weights, const char *source);
+
+/* For mutators. */
+uint32_t fuzz_random(uint32_t *state);

@@ -5,5 +5,6 @@ void fuzz(const fuzz_input *input)
 {
     int file = fuzz_add_files(input);
     int weights = km_host_open_file(file, "weights.index");
-    fuzz_model(input, file, weights ? weights : km_host_open_file(file, "parts.weights.json"));
+    fuzz_model(input, file, weights ? weights : km_host_open_file(file, "parts.weights.json"),
+               NULL);
 }

@@ -48,12 +48,13 @@ static void predict(km_model *model, int flags)
     km_run_compute(run);
 }
 
-void fuzz_model(const fuzz_input *input, int file, int weights)
+void fuzz_model(const fuzz_input *input, int file, int weights, const char *source)
 {
     /* One input in eight also runs out of memory somewhere, so that the unwinding is sanitized. */
     uint64_t choice = km_hash(0, input->bytes, input->size) >> 8;
     if (choice % 8 == 0) km_fail_allocation((int)(choice / 8 % 3000));
-    km_model *model = km_load(file, weights, FUZZ_MODEL_MEMORY, 0);
+    km_model *model = source ? km_load_with_source(file, weights, FUZZ_MODEL_MEMORY, 0, source)
+                             : km_load(file, weights, FUZZ_MODEL_MEMORY, 0);
     km_defer(km_model_free, model);
     km_free(km_model_list_layers(model, NULL));
     km_free(km_model_list_weights(model, NULL));

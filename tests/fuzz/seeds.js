@@ -3,6 +3,9 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
+import { readPython } from '../../js/load/python/sources.js';
+import { Transfer } from '../../js/load/transfer.js';
+import { modelConfig } from '../support/configs.js';
 import { unzip, zip } from '../support/zip.js';
 
 const FIXTURES = fileURLToPath(new URL('../fixtures', import.meta.url));
@@ -60,9 +63,24 @@ function seedManifest() {
   for (const deflate of [false, true]) seed('zip', zip(files, { deflate, zip64: deflate }));
 }
 
+/** Each is one JSON that serves as both the model and its source, as source.c describes. */
+async function seedSources() {
+  const script = readFileSync(new URL('source-seeds.py', import.meta.url), 'utf8');
+  const [imports, ...sections] = script.split(/^# ---- /m);
+  for (const section of sections) {
+    const [, kind, detail, code] = /^(\w+): ([^\n]*)(.*)$/s.exec(section);
+    const architecture = kind === 'architecture' ? detail : undefined;
+    const source = await readPython(imports + code, architecture, new Transfer({}));
+    const config = architecture ? { class_name: 'Model' } : JSON.parse(detail);
+    const model = kind === 'layers' ? modelConfig({ shape: [3, 4], through: config }) : config;
+    seed('source', JSON.stringify({ ...model, keras_version: '3.15.0', ...JSON.parse(source) }));
+  }
+}
+
 rmSync(out, { recursive: true, force: true });
 seedManifest();
 seedLambdas();
+await seedSources();
 for (const path of filesIn('.')) {
   if (path.endsWith('.h5.gz')) seed('hdf5', gunzipSync(read(path)));
   if (path.endsWith('.h5')) seed(path.startsWith('files') ? 'hdf5 load' : 'load', read(path));
