@@ -29,7 +29,7 @@ const COMMON = {
   target: 'es2022',
   platform: 'browser',
   external: ['node:*', '#embedded/*'],
-  alias: { kerasm: './index.js' },
+  alias: { kerasm: './index.js', '@lezer/highlight': '../tools/no-highlight.mjs' },
   // Lezer would otherwise read the environment, and print its every step if LOG says so.
   define: { 'process.env.LOG': '""' },
   tsconfigRaw: {},

@@ -24,11 +24,21 @@ for (const file of readdirSync(ROOT).filter((name) => name.endsWith('.js'))) {
 }
 
 // esbuild and Rollup copy no assets, so a bundle that finds its files missing falls back on these:
-// the full module and the worker's script, as strings. package.json's "imports" gives the empty one
-// to Node and to the bundlers that do copy assets, which set "production" or "development".
-const wasm = gzipSync(readFileSync(join(ROOT, 'dist/kerasm-full.wasm')), { level: 9 });
+// the python module, which runs every model, and the worker's script. package.json's "imports" gives
+// the empty one to Node and to the bundlers that do copy assets, which set "production" or
+// "development".
+const wasm = gzipSync(readFileSync(join(ROOT, 'dist/kerasm-python.wasm')), { level: 9 });
+/** Its text is what ships. @param {string} base64 */
+function unpack(base64) {
+  const gzipped = new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
+  return new Response(gzipped.stream().pipeThrough(new DecompressionStream('gzip')));
+}
 write('embedded-none.js', 'export default undefined;\n');
-write('embedded-wasm.js', `export default '${wasm.toString('base64')}';\n`);
+write(
+  'embedded-wasm.js',
+  `export const base64 = '${wasm.toString('base64')}';
+export default () => (${unpack})(base64);\n`,
+);
 const [script] = buildSync({
   entryPoints: [join(ROOT, 'dist/model.worker.js')],
   bundle: true,
@@ -41,8 +51,8 @@ const [script] = buildSync({
 const [before, after] = script.text.split('import("#embedded/wasm")');
 write(
   'embedded-worker.js',
-  `import wasm from './embedded-wasm.js';
-export default ${JSON.stringify(`${before}Promise.resolve({default:"`)} + wasm + ${JSON.stringify(`"})${after}`)};\n`,
+  `import { base64 } from './embedded-wasm.js';
+export default ${JSON.stringify(`${before}Promise.resolve({default:()=>(${unpack})("`)} + base64 + ${JSON.stringify(`")})${after}`)};\n`,
 );
 
 const notices = [
@@ -51,7 +61,7 @@ const notices = [
   ['musl, in the wasm modules', join(emscripten, 'system/lib/libc/musl/COPYRIGHT')],
   ['csv-parse, in cli.js', join(ROOT, '../node_modules/csv-parse/LICENSE')],
   ['@streamparser/json, in cli.js', join(ROOT, '../node_modules/@streamparser/json/LICENSE')],
-  ...['python', 'lr', 'common', 'highlight'].map((name) => [
+  ...['python', 'lr', 'common'].map((name) => [
     `@lezer/${name}, in load-python-sources.js and embedded-worker.js`,
     join(ROOT, `../node_modules/@lezer/${name}/LICENSE`),
   ]),

@@ -1,3 +1,4 @@
 // What package.json's "#embedded/*" imports give. tools/finish.mjs writes them, and says why.
-declare const text: string | undefined;
-export default text;
+// The worker's script is text, and the module a function that gives its Response.
+declare const asset: (string & (() => Response)) | undefined;
+export default asset;

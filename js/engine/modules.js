@@ -69,25 +69,10 @@ async function compile(source) {
       : compile(await response.arrayBuffer());
   }
   const bytes = /** @type {BufferSource} */ (source);
-  if (/^\s*</.test(new TextDecoder().decode(bytes.byteLength < 16384 ? bytes : head(bytes)))) {
-    throw new Error('the server sent an HTML page instead');
-  }
-  return WebAssembly.compile(bytes);
-}
-
-/** @param {BufferSource} bytes */
-const head = (bytes) =>
-  ArrayBuffer.isView(bytes)
-    ? new Uint8Array(bytes.buffer, bytes.byteOffset, 64)
-    : new Uint8Array(bytes, 0, 64);
-
-/**
- * For bundlers that copy no assets, the full module also comes as gzipped base64.
- * @param {string} base64
- */
-function compileEmbedded(base64) {
-  const gzipped = new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
-  return compile(new Response(gzipped.stream().pipeThrough(new DecompressionStream('gzip'))));
+  return WebAssembly.compile(bytes).catch((error) => {
+    const isPage = /^\s*</.test(new TextDecoder().decode(bytes));
+    throw isPage ? new Error('the server sent an HTML page instead') : error;
+  });
 }
 
 /**
@@ -110,7 +95,7 @@ export async function compileModule(flavor, locate) {
         });
       }
       const embedded = !locate && (await import('#embedded/wasm').catch(() => {}))?.default;
-      if (embedded) return flavor === 'threads' ? undefined : compileEmbedded(embedded);
+      if (embedded) return flavor === 'threads' ? undefined : compile(embedded());
       throw loadFailure(fileName, cause);
     }
   }

@@ -8,13 +8,14 @@ import { loadModel } from 'kerasm';
 import { assertClose, CASES, readCase } from '../support/cases.js';
 import { modelConfig } from '../support/configs.js';
 import { contentsOf, only } from '../support/modules.js';
+import { SCALED, SCRIPT } from '../support/python.js';
 
 const caseNames = readdirSync(CASES, { recursive: true })
   .filter((path) => path.endsWith('case.json'))
   .map(dirname);
 
 /** Gzipped bytes. tests/package/size.test.js checks the first fetch as a whole. */
-const BUDGETS = { core: 97_000, full: 225_000, threads: 225_000 };
+const BUDGETS = { core: 97_000, full: 225_000, python: 294_000, threads: 294_000 };
 
 for (const [flavor, budget] of Object.entries(BUDGETS)) {
   test(`the ${flavor} module is within ${budget} bytes`, () => {
@@ -97,4 +98,22 @@ test('the full module alone runs every case', async () => {
     assertClose(model.predict(runs[0].inputs, { training }), runs[0].outputs, tolerance, name);
     model.dispose();
   }
+});
+
+test('only a model with `python` asks for the python module', async () => {
+  const asked = [];
+  const full = only('full');
+  const wasm = (name) => {
+    asked.push(name);
+    return full(name);
+  };
+  (await loadModel(modelConfig({ shape: [1] }), { wasm, customObjects: {} })).dispose();
+  assert(!asked.some((name) => name.includes('python')));
+  await assert.rejects(loadModel(SCALED, { python: SCRIPT, wasm }), {
+    code: 'wasm',
+    message: /gave nothing for kerasm-python\.wasm/,
+  });
+  const model = await loadModel(SCALED, { python: SCRIPT, wasm: only('python') });
+  assert.deepEqual([...model.predict([[1, 2]]).data], [3, 6]);
+  model.dispose();
 });

@@ -55,6 +55,11 @@ test('a module that is missing is still to be served', () => {
   assert.match(errorsOf(script), /absent\.wasm.*Serve it beside/);
 });
 
+test('a page in place of a module is named as one', () => {
+  const script = `import { loadModel } from 'kerasm'; await loadModel(${MODEL}, { wasm: () => Buffer.from(' <html>') })`;
+  assert.match(errorsOf(script), /the server sent an HTML page instead/);
+});
+
 test('a page whose policy forbids WebAssembly is told what to allow', async (t) => {
   const server = await serve(ROOT, {
     headers: { 'Content-Security-Policy': "default-src 'self'" },

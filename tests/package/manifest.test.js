@@ -50,7 +50,13 @@ test('it brings no other package', () => {
 
 test('it carries the notices of the code built into it', () => {
   const notices = readFileSync(join(installed, 'js/dist/NOTICES.txt'), 'utf8');
-  for (const holder of [/Dave Gamble/, /Emscripten authors/, /Rich Felker/, /Adaltas/]) {
+  for (const holder of [
+    /Dave Gamble/,
+    /Emscripten authors/,
+    /Rich Felker/,
+    /Adaltas/,
+    /Haverbeke/,
+  ]) {
     assert.match(notices, holder);
   }
 });

@@ -55,7 +55,7 @@ function siteFolder(name) {
 function plainSite(name, packageOrigin = '') {
   const folder = siteFolder(name);
   cpSync(join(project, DIST), join(folder, DIST), { recursive: true });
-  for (const file of ['page.js', 'everything.js', 'classify.js', 'samples.js']) {
+  for (const file of ['page.js', 'everything.js', 'classify.js', 'double.js', 'samples.js']) {
     const source = readFileSync(join(project, file), 'utf8').replace(
       /'kerasm(?:\/([\w-]+))?'/g,
       (_, entry = 'index') => `'${packageOrigin}${DIST}/${entry}.js'`,

@@ -7,6 +7,7 @@ export function assertEverythingWorked(report, { threads }) {
   assertKerasScores(report.inWorker);
   assertKerasScores(report.threaded, { rows: 200 });
   assert.equal(report.threads, threads);
+  assert.deepEqual(report.traced, [42, 42, 42]);
   assert.equal(report.imageDigit, 7);
   assert.equal(report.sharesErrorClass, true);
 }

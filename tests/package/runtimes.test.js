@@ -55,6 +55,7 @@ test("Cloudflare's workerd, through the wasm option", async (t) => {
       modules: [
         { type: 'ESModule', path: join(outdir, 'cloudflare.js') },
         { type: 'CompiledWasm', path: join(outdir, 'kerasm-core.wasm') },
+        { type: 'CompiledWasm', path: join(outdir, 'kerasm-python.wasm') },
       ],
     });
     t.after(() => workerd.dispose());
@@ -63,6 +64,7 @@ test("Cloudflare's workerd, through the wasm option", async (t) => {
     const text = await response.text();
     assert(response.ok, text);
     assertKerasScores(JSON.parse(text));
+    assert.equal(await (await workerd.dispatchFetch(await workerd.ready)).text(), '42');
   }
 });
 

@@ -17,6 +17,8 @@ export async function use(canvas: HTMLCanvasElement): Promise<unknown[]> {
   const sizes: (number | null)[] | undefined = model.inputs[0]?.shape;
   const table: string = model.summary();
   const later: Promise<string> = (await loadInWorker('digits.keras')).summary();
+  await loadModel('model.weights.h5', { python: ['train.py', new Blob()], architecture: 'model' });
+  await loadInWorker('model.keras', { python: new URL('https://example.com/train.ipynb') });
 
   // @ts-expect-error: a count or 'auto'
   await loadModel('digits.keras', { threads: 'many' });

@@ -4,6 +4,7 @@ import { imageToTensor } from 'kerasm/image';
 import { topK } from 'kerasm/top-k';
 import { loadModel as loadInWorker } from 'kerasm/worker';
 import { classify } from './classify.js';
+import { doubleInPython } from './double.js';
 import samples from './samples.js';
 
 /** The held-out 7, as RGBA at twice the model's size. */
@@ -31,6 +32,11 @@ export async function useEverything(source) {
     threads: threaded.threads,
     threaded: await classify(threaded, 200),
     inWorker: await classify(await loadInWorker(source)),
+    traced: [
+      await doubleInPython(loadModel),
+      await doubleInPython(loadModel, { threads: 2 }),
+      await doubleInPython(loadInWorker),
+    ],
     sharesErrorClass:
       (await loadInWorker(new Uint8Array(9)).catch((e) => e)) instanceof KerasmError,
   };
