@@ -95,12 +95,12 @@ const borrowFromIndex = (eager, borrowed) => ({
       const suffix = `?${flatName(args.importer)}`;
       return { path: flatName(path), suffix, namespace: 'borrowed', pluginData: path };
     });
-    onLoad({ filter: /./, namespace: 'borrowed' }, async ({ path: key, pluginData: path }) => {
+    onLoad({ filter: /./, namespace: 'borrowed' }, async ({ pluginData: path }) => {
       const names = borrowed.get(path) ?? (await exportsOf(path));
       borrowed.set(path, names);
       return {
         contents: `import { _internal } from './index.js';
-          export const { ${names} } = _internal['${key}'];`,
+          export const { ${names} } = _internal;`,
       };
     });
   },
@@ -121,10 +121,10 @@ const leaveOut = (lazy) => ({
 function indexSource(borrowed) {
   const modules = [...borrowed].sort(([a], [b]) => (a < b ? -1 : 1));
   const imports = modules.map(([path], at) => `import * as m${at} from ${JSON.stringify(path)};`);
-  const fields = modules.map(
-    ([path, names], at) =>
-      `'${flatName(path)}': { ${names.map((name) => `${name}: m${at}.${name}`)} }`,
-  );
+  const all = modules.flatMap(([, names]) => names);
+  const shared = all.find((name, at) => all.indexOf(name) !== at);
+  if (shared) throw new Error(`Two of the modules in index.js export "${shared}".`);
+  const fields = modules.flatMap(([, names], at) => names.map((name) => `${name}: m${at}.${name}`));
   return `export * from './index.js'; ${imports.join('')} export const _internal = { ${fields} };`;
 }
 

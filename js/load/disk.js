@@ -1,5 +1,6 @@
 import { nodeModule } from '../engine/platform.js';
-import { fileOfPieces, folderOf } from './files.js';
+import { fileOfPieces } from './files.js';
+import { folderOf } from './folders.js';
 import { explain } from './transfer.js';
 
 /** @typedef {import('./files.js').SourceFile} SourceFile */

@@ -51,17 +51,6 @@ export function fileOfPieces(name, pieces) {
 export const fileOfText = (name, text) => fileOfPieces(name, [new TextEncoder().encode(text)]);
 
 /**
- * @param {string} name
- * @param {string[]} paths
- * @param {SourceFile['open']} open
- * @returns {SourceFile}
- */
-export const folderOf = (name, paths, open) => ({
-  ...fileOfText(`${name}/`, paths.map((path) => `${path}\0`).join('')),
-  open,
-});
-
-/**
  * Refuses a file that is too large to take into memory.
  * @param {string} name
  * @param {number} size

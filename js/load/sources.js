@@ -1,6 +1,6 @@
 import { KerasmError } from '../engine/errors.js';
 import { hasNodeModules } from '../engine/platform.js';
-import { fileOfPieces, fileOfText, folderOf } from './files.js';
+import { fileOfPieces, fileOfText } from './files.js';
 import { fileOfResponse, fileOfUrl } from './network.js';
 
 /** @typedef {import('./files.js').SourceFile} SourceFile */
@@ -10,32 +10,8 @@ import { fileOfResponse, fileOfUrl } from './network.js';
  * @param {Blob & {name?: string}} blob
  * @param {Transfer} transfer
  */
-const fileOfBlob = (blob, transfer) =>
+export const fileOfBlob = (blob, transfer) =>
   transfer.receive(blob.name || 'blob', blob.stream(), blob.size);
-
-/**
- * Files that were picked or dropped together. Only those that the model needs are read.
- * @param {File[]} files
- * @param {Transfer} transfer
- */
-function folderOfFiles(files, transfer) {
-  const byPath = new Map(files.map((file) => [file.webkitRelativePath || file.name, file]));
-  /**
-   * @param {string} folder
-   * @returns {NonNullable<SourceFile['open']>}
-   */
-  const openIn = (folder) => async (relative) => {
-    const path = folder + relative;
-    // Files that were picked one by one have lost their folders.
-    const blob = byPath.get(path) ?? byPath.get(path.slice(path.lastIndexOf('/') + 1));
-    if (!blob) return undefined;
-    const file = await fileOfBlob(blob, transfer);
-    file.name = path;
-    file.open = openIn(path.slice(0, path.lastIndexOf('/') + 1));
-    return file;
-  };
-  return folderOf('the list of files', [...byPath.keys()], openIn(''));
-}
 
 /**
  * As Python writes it, with NaN and Infinity.
@@ -76,7 +52,8 @@ export async function openSource(source, transfer) {
   if (typeof source?.stream === 'function') return fileOfBlob(source, transfer);
   if (typeof source?.[0]?.stream === 'function') {
     const files = Array.from(source);
-    return files.length === 1 ? fileOfBlob(files[0], transfer) : folderOfFiles(files, transfer);
+    if (files.length === 1) return fileOfBlob(files[0], transfer);
+    return (await import('./folders.js')).folderOfFiles(files, transfer);
   }
   if (source && typeof source === 'object' && !(Symbol.iterator in source)) {
     return fileOfText('JSON', pythonJson(source));

@@ -42,7 +42,7 @@ static km_saved open_with_source(km_load_request *request, km_family *family, km
     return saved;
 }
 
-static void attempt(void *context)
+static void try_loading(void *context)
 {
     source_load *load = context;
     load->model = km_load_requested(&load->request);
@@ -61,10 +61,10 @@ km_model *km_load_with_source(int model, int weights, double max_memory, int hos
         .source = source,
         .guess = "3.5",
     };
-    km_status status = km_try(attempt, &load);
+    km_status status = km_try(try_loading, &load);
     if (status == KM_BAD_WEIGHTS && load.has_guessed) {
         load.guess = "2.x"; /* which saves attributes in another order */
-        status = km_try(attempt, &load);
+        status = km_try(try_loading, &load);
     }
     if (status) km_fail_again();
     return load.model;

@@ -130,10 +130,9 @@ static void settle_kind(void *context)
     if (!kind && layer->family->user_code) kind = layer->family->user_code->find_kind(layer, true);
     if (!kind)
         km_fail(KM_UNSUPPORTED,
-                "the class %q is not one that can run here, and its code is not in the file; "
-                "give its source as the `python` option, or supply it as customObjects: {%q: (x) "
-                "=> ...}",
-                layer->class_name, layer->class_name);
+                "%q is a class whose code is not in the file; give its source as the `python` "
+                "option, or a traced class in customObjects",
+                layer->class_name);
     layer->kind = kind;
     if (kind->options || kind == &km_input_kind) spell_as_python(layer);
     check_options(layer);
