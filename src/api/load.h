@@ -8,8 +8,8 @@ typedef struct km_load_request {
     double max_memory;
     int host_id;
     /* Takes the place of km_saved_open(), if set. */
-    km_saved (*open)(struct km_load_request *request, km_family *family,
-                     struct km_file *model, struct km_file *weights, unsigned needs);
+    km_saved (*open)(struct km_load_request *request, km_family *family, struct km_file *model,
+                     struct km_file *weights, unsigned needs);
 } km_load_request;
 
 km_model *km_load_requested(km_load_request *request);

@@ -256,7 +256,8 @@ static km_callee find_callee(const km_caller *caller, const char *path)
         return km_find_function(km_format(arena, "ops.%s", name));
     if (km_equal(path, "np.asarray")) return km_find_function("ops.array");
     km_callee found = km_find_function(path);
-    if (found.row || !km_starts_with(path, "K.") || !km_version_has(caller->dialect, KM_HAS_OPS)) return found;
+    if (found.row || !km_starts_with(path, "K.") || !km_version_has(caller->dialect, KM_HAS_OPS))
+        return found;
     return km_find_function(km_format(arena, "ops%s", path + 1));
 }
 

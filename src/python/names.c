@@ -66,7 +66,8 @@ km_object km_python_global(const km_caller *caller, const char *name)
         "tf tensorflow keras tf_keras K backend activations imagenet_utils np numpy math";
     const char *builtins = "abs bool float int len list max min pow range round slice sum tuple";
     /* In Keras 2's day, `ops` was a private module of TensorFlow. */
-    if (km_word_index(modules, name) >= 0 || (km_equal(name, "ops") && km_version_has(caller->dialect, KM_HAS_OPS)))
+    if (km_word_index(modules, name) >= 0 ||
+        (km_equal(name, "ops") && km_version_has(caller->dialect, KM_HAS_OPS)))
         return at_path(name);
     if (km_word_index(builtins, name) >= 0)
         return at_path(km_format(caller->p->arena, "builtins.%s", name));

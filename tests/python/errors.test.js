@@ -5,7 +5,13 @@ import { refusal, values } from '../graph/support.js';
 import { fromSource, HEAD, withCall } from './support.js';
 
 for (const [what, body, code, ...patterns] of [
-  ['an unknown function', 'return tf.math.lgamma2(x)', 'unsupported', /lgamma2/, /Mine\.call \(text:7\)/],
+  [
+    'an unknown function',
+    'return tf.math.lgamma2(x)',
+    'unsupported',
+    /lgamma2/,
+    /Mine\.call \(text:7\)/,
+  ],
   ['a missing library', 'import cv2\nreturn cv2.blur(x)', 'unsupported', /cv2\.blur/],
   ['a name that is not defined', 'return x + y', 'unsupported', /"y".*not defined/],
   ['a raised exception', 'raise ValueError(f"rank {len(x.shape)}")', 'bad-config', /rank 2/],
@@ -14,7 +20,12 @@ for (const [what, body, code, ...patterns] of [
   ['reading a file', 'return x * float(open("/etc/hostname").read())', 'unsupported', /open/],
   ['eval', 'return eval("x")', 'unsupported', /eval/],
   ['an endless loop', 'while True:\n    pass', 'limit', /steps/],
-  ['an endless loop that is caught', 'while True:\n    try:\n        while True: pass\n    except:\n        pass', 'limit', /steps/],
+  [
+    'an endless loop that is caught',
+    'while True:\n    try:\n        while True: pass\n    except:\n        pass',
+    'limit',
+    /steps/,
+  ],
   ['endless recursion', 'return self.call(x)', 'limit', /deep/],
   ['a huge list', 'return x * len([0] * 10**10)', 'limit'],
   ['a huge text', 'return x * len("ab" * 10**10)', 'limit'],
@@ -22,7 +33,12 @@ for (const [what, body, code, ...patterns] of [
   ['a huge array', 'return x + np.zeros((10**5, 10**5))', 'limit'],
   ['a huge power', 'return x * 10**10**10', 'unsupported', /integers past/],
   ['an endless graph', 'while True:\n    x = x + 1', 'limit'],
-  ['a tensor that leaves its branch', 'kept = []\ndef side():\n    kept.append(x * 2)\n    return x\ntf.cond(x[0, 0] > 0, side, side)\nreturn kept[0]', 'unsupported', /outside/],
+  [
+    'a tensor that leaves its branch',
+    'kept = []\ndef side():\n    kept.append(x * 2)\n    return x\ntf.cond(x[0, 0] > 0, side, side)\nreturn kept[0]',
+    'unsupported',
+    /outside/,
+  ],
 ]) {
   test(`${what} is refused`, () => assert.rejects(withCall(body), refusal(code, ...patterns)));
 }
@@ -30,7 +46,9 @@ for (const [what, body, code, ...patterns] of [
 test('an error has the file, the line and the chain of calls', async () => {
   const python = [
     new File([`${HEAD}from blocks import Outer\n`], 'main.py'),
-    new File([`${HEAD}def helper(x):
+    new File(
+      [
+        `${HEAD}def helper(x):
     return tf.no_such_op(x)
 class Inner(layers.Layer):
     def call(self, x):
@@ -41,13 +59,19 @@ class Outer(layers.Layer):
         self.inner = Inner()
     def call(self, x):
         return self.inner(x)
-`], 'blocks.py'),
+`,
+      ],
+      'blocks.py',
+    ),
   ];
   await assert.rejects(
     fromSource(python, 'keras.Sequential([keras.Input((2,)), Outer()])'),
     (error) => {
       assert.match(error.message, /tf\.no_such_op.*blocks\.py:6/);
-      assert.match(error.message, /Inner\.call \(blocks\.py:9\)\n +at Outer\.call \(blocks\.py:15\)/);
+      assert.match(
+        error.message,
+        /Inner\.call \(blocks\.py:9\)\n +at Outer\.call \(blocks\.py:15\)/,
+      );
       return true;
     },
   );
@@ -79,7 +103,10 @@ test('a failure at one shape leaves the model usable at others', async () => {
 
 test('sampling draws anew for each prediction, from a seeded stream', async () => {
   const draw = async (seed) => {
-    const model = await withCall(`return x + tf.random.normal(tf.shape(x), seed=${seed})`, '(2000,)');
+    const model = await withCall(
+      `return x + tf.random.normal(tf.shape(x), seed=${seed})`,
+      '(2000,)',
+    );
     const zeros = new Float32Array(2000);
     return [0, 1].map(() => values(model.predict(zeros)));
   };

@@ -179,7 +179,7 @@ typedef struct py_unknown {
     const char *name;   /* the global that held it last */
     const py_node *place;
     const char *chain; /* the calls that led there, if it was made in a function */
-    py_value shape; /* of an initial value, which is all that a variable needs of it */
+    py_value shape;    /* of an initial value, which is all that a variable needs of it */
     bool was_called;
     bool is_object; /* at least it is not None, as an initializer is not */
 } py_unknown;
