@@ -3,6 +3,7 @@ import { byId } from './dom.js';
 import { acceptChoices, acceptDrops } from './files.js';
 import { formatBytes, formatTime, messageOf, plural } from './format.js';
 import { Remote } from './remote.js';
+import { isPython, SourceForm } from './source.js';
 import { Workbench } from './workbench.js';
 
 const progress = /** @type {HTMLProgressElement} */ (byId('progress'));
@@ -11,6 +12,9 @@ let workbench;
 /** @type {Remote | undefined} */
 let loading;
 let status = 'No model is open.';
+/** The model that was last given, whether or not it loaded. @type {File[]} */
+let modelFiles = [];
+const sourceForm = new SourceForm(openWithSource);
 
 /** @param {unknown} error */
 function showError(error) {
@@ -34,20 +38,33 @@ async function open(label, source, examples) {
   loading = remote;
   byId('error').textContent = '';
   showProgress(label, { loaded: 0 });
+  let failure = '';
   try {
     const pictures = (await examples) ?? [];
-    const model = await remote.call('load', source);
+    const model = await remote.call('load', source, sourceForm.options);
     workbench?.close();
     workbench = new Workbench(remote, model, pictures);
     const size = `${plural(model.layerCount, 'layer')}, ${plural(model.parameters, 'parameter')}`;
     status = `${label}: ${size}, loaded in ${formatTime(model.loadMs)}.`;
   } catch (error) {
     remote.close();
-    showError(`Cannot open ${label}. ${messageOf(error)}`);
+    failure = messageOf(error);
+    showError(`Cannot open ${label}. ${failure}`);
   }
+  sourceForm.show(failure);
   loading = undefined;
   progress.hidden = true;
   byId('status').textContent = status;
+}
+
+function openWithSource() {
+  if (!modelFiles.length) {
+    sourceForm.show('');
+    byId('status').textContent = 'Now drop or open the model.';
+    return;
+  }
+  const names = [...new Set(modelFiles.map(({ name }) => name.split('/')[0]))];
+  open(names.length > 2 ? plural(modelFiles.length, 'file') : names.join(' and '), modelFiles);
 }
 
 /** @param {File[]} files */
@@ -58,11 +75,19 @@ function openFiles(files) {
     if (!workbench?.takeImage(first)) showError('That is an image, and no input here takes one.');
     return;
   }
-  const names = [...new Set(files.map(({ name }) => name.split('/')[0]))];
-  open(names.length > 2 ? plural(files.length, 'file') : names.join(' and '), files);
+  const others = files.filter((file) => !isPython(file));
+  if (others.length) {
+    // Source that came before any model was meant for this one.
+    if (modelFiles.length) sourceForm.clear();
+    modelFiles = others;
+  }
+  sourceForm.add(files.filter(isPython));
+  openWithSource();
 }
 
 function openExample() {
+  modelFiles = [];
+  sourceForm.clear();
   // The pad works without its samples, so only the model's own failure is worth reporting.
   const examples = fetch('models/digits.json')
     .then((response) => response.json())

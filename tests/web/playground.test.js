@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { launchChromium, serve } from '../support/browser.js';
 import { DIGITS_MODEL, ROOT, samples } from '../support/digits.js';
+import { BUILDER, HELPERS, MAIN, NOTEBOOK, SCALED, SCRIPT, WEIGHTS } from '../support/python.js';
 
 const FILES = join(ROOT, 'tests/fixtures/files');
 const site = mkdtempSync(join(tmpdir(), 'kerasm-site-'));
@@ -241,6 +242,51 @@ test('names from a file stay text', async (t) => {
   await chooseFile(page, markup, 'not a model');
   await shows(page, '#error', markup);
   assert.equal(await page.locator('img[src="x"]').count(), 0);
+});
+
+const textFile = (name, text) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+const SCALED_FILE = textFile('scaled.json', JSON.stringify(SCALED));
+
+test('Python may come with the model, or before it', async (t) => {
+  const page = await open(t);
+  await chooseFile(page, 'train.ipynb', NOTEBOOK);
+  await shows(page, '#status', 'Now drop or open the model');
+  await page.locator('#files').setInputFiles(SCALED_FILE);
+  await shows(page, '.node', 'Scale');
+  const modules = [textFile('train.py', MAIN), textFile('helpers.py', HELPERS)];
+  await page.locator('#files').setInputFiles([...modules, SCALED_FILE]);
+  await shows(page, '#source', 'Python source: train.py, helpers.py.');
+  await page.getByLabel('Numbers for x').fill('1, 2');
+  await shows(page, '#outputs li > span:last-child', /^6$/);
+  await press(page, 'Example');
+  await page.locator('#source').waitFor({ state: 'hidden' });
+});
+
+test('it asks for missing source, and shows a fault in it as text with its calls', async (t) => {
+  const page = await open(t);
+  await page.locator('#files').setInputFiles(SCALED_FILE);
+  await shows(page, '#source', 'Drop or add the .py or .ipynb');
+  const broken = SCRIPT.replace('return x * gain', 'raise ValueError("<img src=x>")');
+  await page.locator('#python').setInputFiles(textFile('train.py', broken));
+  await shows(page, '#error', 'ValueError');
+  assert.match(
+    await page.locator('#error').innerText(),
+    /<img src=x>\n {2}at times \(train\.py:3\)\n {2}at Scale\.call \(train\.py:11\)/,
+  );
+  await chooseFile(page, 'train.py', SCRIPT);
+  await shows(page, '#status', 'scaled.json:');
+});
+
+test('it asks for the architecture of a file of weights alone', async (t) => {
+  const page = await open(t);
+  await drop(page, WEIGHTS);
+  await shows(page, '#source', 'Under Architecture');
+  await chooseFile(page, 'build.py', BUILDER);
+  await shows(page, '#source', 'build.py');
+  await page.getByLabel('Architecture').fill('build(2)');
+  await page.keyboard.press('Enter');
+  await shows(page, '#status', 'model.weights.h5: 5 layers');
+  await page.locator('#outputs li').first().waitFor();
 });
 
 test("it fits a phone's width, and takes a touch", async (t) => {

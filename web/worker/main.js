@@ -5,7 +5,8 @@ import * as model from './model.js';
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
   ...model,
-  load: (source) => model.load(source, (progress) => postMessage({ progress })),
+  load: (source, options) =>
+    model.load(source, { ...options, onProgress: (progress) => postMessage({ progress }) }),
 };
 
 addEventListener('message', async ({ data: { id, method, args } }) => {

@@ -31,10 +31,18 @@ function run(cut, named) {
   return [...cut.predict(lastInputs)].map((tensor, at) => ({ ...tensor, name: named[at].name }));
 }
 
-/** @param {string | File[]} source @param {import('kerasm').LoadOptions['onProgress']} [onProgress] */
-export async function load(source, onProgress) {
+function isChannelsFirst() {
+  try {
+    return JSON.stringify(model).includes('"data_format":"channels_first"');
+  } catch {
+    return false; // a model that Python put together may have no config
+  }
+}
+
+/** @param {string | File[]} source @param {import('kerasm').LoadOptions} options */
+export async function load(source, options) {
   const start = performance.now();
-  model = await loadModel(source, { onProgress });
+  model = await loadModel(source, options);
   const loadMs = performance.now() - start;
   flat = model.subModel({ inputs: model.inputs, outputs: model.outputs });
   layers = describe(model, nodesOf(model));
@@ -45,7 +53,7 @@ export async function load(source, onProgress) {
     layerCount: model.layers.length,
     parameters: model.countParams(),
     loadMs,
-    channelsFirst: JSON.stringify(model).includes('"data_format":"channels_first"'),
+    channelsFirst: isChannelsFirst(),
   };
 }
 
