@@ -254,7 +254,7 @@ static size_t mutate(uint8_t *bytes, size_t size, size_t capacity, const fuzz_in
     size_t length = strlen(fresh), at = (size_t)(old.start - (const char *)bytes);
     if (old.size < 0 || length == MAX_TEXT - 1 || size - old.size + length > capacity) return size;
     memmove(bytes + at + length, bytes + at + old.size, size - at - old.size);
-    memcpy(bytes + at, fresh, length);
+    memcpy(bytes + at, fresh, length); /* NOLINT(bugprone-not-null-terminated-result) */
     return size - old.size + length;
 }
 
