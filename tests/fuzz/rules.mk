@@ -4,7 +4,9 @@
 FUZZ_TARGETS = zip hdf5 checkpoint config lambda load source
 FUZZ_SECONDS ?= 600
 FUZZ_QUICK_RUNS ?= 1500
-FUZZ_OPTIONS = -timeout=20 -max_len=131072 -artifact_prefix=build/fuzz/$*- -verbosity=0 \
+# Under sanitizers, an endless loop in Python takes about 20 s to reach its limit of steps.
+FUZZ_TIMEOUT = $(if $(filter source,$*),60,20)
+FUZZ_OPTIONS = -timeout=$(FUZZ_TIMEOUT) -max_len=131072 -artifact_prefix=build/fuzz/$*- -verbosity=0 \
   -print_final_stats=1 $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict))
 FUZZ_INPUTS = build/fuzz/seeds/$* $(wildcard tests/fuzz/findings/$*)
 
