@@ -2,7 +2,7 @@
 import { checkModel } from '../graph/check.js';
 import { handles } from '../model/owner.js';
 import { inputShapesOf, loadOptions, openModel } from './flags.js';
-import { plural, print } from './terminal.js';
+import { plural, print, withFlags } from './terminal.js';
 
 /** @typedef {import('./flags.js').Flags} Flags */
 /** @typedef {import('../model/owner.js').Owner} Owner */
@@ -30,7 +30,7 @@ export async function check(source, flags) {
   const advice =
     'Give the source with --python, or fill these in and give them with --custom-objects:';
   const lines = [
-    ...problems.map(({ message }) => `- ${message}`),
+    ...problems.map(({ message }) => `- ${withFlags(message)}`),
     ...(stubs.length ? [`\n${advice}\n\n${stubs.join('\n\n')}\n`] : []),
     `${source}: ${verdict}`,
   ];

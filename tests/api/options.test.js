@@ -40,7 +40,7 @@ for (const [name, meant] of Object.entries({
 
 test('lists the options where none is near', async (t) => {
   const [warning] = await warningsOf(t, () => load({ compile: false }));
-  assert.match(warning, /no option "compile"\. It takes weights, threads, /);
+  assert.match(warning, /no option "compile"\. It takes weights, python, /);
 });
 
 test('a path or an array in place of the options gets one warning', async (t) => {

@@ -86,7 +86,7 @@ Any layer can also be given as an activation.
 
 | Class | Why |
 |---|---|
-| A subclassed model or layer | Its logic is Python code that the file does not hold |
+| A subclassed model or layer, without [its source](custom-layers.md) | Its logic is Python code that the file does not hold |
 ${(await impossibleRows()).join('\n')}
 
 ## Ops on tensors

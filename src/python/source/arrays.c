@@ -1,5 +1,4 @@
-/* NumPy's arrays, held in doubles: tables are made in float64, and changed in place through views.
- */
+/* NumPy's arrays, held in doubles: tables are made in float64, and changed through views. */
 #include "python/source/interpreter.h"
 
 #include "ir/build.h"
@@ -238,8 +237,7 @@ static bool is_basic(py_value key)
            key.kind == PY_ELLIPSIS;
 }
 
-/* Applies integers, slices, None and `...`. Any other key leaves its axis whole, as `*other_axis`.
- */
+/* Applies integers, slices, None and `...`. Other keys leave their axis whole: `*other_axis`. */
 static py_array view_of(km_py *py, const py_array *array, const py_list *keys, int *other_axis)
 {
     py_array view = {.dtype = array->dtype, .first = array->first};
