@@ -66,8 +66,7 @@ static void *take_from_heap(size_t bytes)
 /* The most that was allocated at once since km_fix_heap(), which the host still holds. */
 KM_EXPORT(km_peak_bytes) size_t km_peak_bytes(void) { return peak_bytes; }
 
-/* Gives the heap's end. While it is fixed, blocks come only from holes, so the host can find them.
- */
+/* Gives the heap's end. While it is fixed, blocks come from holes, where the host finds them. */
 KM_EXPORT(km_fix_heap) void *km_fix_heap(bool is_fixed)
 {
     heap_is_fixed = false;

@@ -76,8 +76,7 @@ static void leave(int thread)
     gate--;
 }
 
-/* Works until the next crew is named. A late or absent worker does no harm: others take its share.
- */
+/* Works until the next crew is named. Others take the share of a late or absent worker. */
 KM_EXPORT(km_serve) void km_serve(int thread, int crew)
 {
     for (int seen = job.generation; gate >> CREW_SHIFT == crew; seen = job.generation) {

@@ -122,12 +122,14 @@ static const node *any_node(const tree *from, const char *kinds)
 /* Such as "np.zeros" or "list.pop". */
 static span any_library_name(void)
 {
-    static const py_native *const TABLES[] = {
-        km_py_builtins,           km_py_container_methods, km_py_string_methods,
-        km_py_standard_library,   km_py_record_classes,    km_py_numpy,
-        km_py_tensor_natives,     km_py_control_flow,      km_source_layer_natives,
-        km_source_stock_natives,  km_source_model_natives, km_source_variable_natives,
-        km_source_config_natives, km_source_lambda_natives};
+    static const py_native *const TABLES[] = {km_py_numpy_products,     km_source_internal_natives,
+                                              km_py_builtins,           km_py_container_methods,
+                                              km_py_string_methods,     km_py_standard_library,
+                                              km_py_record_classes,     km_py_numpy,
+                                              km_py_tensor_natives,     km_py_control_flow,
+                                              km_source_layer_natives,  km_source_stock_natives,
+                                              km_source_model_natives,  km_source_variable_natives,
+                                              km_source_config_natives, km_source_lambda_natives};
     const char *names = NULL;
     int seen = 0;
     for (int i = 0; i < KM_LENGTH(TABLES); i++)

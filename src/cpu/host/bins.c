@@ -24,8 +24,7 @@ static void run_bucketize(km_job *job)
     }
 }
 
-/* A row is counted in doubles: a float stops growing at 2^24, and drifts long before with weights.
- */
+/* A row is counted in doubles: a float stops growing at 2^24, and weights drift long before. */
 static void prepare_count(km_program *p, km_job *job)
 {
     (void)p;

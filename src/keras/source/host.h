@@ -1,5 +1,4 @@
-/* Classes that the host writes with symbolic layers and ops. js/model/traced.js is the other half.
- */
+/* Classes that the host writes with symbolic layers and ops. See also js/model/traced.js. */
 #pragma once
 
 #include "keras/source/source.h"

@@ -135,8 +135,7 @@ static const py_node *find_definition(km_py *py, const km_code_outline *outline)
     return best;
 }
 
-/* The closure and the defaults are the saved ones, since the code around the function does not run.
- */
+/* The closure and the defaults are the saved ones, since the code around it does not run. */
 static py_value function_of_code(km_py *py, const km_saved_function *saved)
 {
     km_code_outline outline = {0};

@@ -196,8 +196,7 @@ static bool is_built(km_py *py, const py_layer *self)
     return km_py_truth(py, km_py_find(py, &self->self.object->attributes, "built"));
 }
 
-/* A `build` with one parameter gets the first shape; one with more, each `NAME_shape` it asks for.
- */
+/* A `build` with one parameter gets the first shape; one with more, each of its `NAME_shape`s. */
 static void build_with(km_py *py, py_layer *self, py_value pairs)
 {
     int filled = 0;

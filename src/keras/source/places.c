@@ -1,5 +1,4 @@
-/* Where Keras saves what a Python object holds: by attribute in a .keras, and in order in an .h5.
- */
+/* Where Keras saves what a Python object holds: by attribute in a .keras, by order in an .h5. */
 #include "keras/source/source.h"
 
 #include "keras/weights/bind-parts.h"

@@ -6,8 +6,7 @@
 #define WINDOW "kernel_size strides=1 padding=valid "
 #define GATES "activation=tanh recurrent_activation=sigmoid use_bias=True"
 
-/* A class goes by its name without any "1D", "2D" or "3D". Defaults are those that code reads back.
- */
+/* A class goes by its name without "1D", "2D" or "3D". Defaults are those that code reads back. */
 static km_word_pairs SIGNATURES = {
     {"Activation", "activation"},
     {"ActivityRegularization", "l1 l2"},

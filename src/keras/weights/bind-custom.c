@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* "model/block/dense/kernel:0" is "block/dense/kernel" to the layer "block". NULL if it is not its.
- */
+/* "model/block/dense/kernel:0" is "block/dense/kernel" to the layer "block". NULL to others. */
 static const char *name_within(km_arena *arena, const char *saved_name, const km_layer *owner)
 {
     const char *scope = km_format(arena, "/%s/", owner->name);

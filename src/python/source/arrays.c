@@ -265,8 +265,7 @@ static py_array view_of(km_py *py, const py_array *array, const py_list *keys, i
     return view;
 }
 
-/* For each of the keys that are arrays, the positions that it takes along each axis that it spans.
- */
+/* For each key that is an array, the positions that it takes along each axis that it spans. */
 static py_list index_arrays(km_py *py, const py_list *keys)
 {
     py_list found = {0};

@@ -155,8 +155,7 @@ py_value km_py_find_attribute(km_py *py, py_value owner, const char *name)
     return method.kind ? km_py_bind(py, method, owner) : plain_attribute(py, owner, name);
 }
 
-/* Python may have the attribute where a library's value here lacks it, so no `except` catches that.
- */
+/* Python may have the attribute that a library's value lacks here, so no `except` applies. */
 py_value km_py_attribute(km_py *py, py_value owner, const char *name)
 {
     py_value found = km_py_find_attribute(py, owner, name);

@@ -1,5 +1,4 @@
-/* The methods of lists, tuples, dicts and sets. Each is reached only through a value of its kind.
- */
+/* The methods of lists, tuples, dicts and sets. Only a value of its kind reaches each. */
 #include "python/source/interpreter.h"
 
 static py_value needed(py_native_call *c, int index)

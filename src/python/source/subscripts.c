@@ -68,8 +68,7 @@ static py_value dict_item(km_py *py, py_dict *dict, py_value key)
     return found;
 }
 
-/* As in NumPy, a list of positions gathers. TensorFlow takes a list of slices as it does a tuple.
- */
+/* As in NumPy, a list of positions gathers. TensorFlow takes a list of slices as a tuple. */
 static py_value tensor_item(km_py *py, py_value x, py_value key)
 {
     bool are_positions =

@@ -146,8 +146,7 @@ km_shape km_py_to_shape(km_py *py, py_value sizes)
     return shape;
 }
 
-/* An unknown size is None to `is`, and a tensor to all else: Keras's other backends know them all.
- */
+/* An unknown size is None to `is`, and a tensor to all else: other backends know every size. */
 static py_value shape_attribute(km_py *py, py_value x)
 {
     py_value sizes = km_py_shape_tuple(py, km_py_shape_of(x.tensor));
