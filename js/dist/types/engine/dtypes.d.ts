@@ -17,7 +17,7 @@ export type Tensor = {
  * @property {Dtype} dtype
  */
 /**
- * The names of `km_dtype` , in its order.
+ * The names of `km_dtype`, in its order.
  * @type {Dtype[]}
  */
 export declare const DTYPES: Dtype[];

@@ -1,3 +1,9 @@
+/** A module's memory, as the Makefile links it. */
+export declare const PAGE = 65536;
+export declare const FIRST_PAGES = 32;
+export declare const ALL_PAGES = 65536;
+/** Less than this is not worth a move to a new memory. */
+export declare const TOLERATED_WASTE: number;
 /**
  * One instance of a wasm module. Addresses may be above 2 GB, where wasm hands them over as
  * negative numbers: apply `>>> 0` to each one that comes from `call` or reaches a host callback.
@@ -19,17 +25,36 @@ export declare class Engine {
     hostError: unknown;
     /** How many threads run its plans. */
     threads: number;
-    /** @type {(() => void) | undefined} Called when the last reference goes. */
-    onUnused: (() => void) | undefined;
+    /** @type {import('./threads.js').Pool | undefined} */
+    pool: import('./threads.js').Pool | undefined;
+    /** How many host callbacks are running. It cannot move to another memory under one. */
+    callbacks: number;
+    /** @type {WeakMap<object, any>} Lasting views belong here, or they would hold a memory it left. */
+    views: WeakMap<object, any>;
+    /** @type {(() => boolean) | undefined} Asked when the last reference goes. */
+    isKept: (() => boolean) | undefined;
+    /** @type {WebAssembly.Module} */
+    module: WebAssembly.Module;
     /**
      * @param {WebAssembly.Memory} memory
      * @param {boolean} isFull Whether it has every layer and format.
      */
     constructor(memory: WebAssembly.Memory, isFull: boolean);
+    /** @param {WebAssembly.Memory} memory */
+    imports(memory: WebAssembly.Memory): {
+        host: {
+            [k: string]: (...args: any[]) => any;
+        };
+        env: {
+            memory: WebAssembly.Memory;
+        };
+    };
     /** @param {WebAssembly.Module} module */
     start(module: WebAssembly.Module): Promise<this>;
     retain(): this;
     release(): void;
+    /** Lets the memory be collected, whoever still holds the engine. */
+    forgetMemory(): void;
     /**
      * Calls an export, and turns its failure into a `KerasmError`.
      * @param {string} name

@@ -6,6 +6,10 @@ export type EngineOptions = {
      * Whether the core module will not do.
      */
     full?: boolean;
+    /**
+     * Whether it comes with Python source.
+     */
+    python?: unknown;
     threads?: number | 'auto';
     /**
      * About how large the model's weights are.
@@ -13,6 +17,8 @@ export type EngineOptions = {
     bytes?: number;
     maxMemory?: number;
     wasm?: WasmLocator;
+    signal?: AbortSignal;
+    requestInit?: RequestInit;
 };
 /**
  * Starts fetching and compiling the module, while the model is still on its way.

@@ -1,4 +1,4 @@
-export type Flavor = 'core' | 'full' | 'threads';
+export type Flavor = 'core' | 'full' | 'python' | 'threads';
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module | Response | null | undefined;
 export type WasmLocator = (fileName: string) => WasmSource | Promise<WasmSource>;
 /**

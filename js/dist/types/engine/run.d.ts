@@ -6,7 +6,6 @@ export type Port = {
     dtype: number;
     shape: number[];
     count: number;
-    view?: any;
 };
 /**
  * The feeds as an array of `km_feed`.

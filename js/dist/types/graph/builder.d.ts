@@ -5,7 +5,7 @@ export type WeightValue = import('../model/weights.js').WeightValue;
 export type CustomObject = import('../model/custom-layers.js').CustomObject;
 export type Host = import('../model/custom-objects.js').Host;
 export type Nested<T> = import('../model/structures.js').Nested<T>;
-export type BuilderLayer = ((inputs: any, keywords?: Record<string, any>) => any) & {
+export type BuilderLayer = ((inputs: any, ...rest: (SymbolicTensor | Record<string, any> | undefined)[]) => any) & {
     getWeights(): import('../model/weights.js').Weight[];
     setWeights(weights: WeightValue[]): void;
 };

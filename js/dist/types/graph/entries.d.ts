@@ -4,6 +4,16 @@ export declare const snakeCase: (name: string) => string;
 export declare const withSnakeKeys: (options: Record<string, any>) => {
     [k: string]: any;
 };
+/** @param {any} value */
+export declare const isOptions: (value: any) => boolean;
+/**
+ * Parts a call's inputs from its keywords. Attention takes its tensors one by one or as a list, and
+ * they are saved in the one form that Keras accepts for the class.
+ * @param {string | undefined} className
+ * @param {any[]} given
+ * @returns {[any[], Record<string, any> | undefined]}
+ */
+export declare function callArguments(className: string | undefined, [first, ...rest]: any[]): [any[], Record<string, any> | undefined];
 /** @param {any} value @param {string} dtype */
 export declare const tensorConfig: (value: any, dtype: string) => {
     class_name: string;

@@ -28,13 +28,6 @@ export declare function fileOfPieces(name: string, pieces: Uint8Array[]): Source
  */
 export declare const fileOfText: (name: string, text: string) => SourceFile;
 /**
- * @param {string} name
- * @param {string[]} paths
- * @param {SourceFile['open']} open
- * @returns {SourceFile}
- */
-export declare const folderOf: (name: string, paths: string[], open: SourceFile['open']) => SourceFile;
-/**
  * Refuses a file that is too large to take into memory.
  * @param {string} name
  * @param {number} size

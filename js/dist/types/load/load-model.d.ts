@@ -8,6 +8,16 @@ export type LoadOptions = {
      */
     weights?: ModelSource | Parameters<Model['setWeights']>[0];
     /**
+     * The `.py` or `.ipynb` that defines the model's
+     * own classes and functions, or a list of them with the main one first.
+     */
+    python?: ModelSource | ModelSource[];
+    /**
+     * For a file of weights alone: a Python expression that gives
+     * the model, such as `'build_model(classes=2)'`.
+     */
+    architecture?: string;
+    /**
      * Default 1.
      */
     threads?: number | 'auto';
@@ -33,6 +43,11 @@ export type LoadOptions = {
      * Bytes that the model may use.
      */
     maxMemory?: number;
+    /**
+     * Leaves out rearrangements, such as Winograd's, that let one input's
+     * rounding reach outputs that do not read it.
+     */
+    exact?: boolean;
     /**
      * From a module's file name to its
      * URL, bytes or `WebAssembly.Module`.

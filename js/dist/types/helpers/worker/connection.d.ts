@@ -19,6 +19,9 @@ export declare class Connection {
     acquire(service: string, ...args: unknown[]): Promise<any>;
     /** Calls made before this one still finish. @param {number} id */
     release(id: number): Promise<void>;
-    /** @param {KerasmError} reason What pending and later calls fail with. */
+    /**
+     * Stops the worker, whatever it is doing. Its own threads end with it.
+     * @param {KerasmError} reason What pending and later calls fail with.
+     */
     end(reason: KerasmError): Promise<void>;
 }

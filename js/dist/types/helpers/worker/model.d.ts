@@ -62,6 +62,11 @@ export declare class WorkerModel {
     }): Promise<WorkerModel>;
     /** The worker ends with its last model. Calls made before this one still finish. */
     dispose(): Promise<void>;
+    /**
+     * Ends the worker at once, even in the middle of a call, with every model in it. Their pending
+     * and later calls fail with the code `'aborted'`.
+     */
+    terminate(): Promise<void>;
     [Symbol.dispose](): void;
     [Symbol.asyncDispose](): Promise<void>;
 }

@@ -6,6 +6,12 @@ export declare function absolute(url: string | URL): string;
  */
 export declare function packSource(source: any): Promise<any>;
 /**
+ * The `python` option may also be a list of any sources, or the code itself.
+ * @param {any} python
+ * @returns {Promise<any>}
+ */
+export declare function packPython(python: any): Promise<any>;
+/**
  * @param {any} packed
  * @returns {any}
  */

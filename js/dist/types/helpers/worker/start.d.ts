@@ -9,6 +9,7 @@ export type Listeners = {
 };
 /**
  * @param {Listeners} listeners
+ * @param {AbortSignal} signal Ends a worker that is still starting.
  * @returns {Promise<AnyWorker>}
  */
-export declare function startWorker(listeners: Listeners): Promise<AnyWorker>;
+export declare function startWorker(listeners: Listeners, signal: AbortSignal): Promise<AnyWorker>;
