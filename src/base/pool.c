@@ -33,6 +33,7 @@ static atomic_int has_sleepers OWN_CACHE_LINE;
 static struct {
     _Atomic unsigned long long range;
     atomic_int is_inside; /* of the worker that owns it */
+    atomic_uint jobs_joined;
 } OWN_CACHE_LINE shares[MAX_THREADS];
 
 /* Owners take from the front and thieves from the back, so each keeps the rows in its cache. */
@@ -76,19 +77,31 @@ static void leave(int thread)
     gate--;
 }
 
+static void sleep_through(int generation)
+{
+    __builtin_wasm_memory_atomic_wait32((int *)&job.generation, generation, -1);
+}
+
+/*
+ * At a wait, the baseline compiler of Node 20's V8 overwrites the function's last local variable.
+ * So the wait has a function to itself, which no optimizer can inline through this pointer.
+ */
+static void (*volatile sleep_apart)(int generation) = sleep_through;
+
 /* Works until the next crew is named. Others take the share of a late or absent worker. */
 KM_EXPORT(km_serve) void km_serve(int thread, int crew)
 {
     for (int seen = job.generation; gate >> CREW_SHIFT == crew; seen = job.generation) {
         if (enter(crew)) {
             shares[thread].is_inside = 1;
+            shares[thread].jobs_joined++;
             if (thread < job.threads) work(thread);
             leave(thread);
         }
         for (int spin = 0; job.generation == seen; spin++) {
             if (spin < SPINS_BEFORE_SLEEP) continue;
             has_sleepers = 1;
-            __builtin_wasm_memory_atomic_wait32((int *)&job.generation, seen, -1);
+            sleep_apart(seen);
         }
     }
 }
@@ -133,5 +146,8 @@ KM_EXPORT(km_next_crew) int km_next_crew(void)
     wake_workers();
     return gate >> CREW_SHIFT;
 }
+
+/* A worker that takes no part changes no result, so only this shows it. */
+KM_EXPORT(km_jobs_joined) unsigned km_jobs_joined(int thread) { return shares[thread].jobs_joined; }
 
 const km_feature km_thread_pool = {0};

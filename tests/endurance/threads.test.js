@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as pause } from 'node:timers/promises';
 import threadsOfNode from 'node:worker_threads';
 import { loadModel } from 'kerasm';
 import { createBuilder } from 'kerasm/graph';
 import { sequential } from '../formats/fixtures.js';
+import { ownerOf } from '../graph/support.js';
 import { assertKerasScores, pixelsOf, ROOT } from '../support/digits.js';
 import { eventually, HUNGRY, host, inputOf, limitHost, MB } from './memories.js';
 
@@ -36,6 +38,21 @@ function rewriteWorkers(t, rewrite) {
     }
   };
 }
+
+test('a worker that has slept takes part again', async () => {
+  const model = await loadModel(DIGITS, { threads: 2 });
+  const joined = () => ownerOf(model).engine.exports.km_jobs_joined(1);
+  for (let turn = 0; turn < 3; turn++) {
+    await pause(100);
+    const before = joined();
+    await eventually(() => {
+      assertScores(model);
+      return joined() > before;
+    });
+  }
+  model.dispose();
+  await allEnd();
+});
 
 test('the reservation is small at first, and grows when a plan needs it', async (t) => {
   limitHost(t, {});
