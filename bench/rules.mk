@@ -37,3 +37,5 @@ bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/
 	node bench/chart.js build/bench/chromium-$(firstword $(BENCH_THREADS)).json > build/bench/chart.svg
 	node bench/memory.js $(BENCH_MODELS)
 	node bench/sparse.js
+	$(BENCH_KERAS)/bin/python -B bench/tutorial.py build/bench
+	node bench/custom.js build/bench
