@@ -29,7 +29,7 @@ void fuzz(const fuzz_input *input)
     km_text config = {.arena = km_arena_deferred()};
     km_text_format(&config, CONFIG, base64(config.arena, input),
                    EXTRAS[input->size ? input->bytes[input->size - 1] % KM_LENGTH(EXTRAS) : 0]);
-    fuzz_model(input, km_open_bytes("model.json", config.data, config.length),
-               KM_WEIGHTS_SET_LATER);
+    fuzz_model(input, km_open_bytes("model.json", config.data, config.length), KM_WEIGHTS_SET_LATER,
+               NULL);
     km_undo();
 }

@@ -124,7 +124,7 @@ py_arguments km_source_arguments(km_py *py, const km_call *call);
 py_layer *km_source_layer(py_value x); /* NULL for any other value */
 py_layer *km_source_self(py_native_call *c);
 py_value km_source_find_class(km_py *py, const char *path);
-py_value km_source_run(py_world *w, py_layer *self, const py_arguments *arguments);
+py_value km_source_run(py_world *w, py_layer *self, const py_arguments *given);
 void km_source_rebuild(py_world *w, py_layer *self);
 bool km_source_overrides(km_py *py, const py_layer *self, const char *method);
 void km_source_start(py_world *w, py_layer *self, py_dict *keywords); /* takes the common ones */
@@ -150,7 +150,7 @@ py_value km_source_part_of(km_py *py, const km_layer *layer, const char *name); 
 
 py_value km_source_base_attribute(py_world *w, py_layer *self,
                                   const char *name); /* or PY_NOTHING */
-py_value km_source_run_base(py_world *w, py_layer *self, const py_arguments *arguments);
+py_value km_source_run_base(py_world *w, py_layer *self, const py_arguments *given);
 
 /* ---- internals.c ---- */
 

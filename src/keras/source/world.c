@@ -120,7 +120,7 @@ static py_value make_root(py_world *w, km_layer *layer)
     py->maker = layer;
     py->is_calling = false;
     km_source_history(w, layer);
-    py_value made = PY_NOTHING;
+    py_value made;
     if (layer == w->code->origin) {
         km_py_push_scope(py, km_py_module_of(py, w->code->sources.files.items[0]), NULL,
                          w->code->sources.architecture);

@@ -43,17 +43,17 @@ void km_order_custom_weights(km_arena *arena, km_list *order, const km_list *ten
         if (name)
             km_map_put(arena, &by_name, name, km_map_find(&by_name, name) ? &ambiguous : stored);
     }
-    km_list rest = {0};
+    km_parameter **rest = KM_ARRAY(arena, km_parameter *, order->count), **end = rest;
     KM_EACH (km_parameter, parameter, *order) {
         km_stored *stored =
             owner_of(parameter) ? km_map_find(&by_name, declared_name(arena, parameter)) : NULL;
         if (stored && stored != &ambiguous && !km_lookup(&places, stored))
             km_relate(arena, &places, stored, parameter);
         else
-            km_list_add(arena, &rest, parameter);
+            *end++ = parameter;
     }
-    for (int i = 0, next = 0; i < order->count; i++) {
+    for (int i = 0; i < order->count; i++) {
         km_parameter *named = km_lookup(&places, tensors->items[i]);
-        order->items[i] = named ? named : rest.items[next++];
+        order->items[i] = named ? named : *rest++;
     }
 }

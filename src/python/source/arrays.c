@@ -314,9 +314,10 @@ static py_array *gathered_offsets(km_py *py, const py_array *view, int axis, con
     py_array *offsets = km_py_new_array(py, "int64", shape);
     int inner = km_shape_product(&rest.shape, axis, rest.shape.rank),
         count = km_shape_count(&chosen);
-    for (int at = 0, end = km_shape_count(&shape); at < end; at++)
-        offsets->first[at] =
-            (double)(km_py_element(&rest, at / inner / count * inner + at % inner) - view->first);
+    for (int at = 0, end = km_shape_count(&shape); at < end; at++) {
+        int position = at / inner / count * inner + at % inner;
+        offsets->first[at] = (double)(km_py_element(&rest, position) - view->first);
+    }
     for (int i = 0; i < indices->count; i++) {
         py_array index = km_py_broadcast(py, indices->items[i].array, &chosen);
         for (int at = 0, end = km_shape_count(&shape); at < end; at++) {

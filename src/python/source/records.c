@@ -119,7 +119,8 @@ static py_value named_tuple(py_native_call *c)
         names = km_py_call_with(py, km_py_attribute(py, names, "split"), NULL, 0);
     }
     const py_list *fields = km_py_items(py, names);
-    const py_list *defaults = py_is_given(c->arg[2]) ? km_py_items(py, c->arg[2]) : &(py_list){0};
+    const py_list *defaults =
+        km_py_items(py, py_is_given(c->arg[2]) ? c->arg[2] : km_py_new_list(py, PY_TUPLE));
     for (int i = 0, at = defaults->count - fields->count; i < fields->count; i++, at++)
         km_py_put(py, &class->fields, km_py_text(py, fields->items[i]),
                   at < 0 ? PY_NOTHING : defaults->items[at]);

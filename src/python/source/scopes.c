@@ -34,13 +34,14 @@ static bool is_global(km_py *py, const py_scope *scope, const char *name)
 
 py_value km_py_load(km_py *py, const char *name)
 {
+    py_module *module = py->scope->module;
     for (const py_scope *scope = py->scope; scope && !is_global(py, scope, name);
          scope = scope->outer) {
         py_value found = km_py_find(py, &scope->names, name);
         if (found.kind) return found;
     }
-    py_value found = km_py_global(py, py->scope->module, name);
-    return found.kind ? found : builtin(py, py->scope->module, name);
+    py_value found = km_py_global(py, module, name);
+    return found.kind ? found : builtin(py, module, name);
 }
 
 void km_py_store(km_py *py, py_scope *scope, const char *name, py_value value)

@@ -105,7 +105,8 @@ static void read_node(km_arena *arena, py_file *file, const cJSON *json, py_node
     node->file = file;
     if (!cJSON_IsArray(json)) return;
     const cJSON *line = cJSON_GetArrayItem(json, 1), *text = cJSON_GetArrayItem(json, 2);
-    node->kind = kind_named(text ? cJSON_GetStringValue(json->child) : NULL);
+    if (!text) km_fail(KM_BAD_ARGUMENT, "the Python syntax tree has a node that is cut short.");
+    node->kind = kind_named(cJSON_GetStringValue(json->child));
     node->line = line->valueint;
     node->number = text->valuedouble;
     if (cJSON_IsString(text)) node->text = km_arena_string(arena, text->valuestring);
