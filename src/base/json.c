@@ -11,12 +11,19 @@ enum { WRITTEN_AS_FLOAT = INT_MIN };
 
 static const int64_t LARGEST_EXACT = (int64_t)1 << 53;
 
-cJSON *km_json_get(const cJSON *object, const char *key)
+cJSON *km_json_member(const cJSON *object, const char *key)
 {
     if (!cJSON_IsObject(object)) return NULL;
+    cJSON *last = NULL;
     for (cJSON *member = object->child; member; member = member->next)
-        if (km_equal(member->string, key)) return cJSON_IsNull(member) ? NULL : member;
-    return NULL;
+        if (km_equal(member->string, key)) last = member;
+    return last;
+}
+
+cJSON *km_json_get(const cJSON *object, const char *key)
+{
+    cJSON *member = km_json_member(object, key);
+    return cJSON_IsNull(member) ? NULL : member;
 }
 
 const char *km_json_string(const cJSON *object, const char *key)
@@ -143,8 +150,7 @@ void km_json_set_text(km_arena *arena, cJSON *object, const char *key, const cha
 
 cJSON *km_json_remove(cJSON *object, const char *key)
 {
-    cJSON *member = cJSON_IsObject(object) ? object->child : NULL;
-    while (member && !km_equal(member->string, key)) member = member->next;
+    cJSON *member = km_json_member(object, key);
     if (!member) return NULL;
     (member->next ? member->next : object->child)->prev = member->prev;
     if (member == object->child)

@@ -18,6 +18,8 @@ void km_json_write_string(km_text *text, const char *bytes, size_t length);
 
 /* The member `key`, or NULL when it is absent or null, or `object` is NULL or not an object. */
 cJSON *km_json_get(const cJSON *object, const char *key);
+/* The same, but a null counts. Of a repeated key both take the last, as Python does. */
+cJSON *km_json_member(const cJSON *object, const char *key);
 const char *km_json_string(const cJSON *object, const char *key); /* NULL unless a string */
 int64_t km_json_integer(const cJSON *number);                     /* exact; fails otherwise */
 

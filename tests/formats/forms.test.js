@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { loadModel } from 'kerasm';
+import { modelConfig } from '../support/configs.js';
 import { unzip, zip } from '../support/zip.js';
 import {
   asFiles,
@@ -133,4 +134,10 @@ test('a layer or key named __proto__ is harmless', async () => {
   assert.equal(model.toJSON().polluted, undefined);
   assert.equal({}.polluted, undefined);
   model.dispose();
+});
+
+test('of a repeated key the last counts, as in Python', async () => {
+  const json = modelConfig({ shape: [1], through: [['Rescaling', { scale: 3, offset: 0 }]] });
+  const text = JSON.stringify(json).replace('"scale":3', '"scale":2,"scale":null,"scale":3');
+  assert.deepEqual([...(await loadModel(text)).predict([[1]]).data], [3]);
 });

@@ -14,7 +14,7 @@ static km_cell kind_of(km_call *call, km_cell_class class)
 
 static const cJSON *activation_or(km_call *call, const char *key, const char *fallback)
 {
-    const cJSON *given = cJSON_GetObjectItemCaseSensitive(call->layer->config, key);
+    const cJSON *given = km_json_member(call->layer->config, key);
     return given ? km_option(call, key) : km_json_new_string(call->p->arena, fallback);
 }
 

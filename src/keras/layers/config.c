@@ -72,7 +72,7 @@ const char *km_option_text(const km_call *call, const char *key, const char *fal
 
 const char *km_nullable_text(const km_call *call, const char *key, const char *fallback)
 {
-    bool is_given = cJSON_GetObjectItemCaseSensitive(call->layer->config, key);
+    bool is_given = km_json_member(call->layer->config, key);
     return km_option_text(call, key, is_given ? NULL : fallback);
 }
 

@@ -76,7 +76,7 @@ static km_arg lower_normalization(km_call *call)
 {
     km_program *p = call->p;
     km_value *x = km_float_input(call, 0);
-    bool is_scalar = cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(call->layer->config, "axis"));
+    bool is_scalar = cJSON_IsNull(km_json_member(call->layer->config, "axis"));
     unsigned axes = is_scalar ? 0 : km_option_axes(call, "axis", km_rank(x), -1);
     km_value *mean = given_or_adapted(call, "mean", "zeros", x, axes);
     km_value *variance = given_or_adapted(call, "variance", "ones", x, axes);

@@ -98,8 +98,7 @@ km_arg km_lower_bidirectional(km_call *call)
     for (int side = 0; side < 2; side++) sides[side] = run_direction(call, &arguments, side);
     const km_arg *forward = sides[0].items[0];
     const km_arg *backward = sides[1].items[0];
-    bool merges =
-        !cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(call->layer->config, "merge_mode"));
+    bool merges = !cJSON_IsNull(km_json_member(call->layer->config, "merge_mode"));
     km_arg outputs = km_list_arg(call->p, sides[0].count + sides[1].count - merges);
     km_arg *next = outputs.items;
     if (merges) {

@@ -7,7 +7,7 @@
 static const km_string *special_token(const km_call *call, const char *key, km_dtype dtype,
                                       const cJSON *fallback)
 {
-    const cJSON *json = cJSON_GetObjectItemCaseSensitive(call->layer->config, key);
+    const cJSON *json = km_json_member(call->layer->config, key);
     if (!json) json = fallback;
     if (!json || cJSON_IsNull(json)) return NULL;
     return km_token_from_json(call->layer->arena, json, dtype, key);

@@ -164,7 +164,7 @@ static double window_at(const km_layer *layer, const char *name, int at, int len
 
 static bool is_null(const km_layer *layer, const char *key)
 {
-    return cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(layer->config, key));
+    return cJSON_IsNull(km_json_member(layer->config, key));
 }
 
 /* An STFTSpectrogram's kernel, [length, 1, bins]: a windowed wave for each bin. */
