@@ -57,6 +57,17 @@ static void parse_signature(km_arena *arena, const char *parameters, signature *
     }
 }
 
+bool km_takes_keyword(km_arena *arena, const km_function *row, const char *key)
+{
+    if (!strstr(row->parameters, key)) return false;
+    signature parsed = {0};
+    parse_signature(arena, row->parameters, &parsed);
+    for (int i = 0; i < parsed.count; i++)
+        if (parsed.items[i].mark != '#' && km_names_parameter(parsed.items[i].names, key))
+            return true;
+    return false;
+}
+
 /* Names only label TensorFlow's graph, and some Keras releases give every node a dtype. */
 static bool is_bookkeeping(const km_fn *f, const char *key)
 {

@@ -67,6 +67,8 @@ km_callee km_find_function_of_class(const char *class_name);
 km_arg km_call_function(const km_caller *caller, km_callee callee, const km_arg *args,
                         const km_arg *keywords);
 
+bool km_takes_keyword(km_arena *arena, const km_function *row, const char *key);
+
 /* Calls the function at `path`, which must exist, with positional arguments. */
 km_arg km_call_path(const km_caller *caller, const char *path, km_arg *args, int count);
 

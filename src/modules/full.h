@@ -57,6 +57,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_operation_nodes);
     KM_ADD(km_function_layers);
     KM_ADD(km_graph_op_layers);
+    KM_ADD(km_graph_op_forms);
     KM_ADD(km_lambda_layers);
     KM_ADD(km_activation_functions);
     KM_ADD(km_arithmetic_functions);

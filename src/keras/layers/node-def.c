@@ -3,10 +3,10 @@
  * with the inputs that were constants stored by position.
  */
 #include "base/base64.h"
+#include "functions/graph-ops.h"
 #include "keras/layers/operations.h"
 
 #include <math.h>
-#include <string.h>
 
 static km_arg dtype_attribute(const char *type)
 {
@@ -46,18 +46,11 @@ static km_arg attribute_value(km_program *p, const cJSON *attribute)
     if (!km_equal(field->string, "list"))
         return field_value(p, attribute->string, field->string, field);
     field = cJSON_IsObject(field) ? field->child : NULL;
-    if (!field) return (km_arg){0}; /* an empty list stands for the default */
     km_arg list = km_list_arg(p, cJSON_GetArraySize(field));
     int count = 0;
     cJSON_ArrayForEach (item, field)
         list.items[count++] = field_value(p, attribute->string, field->string, item);
     return list;
-}
-
-/* Attributes that only repeat the inputs' types or count, or that TensorFlow keeps for itself. */
-static bool is_implied(const char *name)
-{
-    return *name == '_' || *name == 'T' || km_equal(name, "N");
 }
 
 static km_arg attributes(km_program *p, const cJSON *object)
@@ -68,7 +61,7 @@ static km_arg attributes(km_program *p, const cJSON *object)
     const cJSON *attribute = NULL;
     cJSON_ArrayForEach (attribute, object) {
         if (!attribute->string) km_fail(KM_BAD_CONFIG, "node_def's \"attr\" must be an object");
-        if (is_implied(attribute->string) && !km_equal(attribute->string, "Truncate")) continue;
+        if (*attribute->string == '_') continue; /* TensorFlow's own, of any kind */
         dict.items[dict.count] = attribute_value(p, attribute);
         dict.items[dict.count++].key = attribute->string;
     }
@@ -93,37 +86,19 @@ static km_arg inputs_with_constants(km_call *call)
     return inputs;
 }
 
-/* An op with a count "N" takes its first N inputs as one list. */
-static km_arg grouped(km_program *p, km_arg inputs, const cJSON *count_attribute)
-{
-    km_arg count = attribute_value(p, count_attribute);
-    if (count.kind != KM_ARG_INTEGER) return inputs;
-    if (count.integer < 1 || count.integer > inputs.count)
-        km_fail(KM_BAD_CONFIG, "\"N\" is %l, but there are %d inputs", count.integer, inputs.count);
-    int listed = (int)count.integer;
-    km_arg result = km_list_arg(p, 1 + inputs.count - listed);
-    result.items[0] = (km_arg){.kind = KM_ARG_LIST, .items = inputs.items, .count = listed};
-    for (int i = listed; i < inputs.count; i++) result.items[1 + i - listed] = inputs.items[i];
-    return result;
-}
-
 static km_arg lower_graph_op(km_call *call)
 {
     km_program *p = call->p;
     const cJSON *node = km_option(call, "node_def"), *attr = km_json_get(node, "attr");
     const char *op = km_json_string(node, "op");
     if (!op) km_fail(KM_UNSUPPORTED, "\"node_def\" must be a JSON object that names its \"op\"");
-    km_callee callee = km_find_function(km_format(p->arena, "raw.%s", op));
-    if (!callee.row)
+    if (!km_has_graph_op(op))
         km_fail(KM_UNSUPPORTED,
                 "the TensorFlow op %q is not supported. Supply it as customObjects: { %q: ... }",
                 op, call->layer->name);
-    callee.name += strlen("raw.");
-
-    km_arg inputs = grouped(p, inputs_with_constants(call), km_json_get(attr, "N"));
-    km_arg keywords = attributes(p, attr);
-    km_arg result = km_call_function(km_function_caller(call), callee, &inputs, &keywords);
-    return result.kind == KM_ARG_LIST && result.count == 1 ? result.items[0] : result;
+    km_arg inputs = inputs_with_constants(call), keywords = attributes(p, attr);
+    km_arg results = km_call_graph_op(km_function_caller(call), op, &inputs, &keywords);
+    return results.count == 1 ? results.items[0] : results;
 }
 
 static const km_layer_kind LAYERS[] = {
