@@ -74,7 +74,7 @@ build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 
 # Like code gzips best together, and the first functions get the shortest numbers. So base/ is linked
 # first, and the rest from archives, which the linker empties in order if they run from top to bottom.
-FOLDERS_DOWNWARD = api keras python formats functions tensor runtime passes ir cpu base
+FOLDERS_DOWNWARD = api tensorflow keras python formats functions tensor runtime passes ir cpu base
 BASE_SOURCES := $(filter-out src/base/pool.c,$(filter src/base/%,$(LIBRARY_SOURCES)))
 UPPER_SOURCES := $(foreach folder,$(FOLDERS_DOWNWARD),$(filter src/$(folder)/%,\
   $(filter-out $(BASE_SOURCES) $(KERNEL_SOURCES),$(LIBRARY_SOURCES))))

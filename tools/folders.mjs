@@ -15,6 +15,7 @@ const FOLDERS = [
   'formats',
   'python',
   'keras',
+  'tensorflow',
   'api',
   'native',
   'modules',

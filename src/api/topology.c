@@ -99,7 +99,8 @@ KM_EXPORT(km_graph_walk) char *km_graph_walk(km_model *model, const char *reques
     km_walk walk = km_walk_new(arena, q.graph);
     walk.stops = set_of(arena, &stops);
     walk.skips_controls = !cJSON_IsTrue(km_json_get(q.json, "controlInputs"));
-    walk.only_differentiable = cJSON_IsTrue(km_json_get(q.json, "onlyDifferentiable"));
+    if (cJSON_IsTrue(km_json_get(q.json, "onlyDifferentiable")))
+        walk.passes_through = km_is_differentiable;
     km_map allowed = set_of(arena, &within);
     bool is_fenced = km_json_get(q.json, "within_nodes") != NULL;
     KM_EACH (km_node, node, refused) km_note(arena, &walk.stops, node);

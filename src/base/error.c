@@ -68,7 +68,7 @@ void km_fail(km_status status, const char *format, ...)
     char message[MESSAGE_BYTES] = "";
     km_text text = {.data = message, .capacity = sizeof message};
     if (km_blame) {
-        km_text_format(&text, "Layer %q", km_blame->name);
+        km_text_format(&text, "%s %q", km_blame->is_op ? "Node" : "Layer", km_blame->name);
         if (km_blame->class_name) km_text_format(&text, " (%p)", km_blame->class_name);
         km_text_format(&text, ": ");
     }

@@ -18,6 +18,7 @@ typedef struct {
     const char *name;
     const char *class_name;
     void *owner; /* the graph's node, opaque below the graph */
+    bool is_op;  /* of a TensorFlow graph, so it is called a node and not a layer */
 } km_origin;
 
 /* Set it around work done for a layer and put the old value back; a failure resets it. */

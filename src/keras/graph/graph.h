@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/walk.h"
 #include "keras/graph/model.h"
 
 typedef struct km_graph km_graph;
@@ -25,17 +26,13 @@ typedef struct km_tensor {
  * in a list kept beside the tree, so copies of a node share their trees.
  */
 struct km_node {
-    km_origin origin;
+    KM_VERTEX_FIELDS;
     km_graph *graph;
     km_layer *layer;
-    int position; /* in its graph's `nodes` */
-    int depth;    /* Keras's: 0 at the outputs, and negative for an ancillary node */
+    int depth; /* Keras's: 0 at the outputs, and negative for an ancillary node */
 
     const cJSON *args, *keywords; /* slots into `inputs`; `keywords` may be NULL */
     const cJSON *result;          /* slots into `outputs` */
-    km_list inputs;               /* the last `control_count` only have to be computed first */
-    km_list outputs;
-    int control_count;
 
     bool is_ancillary;  /* no output needs it */
     bool pins_training; /* its `training` keyword overrules the caller's */

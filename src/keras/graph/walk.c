@@ -2,67 +2,13 @@
 
 enum { SHOWN_NAMES = 4 }; /* at each end of a list in an error */
 
-km_walk km_walk_new(km_arena *arena, const km_graph *graph)
+bool km_is_differentiable(const void *node)
 {
-    return (km_walk){.arena = arena, .visits = KM_ARRAY(arena, km_visit, graph->nodes.count)};
-}
-
-static bool is_differentiable(const km_node *node)
-{
-    if (node->layer->kind->flags & KM_NOT_DIFFERENTIABLE) return false;
-    KM_EACH (km_tensor, output, node->outputs)
+    const km_node *call = node;
+    if (call->layer->kind->flags & KM_NOT_DIFFERENTIABLE) return false;
+    KM_EACH (km_tensor, output, call->outputs)
         if (output->dtype == KM_FLOAT32) return true;
     return false;
-}
-
-static bool enter(km_walk *walk, km_node *node, km_tensor *tensor, km_node *reader)
-{
-    km_visit *visit = &walk->visits[node->position];
-    if (visit->is_entered && !visit->is_finished)
-        km_fail(KM_BAD_GRAPH, "the layer %q is part of a cycle: it needs %q, which needs it",
-                node->layer->name, reader->layer->name);
-    if (visit->is_entered) return false;
-    *visit = (km_visit){.reader = reader, .tensor = tensor, .is_entered = true};
-    if (walk->only_differentiable && !is_differentiable(node))
-        visit->next_input = node->inputs.count - node->control_count;
-    km_list_add(walk->arena, &walk->entered, node);
-    return true;
-}
-
-/* Each visit points back at its reader, so depth needs no stack. */
-static void walk_back(km_walk *walk, km_node *node, km_tensor *seed)
-{
-    if (!enter(walk, node, seed, NULL)) return;
-    while (node) {
-        km_visit *visit = &walk->visits[node->position];
-        int data_count = node->inputs.count - node->control_count;
-        if (visit->next_input >= (walk->skips_controls ? data_count : node->inputs.count)) {
-            visit->is_finished = true;
-            km_list_add(walk->arena, &walk->finished, node);
-            node = visit->reader;
-            continue;
-        }
-        km_tensor *input = node->inputs.items[visit->next_input++];
-        if (km_lookup(&walk->stops, input) || km_lookup(&walk->stops, input->node)) continue;
-        if (enter(walk, input->node, input, node)) node = input->node;
-    }
-}
-
-void km_walk_from_node(km_walk *walk, km_node *node) { walk_back(walk, node, NULL); }
-
-void km_walk_from(km_walk *walk, km_tensor *tensor)
-{
-    if (!km_lookup(&walk->stops, tensor)) walk_back(walk, tensor->node, tensor);
-}
-
-km_list km_walk_path(const km_walk *walk, const km_node *node)
-{
-    km_list path = {0};
-    for (; node; node = walk->visits[node->position].reader) {
-        km_tensor *tensor = walk->visits[node->position].tensor;
-        if (tensor) km_list_add(walk->arena, &path, tensor);
-    }
-    return path;
 }
 
 static const char *join_names(km_arena *arena, const km_list *tensors, const char *between,
