@@ -75,9 +75,10 @@ struct km_program {
     km_list buffers; /* the km_buffer of its own memory, once laid out */
 
     /* Only the root has these. */
-    km_list leaves;   /* values that read weights */
-    bool has_effects; /* it holds an impure step */
-    bool folds_all;   /* however large the result */
+    km_list leaves;     /* values that read weights */
+    bool has_effects;   /* it holds an impure step */
+    bool folds_all;     /* however large the result */
+    bool is_unfinished; /* its outputs are not the model's: the front end goes on from them */
     void *front_end_state;
     unsigned disabled_passes;
     const int *data_sizes; /* for km_data_size(), as earlier plans found them */

@@ -23,6 +23,8 @@ typedef struct {
     void (*lower)(km_model *model, km_program *p, km_value **inputs, const km_feed *feeds,
                   int count, int flags);
     void (*free)(km_model *model);
+    /* Does the rest after a program that `is_unfinished` has run, and sets the run's outputs. */
+    void (*finish)(km_model *model, const km_program *p, km_run *run);
 } km_front_end;
 
 /* A front end's own model starts with this. */

@@ -7,6 +7,7 @@ KM_EXPORT(km_run_had_effects) bool km_run_had_effects(km_session *session)
 {
     const km_plan *plan = session->newest;
     if (!plan) return false;
+    if (plan->program->is_unfinished && plan->program->has_effects) return true;
     KM_EACH (km_step, step, plan->program->steps)
         if (step->flags & KM_HAS_EFFECT && step->flags & KM_USES_STATE) return true;
     return false;

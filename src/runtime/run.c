@@ -67,7 +67,7 @@ static bool gives_rows(const km_plan *plan, int rows)
 {
     for (int i = 0; i < plan->program->outputs.count; i++)
         if (plan->outputs[i].shape.dims[0] != rows) return false;
-    return !plan->finds_size;
+    return !plan->finds_size && !plan->program->is_unfinished;
 }
 
 KM_EXPORT(km_run_begin)
@@ -118,7 +118,9 @@ KM_EXPORT(km_run_compute) bool km_run_compute(km_run *run)
         km_run_plan(session, plan, NULL);
     }
     show_outputs(session, plan);
-    return finds_sizes;
+    if (!plan->program->is_unfinished) return finds_sizes;
+    session->model->front_end->finish(session->model, plan->program, run);
+    return true;
 }
 
 KM_EXPORT(km_run_next) bool km_run_next(km_run *run)
