@@ -41,12 +41,23 @@ static void run_branch(km_job *job)
     take_results(job, run_part(job, is_true(predicate) ? KM_IF_TRUE : KM_IF_FALSE));
 }
 
+static int64_t turns_left = INT64_MAX;
+
+void km_limit_turns(int64_t turns) { turns_left = turns; }
+
+void km_count_turn(void)
+{
+    if (turns_left-- <= 0) km_fail(KM_LIMIT, "a loop has no turns left.");
+}
+
 static void run_loop(km_job *job)
 {
     int limit = ((const km_control *)job->attributes)->limit;
     take_results(job, job->inputs);
-    for (int turn = 0; turn < limit && is_true(run_part(job, KM_TEST)[0]); turn++)
+    for (int turn = 0; turn < limit && is_true(run_part(job, KM_TEST)[0]); turn++) {
+        km_count_turn();
         take_results(job, run_part(job, KM_BODY));
+    }
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {

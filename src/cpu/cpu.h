@@ -33,6 +33,10 @@ struct km_executable {
 /* It lives in the program's arena. Afterwards each input and output has its `data`. */
 km_executable *km_cpu_compile(km_program *p);
 
+/* For tests: once loops have made this many more turns, each further one fails. */
+void km_limit_turns(int64_t turns);
+void km_count_turn(void);
+
 /* Frees the strings of the last run. Call it before each. */
 void km_cpu_begin_run(km_executable *executable);
 void km_cpu_run_job(km_job *job);

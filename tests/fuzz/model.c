@@ -2,7 +2,19 @@
 #include "fuzz/harness.h"
 #include "runtime/session.h"
 
-enum { MAX_INPUTS = 8, MAX_STEPS = 2000, MAX_WORK = 3000000, UNKNOWN_SIZE = 3 };
+enum { MAX_INPUTS = 8, MAX_STEPS = 2000, MAX_WORK = 3000000, MAX_TURNS = 20, UNKNOWN_SIZE = 3 };
+
+/* The elements that one turn of each loop writes, and both sides of each branch. */
+static double inner_work(const km_step *owner)
+{
+    double work = 0;
+    for (int part = 0; km_inner_program(owner, part); part++)
+        KM_EACH (km_step, step, km_inner_program(owner, part)->steps) {
+            work += inner_work(step);
+            for (int i = 0; i < step->output_count; i++) work += km_count(step->outputs[i]);
+        }
+    return work;
+}
 
 /* A valid model may take as long as it likes, so only small ones are run. */
 static bool is_small(const km_executable *executable)
@@ -10,7 +22,7 @@ static bool is_small(const km_executable *executable)
     double work = 0;
     for (int at = 0; at < executable->job_count; at++) {
         const km_job *job = &executable->jobs[at];
-        work += job->flops;
+        work += job->flops + MAX_TURNS * inner_work(job->step);
         for (int i = 0; i < job->step->output_count; i++) work += km_count(job->outputs[i]);
     }
     return executable->job_count <= MAX_STEPS && work <= MAX_WORK;
@@ -45,6 +57,7 @@ static void predict(km_model *model, int flags)
     km_run *run = km_run_begin(model->session, feeds, count, flags);
     if (!is_small(model->session->first_plan->executable)) return;
     for (int i = 0; i < run->input_count; i++) fill(&run->inputs[i]);
+    km_limit_turns(MAX_TURNS);
     km_run_compute(run);
 }
 
