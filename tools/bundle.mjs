@@ -15,6 +15,7 @@ import { minify } from 'terser';
 const ROOT = fileURLToPath(new URL('../js/', import.meta.url));
 const DIST = join(ROOT, 'dist');
 const INDEX = join(ROOT, 'index.js');
+const SIDE_ENTRIES = ['audio', 'graph', 'image', 'segmentation', 'top-k', 'worker'];
 
 /** Above an uncaught error Node prints its line of source, here a whole file, unless that holds this. */
 const NO_SOURCE_LINE = '//node-do-not-add-exception-line';
@@ -32,6 +33,7 @@ const COMMON = {
   alias: { kerasm: './index.js', '@lezer/highlight': '../tools/no-highlight.mjs' },
   // Lezer would otherwise read the environment, and print its every step if LOG says so.
   define: { 'process.env.LOG': '""' },
+  loader: { '.wasm': 'binary' },
   tsconfigRaw: {},
   logLevel: 'warning',
 };
@@ -154,14 +156,15 @@ await Promise.all([
     supported,
     splitting: true,
     entryPoints: entries([
-      ...['graph', 'image', 'top-k', 'worker'].map((name) => [name, `${name}.js`]),
+      ...SIDE_ENTRIES.map((name) => [name, `${name}.js`]),
       ...workerScripts.map((path) => [basename(path, '.js'), path]),
       ...lazy.map((path) => [flatName(path), path]),
     ]),
   }),
   build({
     ...COMMON,
-    plugins,
+    // The decoders of pictures are large, so the command line holds no copy of them.
+    plugins: [leaveOut([join(ROOT, 'image.js')]), ...plugins],
     supported,
     platform: 'node',
     entryPoints: entries([['cli', 'cli/main.js']]),

@@ -61,6 +61,7 @@ const notices = [
   ['musl, in the wasm modules', join(emscripten, 'system/lib/libc/musl/COPYRIGHT')],
   ['csv-parse, in cli.js', join(ROOT, '../node_modules/csv-parse/LICENSE')],
   ['@streamparser/json, in cli.js', join(ROOT, '../node_modules/@streamparser/json/LICENSE')],
+  ['libjpeg-turbo and LodePNG, in the decoders of pictures', join(ROOT, '../tools/decoders.txt')],
   ...['python', 'lr', 'common'].map((name) => [
     `@lezer/${name}, in load-python-sources.js and embedded-worker.js`,
     join(ROOT, `../node_modules/@lezer/${name}/LICENSE`),

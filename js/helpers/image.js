@@ -1,8 +1,8 @@
-import { KerasmError } from '../engine/errors.js';
 import { acquireEngine } from '../engine/instances.js';
 import { hostRefusal } from '../engine/refusals.js';
+import { checkBytes, checkChoice, checkSizes, withDefaults } from './checks.js';
 import { INTERPOLATIONS } from './interpolations.js';
-import { checkBytes, fitAspect, isSize, readPixels } from './pixels.js';
+import { fitAspect, readPixels } from './pixels.js';
 
 /**
  * @typedef {object} ImageOptions
@@ -16,6 +16,7 @@ import { checkBytes, fitAspect, isSize, readPixels } from './pixels.js';
  * @property {boolean} [antialias]
  * @property {'stretch' | 'crop' | 'pad'} [fit] What to do when the aspect ratios differ.
  * @property {'channels_last' | 'channels_first'} [dataFormat]
+ * @property {boolean} [upright] Turns a JPEG or PNG file as its EXIF data says, which Keras does not.
  * @property {import('../engine/modules.js').WasmLocator} [wasm] As for `loadModel`.
  */
 
@@ -32,50 +33,25 @@ const GREY = [0.2989, 0.587, 0.114, 0];
 /** Larger images get an instance of their own, whose memory goes back afterwards. */
 const LARGEST_SHARING_IMAGE = 16 << 20;
 
-/**
- * @param {string} name
- * @param {unknown} value
- * @param {unknown[]} choices
- */
-function checkChoice(name, value, choices) {
-  if (choices.includes(value)) return;
-  const expected = choices.join(', ');
-  throw new KerasmError(
-    'bad-argument',
-    `${name} must be one of ${expected}, not ${String(value)}.`,
-  );
-}
+/** @type {Required<Omit<ImageOptions, 'width' | 'height' | 'upright' | 'wasm'>> & ImageOptions} */
+const DEFAULTS = {
+  width: undefined,
+  height: undefined,
+  channels: 3,
+  mode: 'raw',
+  interpolation: 'bilinear',
+  antialias: false,
+  fit: 'stretch',
+  dataFormat: 'channels_last',
+  upright: undefined,
+  wasm: undefined,
+};
 
 /** @param {ImageOptions} options */
 function checkedOptions(options) {
-  const {
-    width,
-    height,
-    channels = 3,
-    mode = 'raw',
-    interpolation = 'bilinear',
-    antialias = false,
-    fit = 'stretch',
-    dataFormat = 'channels_last',
-    wasm,
-    ...unknown
-  } = options ?? {};
-  const checked = {
-    width,
-    height,
-    channels,
-    mode,
-    interpolation,
-    antialias,
-    fit,
-    dataFormat,
-    wasm,
-  };
-  for (const name of Object.keys(unknown)) checkChoice('An option', name, Object.keys(checked));
-  for (const [name, size] of Object.entries({ width, height })) {
-    if (size === undefined || isSize(size)) continue;
-    throw new KerasmError('bad-argument', `${name} must be a positive integer, not ${size}.`);
-  }
+  const checked = withDefaults(options, DEFAULTS);
+  const { width, height, channels, mode, interpolation, fit, dataFormat } = checked;
+  checkSizes({ width, height });
   checkChoice('mode', mode, Object.keys(MODES));
   checkChoice(`With ${mode}, channels`, channels, MODES[mode].centres.length > 1 ? [3] : [1, 3, 4]);
   checkChoice('interpolation', interpolation, INTERPOLATIONS);
@@ -88,15 +64,16 @@ function checkedOptions(options) {
  * The matrix and offsets that `km_map_colours` takes.
  * @param {keyof typeof MODES} mode
  * @param {number} channels
+ * @param {number[]} [grey]
  */
-function colourMap(mode, channels) {
+function colourMap(mode, channels, grey = GREY) {
   const { centres, spreads } = MODES[mode];
   const colours = new Float32Array(20);
   for (let to = 0; to < channels; to++) {
     const spread = spreads[to % spreads.length];
     const source = mode === 'caffe' ? 2 - to : to;
     for (let from = 0; from < 4; from++) {
-      colours[from * 4 + to] = (channels === 1 ? GREY[from] : Number(from === source)) / spread;
+      colours[from * 4 + to] = (channels === 1 ? grey[from] : Number(from === source)) / spread;
     }
     colours[16 + to] = -centres[to % centres.length] / spread || 0;
   }
@@ -120,13 +97,15 @@ function channelsFirst(data, channels) {
  */
 export async function imageToTensor(source, options = {}) {
   const settings = checkedOptions(options);
-  return convert(await readPixels(source), settings).catch((cause) => {
+  try {
+    return await convert(await readPixels(source, settings), settings);
+  } catch (cause) {
     throw hostRefusal(cause, 'this image');
-  });
+  }
 }
 
 /**
- * @param {import('./pixels.js').Pixels} whole
+ * @param {import('./pixels.js').Rgba} whole
  * @param {ReturnType<typeof checkedOptions>} settings
  * @returns {ReturnType<typeof imageToTensor>}
  */
@@ -146,7 +125,7 @@ async function convert(whole, settings) {
     const to = [height, width, channels];
     const filter = [INTERPOLATIONS.indexOf(settings.interpolation), Boolean(settings.antialias)];
     engine.withCopy(image.data, (rgba) =>
-      engine.withCopy(colourMap(settings.mode, channels), (colours) =>
+      engine.withCopy(colourMap(settings.mode, channels, whole.grey), (colours) =>
         engine.call('km_resize_pixels', rgba, ...from, out, ...to, ...filter, colours),
       ),
     );

@@ -1,23 +1,54 @@
 // Gets RGBA bytes from whatever holds an image, and fits them to an aspect ratio.
 import { KerasmError } from '../engine/errors.js';
+import { checkBytes, isSize } from './checks.js';
+import { isFileSource, kindOf, readBytes } from './files/bytes.js';
+import { decodePicture } from './files/picture.js';
 
-/** @typedef {{data: Uint8Array | Uint8ClampedArray, width: number, height: number}} Pixels */
-/** @typedef {Pixels | ImageData | CanvasImageSource | Blob} ImageSource */
+/**
+ * Grey, RGB or RGBA bytes, row by row.
+ * @typedef {{data: Uint8Array | Uint8ClampedArray, width: number, height: number}} Pixels
+ */
+/** @typedef {Pixels | ImageData | CanvasImageSource | import('./files/bytes.js').FileSource} ImageSource */
 
-/** @param {unknown} size */
-export const isSize = (size) => Number.isInteger(size) && Number(size) >= 1;
+/**
+ * `grey` has the weights that make one channel of a pixel's four bytes, if not the usual ones.
+ * @typedef {{data: Uint8Array, width: number, height: number, grey?: number[]}} Rgba
+ */
 
-/** @param {any} source */
+/**
+ * @param {Uint8Array} bytes
+ * @param {number} channels 1 or 3.
+ */
+function toRgba(bytes, channels) {
+  const size = (bytes.length / channels) * 4;
+  checkBytes(size);
+  const data = new Uint8Array(size).fill(255);
+  const step = channels === 1 ? 0 : 1;
+  for (let from = 0, to = 0; to < size; from += channels, to += 4) {
+    data[to] = bytes[from];
+    data[to + 1] = bytes[from + step];
+    data[to + 2] = bytes[from + 2 * step];
+  }
+  return data;
+}
+
+/**
+ * @param {any} source
+ * @returns {Rgba}
+ */
 function checkedPixels({ data, width, height }) {
   const isBytes = ArrayBuffer.isView(data) && /** @type {any} */ (data).BYTES_PER_ELEMENT === 1;
-  if (isBytes && isSize(width) && isSize(height) && data.byteLength === width * height * 4) {
-    return { data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength), width, height };
+  const channels = data?.length / (width * height);
+  if (!isBytes || !isSize(width) || !isSize(height) || ![1, 3, 4].includes(channels)) {
+    throw new KerasmError(
+      'bad-input',
+      `Expected 1 (grey), 3 (RGB) or 4 bytes (RGBA) for each of ${width} x ${height} pixels, ` +
+        `but found ${data?.length} values in ${data?.constructor?.name}.`,
+    );
   }
-  throw new KerasmError(
-    'bad-input',
-    `Expected 4 bytes (RGBA) for each of ${width} x ${height} pixels, ` +
-      `but found ${data?.length} values in ${data?.constructor?.name}.`,
-  );
+  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  const grey = channels === 1 ? [1, 0, 0, 0] : undefined;
+  return { data: channels === 4 ? bytes : toRgba(bytes, channels), width, height, grey };
 }
 
 /** @type {OffscreenCanvasRenderingContext2D | null | undefined} Kept, for one frame after another. */
@@ -51,19 +82,8 @@ async function decode(source) {
   }
 }
 
-/**
- * @param {ImageSource} source
- * @returns {Promise<Pixels>}
- */
-export async function readPixels(source) {
-  const isObject = typeof source === 'object' && source !== null;
-  if (isObject && 'data' in source) return checkedPixels(source);
-  if (!isObject || typeof OffscreenCanvas === 'undefined') {
-    throw new KerasmError(
-      'bad-input',
-      'Expected RGBA bytes as {data, width, height} or, in a browser, an image, canvas, video or Blob.',
-    );
-  }
+/** @param {unknown} source */
+async function readInBrowser(source) {
   try {
     return checkedPixels(await decode(source));
   } catch (cause) {
@@ -74,8 +94,35 @@ export async function readPixels(source) {
 }
 
 /**
+ * @param {any} source
+ * @param {Parameters<typeof decodePicture>[2]} settings
+ * @returns {Promise<Rgba>}
+ */
+export async function readPixels(source, settings) {
+  const hasCanvas = typeof OffscreenCanvas !== 'undefined';
+  const isObject = typeof source === 'object' && source !== null;
+  if (isObject && 'data' in source) return checkedPixels(source);
+  const isForBrowser = hasCanvas && source instanceof Blob && settings.upright === undefined;
+  if (isFileSource(source) && !isForBrowser) {
+    const bytes = await readBytes(source);
+    const kind = kindOf(bytes);
+    if (kind === 'JPEG' || kind === 'PNG') return decodePicture(bytes, kind, settings);
+    if (hasCanvas) return readInBrowser(new Blob([bytes]));
+    throw new KerasmError(
+      'bad-input',
+      'This is not a JPEG or PNG file. Give raw pixels as {data, width, height}.',
+    );
+  }
+  if (isObject && hasCanvas) return readInBrowser(source);
+  throw new KerasmError(
+    'bad-input',
+    'Expected a JPEG or PNG file, bytes as {data, width, height} or, in a browser, an image, canvas or video.',
+  );
+}
+
+/**
  * The middle `width` x `height` of the image, with zeros where that reaches past its edges.
- * @param {Pixels} image
+ * @param {Rgba} image
  * @param {number} width
  * @param {number} height
  */
@@ -95,11 +142,11 @@ function reframe(image, width, height) {
 
 /**
  * Keras's crop_to_aspect_ratio and pad_to_aspect_ratio.
- * @param {Pixels} image
+ * @param {Rgba} image
  * @param {number} width
  * @param {number} height
  * @param {'crop' | 'pad'} fit
- * @returns {Pixels}
+ * @returns {Rgba}
  */
 export function fitAspect(image, width, height, fit) {
   /** @type {(size: number, suited: number) => number} */
@@ -111,11 +158,4 @@ export function fitAspect(image, width, height, fit) {
   const framedHeight = choose(image.height, (image.width * height) / width);
   checkBytes(framedWidth * framedHeight * 4);
   return reframe(image, framedWidth, framedHeight);
-}
-
-/** @param {number} bytes */
-export function checkBytes(bytes) {
-  if (bytes > 2 ** 30) {
-    throw new KerasmError('limit', `An image may take 1 GiB, but this one takes ${bytes} bytes.`);
-  }
 }

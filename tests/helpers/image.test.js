@@ -35,7 +35,7 @@ test('names a wrong option or image', async () => {
     [image, { size: 224 }, /not size/],
     [image, { width: 1e5, height: 1e5 }, /1 GiB/],
     [{ ...image, width: 15 }, {}, /15 x 9 pixels, but found 504/],
-    ['cat.jpg', {}, /RGBA bytes/],
+    [7, {}, /Expected a JPEG or PNG file, bytes as/],
   ];
   for (const [source, options, message] of mistakes) {
     await assert.rejects(imageToTensor(source, options), { name: 'KerasmError', message });

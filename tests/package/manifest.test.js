@@ -56,6 +56,7 @@ test('it carries the notices of the code built into it', () => {
     /Rich Felker/,
     /Adaltas/,
     /Haverbeke/,
+    /Independent JPEG Group/,
   ]) {
     assert.match(notices, holder);
   }

@@ -1,0 +1,5 @@
+export { classMap, overlay } from './helpers/segmentation.js';
+
+/** @typedef {import('./helpers/segmentation.js').ClassMap} ClassMap */
+/** @typedef {import('./helpers/segmentation.js').ClassMapOptions} ClassMapOptions */
+/** @typedef {import('./helpers/segmentation.js').OverlayOptions} OverlayOptions */
