@@ -1,0 +1,56 @@
+/* A node's attributes, in the form that functions take. */
+#include "tensorflow/graph.h"
+
+const km_attribute *km_tf_attribute(const km_node_def *def, const char *name,
+                                    km_attribute_kind kind)
+{
+    KM_EACH (km_attribute, attribute, def->attributes)
+        if (attribute->kind == kind && km_equal(attribute->name, name)) return attribute;
+    return NULL;
+}
+
+static km_arg list_of(km_arena *arena, int count)
+{
+    return (km_arg){.kind = KM_ARG_LIST, .items = KM_ARRAY(arena, km_arg, count), .count = count};
+}
+
+static km_arg single_value(km_arena *arena, const km_attribute *attribute)
+{
+    switch (attribute->kind) {
+    case KM_ATTRIBUTE_INTEGER: return km_integer_arg(attribute->integer);
+    case KM_ATTRIBUTE_BOOL: return km_bool_arg(attribute->integer);
+    case KM_ATTRIBUTE_FLOAT: return (km_arg){.kind = KM_ARG_FLOAT, .number = attribute->number};
+    case KM_ATTRIBUTE_SHAPE: {
+        if (!attribute->shape) return (km_arg){0};
+        km_arg sizes = list_of(arena, attribute->shape->rank);
+        for (int axis = 0; axis < sizes.count; axis++)
+            sizes.items[axis] = km_integer_arg(attribute->shape->dims[axis]);
+        return sizes;
+    }
+    /* No function takes these two, and as None they would go unnoticed. */
+    case KM_ATTRIBUTE_TENSOR:
+    case KM_ATTRIBUTE_LIST: return (km_arg){.kind = KM_ARG_ELLIPSIS};
+    default: return km_text_arg(km_arena_string(arena, attribute->text));
+    }
+}
+
+static km_arg value_of(km_arena *arena, const km_attribute *attribute)
+{
+    if (attribute->kind != KM_ATTRIBUTE_LIST) return single_value(arena, attribute);
+    km_arg list = list_of(arena, attribute->items.count);
+    for (int i = 0; i < list.count; i++)
+        list.items[i] = single_value(arena, attribute->items.items[i]);
+    return list;
+}
+
+const km_arg *km_tf_attributes(km_arena *arena, const km_node_def *def)
+{
+    km_arg *dict = KM_NEW(arena, km_arg);
+    *dict = (km_arg){.kind = KM_ARG_DICT, .items = KM_ARRAY(arena, km_arg, def->attributes.count)};
+    KM_EACH (km_attribute, attribute, def->attributes) {
+        if (*attribute->name == '_') continue; /* TensorFlow's own notes */
+        dict->items[dict->count] = value_of(arena, attribute);
+        dict->items[dict->count++].key = km_arena_string(arena, attribute->name);
+    }
+    return dict;
+}
