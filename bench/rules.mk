@@ -23,15 +23,15 @@ $(BENCH_MODELS)/limit-%.wasm: bench/limit.c | $(TOOLCHAIN)
 	@$(EMCC) $(COMMON_FLAGS) -O2 -fno-unroll-loops -msimd128 $(FLAGS_$*) --no-entry -sSTANDALONE_WASM $< -o $@
 
 BENCH_RUN = node bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)'
+WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
-.PHONY: bench
+.PHONY: bench bench-camera
 bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/limit-relaxed.wasm \
   bench/$(NODE_TOOLS) | js/dist/index.js $(NODE_TOOLS)
 	@bash .ci/fetch programs chromium
 	@mkdir -p build/bench
 	for threads in $(BENCH_THREADS); do \
-	  CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}" \
-	    $(BENCH_RUN) --threads $$threads --json build/bench/chromium-$$threads.json || exit 1; \
+	  $(WITH_CHROMIUM) $(BENCH_RUN) --threads $$threads --json build/bench/chromium-$$threads.json || exit 1; \
 	done
 	$(BENCH_RUN) --host node --json build/bench/node.json
 	node bench/chart.js build/bench/chromium-$(firstword $(BENCH_THREADS)).json > build/bench/chart.svg
@@ -39,3 +39,7 @@ bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/
 	node bench/sparse.js
 	$(BENCH_KERAS)/bin/python -B bench/tutorial.py build/bench
 	node bench/custom.js build/bench
+
+bench-camera: | js/dist/index.js $(NODE_TOOLS)
+	@bash .ci/fetch programs chromium
+	$(WITH_CHROMIUM) node bench/camera.js

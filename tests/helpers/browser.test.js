@@ -4,7 +4,9 @@ import { json } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
 import { withFirefox } from '../package/firefox.js';
 import { launchChromium, serve } from '../support/browser.js';
+import { modelConfig } from '../support/configs.js';
 import { assertKerasScores, pixelsOf, ROOT } from '../support/digits.js';
+import { pictures } from '../support/media.js';
 
 let browser, page, site, cdn;
 
@@ -94,3 +96,74 @@ test('every kind of image gives the same tensor', async () => {
   assert.deepEqual(Object.values(results), Array(6).fill('15.5,30,130'));
   assert.equal(emptyVideo, 'bad-input');
 });
+
+async function readFile({ bytes, options }) {
+  const { imageToTensor } = await import('/js/dist/image.js');
+  const blob = new Blob([Uint8Array.from(bytes)]);
+  const sources = [await blob.arrayBuffer(), URL.createObjectURL(blob), blob];
+  const tensors = await Promise.all(sources.map((source) => imageToTensor(source, options)));
+  return tensors.map(({ data }) => [...data]);
+}
+
+test("a file has Pillow's pixels in a page too, and its decoder is fetched only then", async () => {
+  const decoders = () => site.requests.flatMap((path) => path.match(/jpeg|png/) ?? []);
+  assert.deepEqual(decoders(), []);
+  for (const name of ['JPEG CMYK', 'JPEG orientation 6', 'PNG RGBA']) {
+    const [{ options, expected }] = pictures[name].cases;
+    const given = { bytes: [...pictures[name].file], options: { ...options, upright: false } };
+    assert.deepEqual(await page.evaluate(readFile, given), Array(3).fill([...expected.data]));
+  }
+  assert.deepEqual(decoders(), ['jpeg', 'png']);
+});
+
+/** Sends a 1080p picture of four coloured quarters to a model that gives its input back. */
+async function sendFrames({ config, lacksVideoFrame }) {
+  const { loadModel } = await import('/js/dist/worker.js');
+  const model = await loadModel(config);
+  const canvas = Object.assign(document.createElement('canvas'), { width: 1920, height: 1080 });
+  const context = canvas.getContext('2d');
+  const paint = () =>
+    ['#f00', '#0f0', '#00f', '#fff'].forEach((colour, at) => {
+      context.fillStyle = colour;
+      context.fillRect((at % 2) * 960, (at >> 1) * 540, 960, 540);
+    });
+  const video = Object.assign(document.createElement('video'), { muted: true });
+  video.srcObject = canvas.captureStream();
+  paint();
+  await video.play();
+  const [bitmap, frame] = [
+    await createImageBitmap(canvas),
+    new VideoFrame(canvas, { timestamp: 0 }),
+  ];
+
+  // The page may not touch the pixels.
+  window.OffscreenCanvas = undefined;
+  CanvasRenderingContext2D.prototype.getImageData = undefined;
+  if (lacksVideoFrame) window.VideoFrame = undefined;
+  const results = {};
+  const emptyVideo = document.createElement('video');
+  for (const [name, source] of Object.entries({ bitmap, frame, canvas, video, emptyVideo })) {
+    results[name] = await model.predictImage(source, { mode: 'unit' }).then(
+      ({ data }) => Array.from(data, Math.round).join(''),
+      ({ code }) => code,
+    );
+  }
+  await model.dispose();
+  return { ...results, widths: [bitmap.width, frame.codedWidth] };
+}
+
+for (const lacksVideoFrame of [false, true]) {
+  test(`a worker prepares a camera's frames${lacksVideoFrame ? ', with no VideoFrame' : ''}`, async (t) => {
+    const page = await browser.newPage();
+    t.after(() => page.close());
+    await page.goto(`${site.url}/web/blank`);
+    const config = modelConfig({ shape: [2, 2, 3] });
+    const { emptyVideo, widths, ...results } = await page.evaluate(sendFrames, {
+      config,
+      lacksVideoFrame,
+    });
+    assert.deepEqual(Object.values(results), Array(4).fill('100010001111'));
+    assert.equal(emptyVideo, 'bad-input');
+    assert.deepEqual(widths, [0, 0], 'both were closed');
+  });
+}

@@ -8,11 +8,29 @@ import { KerasmError, loadModel as loadHere } from 'kerasm';
 import { loadModel } from 'kerasm/worker';
 import { modelConfig } from '../support/configs.js';
 import { assertKerasScores, DIGITS_MODEL, pixelsOf, ROOT } from '../support/digits.js';
+import { digitPng } from '../support/media.js';
 
 const pixels = Float32Array.from(pixelsOf(0));
 const assertPredicts = async (model) =>
   assertKerasScores((await model.predict(pixels)).data, { rows: 1 });
 const failsWith = (code) => (error) => error instanceof KerasmError && error.code === code;
+
+test('predictImage prepares a picture in the worker, and keeps its turn', async () => {
+  const model = await loadModel(DIGITS_MODEL);
+  const order = [];
+  const calls = [
+    model.predictImage(digitPng(0), { mode: 'unit' }),
+    model.predictImage(Uint8Array.of(1)).catch((error) => error),
+    model.countParams(),
+    model.dispose(),
+  ];
+  const [scores, error] = await Promise.all(
+    calls.map((call, at) => call.finally(() => order.push(at))),
+  );
+  assertKerasScores(scores.data, { rows: 1 });
+  assert.equal(error.code, 'bad-input');
+  assert.deepEqual(order, [0, 1, 2, 3]);
+});
 
 test('answers as a model on this thread does', async () => {
   const [model, here] = await Promise.all([loadModel(DIGITS_MODEL), loadHere(DIGITS_MODEL)]);

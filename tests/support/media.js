@@ -1,6 +1,7 @@
 // Picture and sound files, with what Keras reads from them, and writers of simple ones.
 import { readFileSync } from 'node:fs';
 import { crc32, deflateSync, gunzipSync } from 'node:zlib';
+import { samples } from './digits.js';
 
 const floatsOf = (base64) =>
   new Float32Array(Uint8Array.from(Buffer.from(base64, 'base64')).buffer);
@@ -37,9 +38,13 @@ export function greyPng(rows, claimed = [rows[0].length, rows.length]) {
   ]);
 }
 
-/** A 16-bit WAV of one channel, from samples between -1 and 1. */
-export function monoWav(samples, sampleRate) {
-  const data = Buffer.from(Int16Array.from(samples, (sample) => sample * 32768).buffer);
+/** One of the held-out digits, as a file. */
+export const digitPng = (index) =>
+  greyPng(Array.from({ length: 28 }, (_, y) => samples[index].pixels.slice(y * 28, y * 28 + 28)));
+
+/** A 16-bit WAV of one channel, from levels between -1 and 1. */
+export function monoWav(levels, sampleRate) {
+  const data = Buffer.from(Int16Array.from(levels, (level) => level * 32768).buffer);
   const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
   return Buffer.concat([
     Buffer.from('RIFF'),

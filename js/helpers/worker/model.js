@@ -1,5 +1,6 @@
 import { KerasmError } from '../../engine/errors.js';
 import { Connection } from './connection.js';
+import { frameOf, isElement, isFrame } from './images.js';
 import { absolute, packPython, packSource } from './sources.js';
 
 /** @typedef {import('../../model/model.js').Model} Model */
@@ -93,6 +94,27 @@ export class WorkerModel {
   computeLosses = this.#remote('computeLosses');
   /** @type {Remote<'resetStates'>} */
   resetStates = this.#remote('resetStates');
+
+  /**
+   * Makes a tensor of a picture in the worker, as `imageToTensor` does, and predicts from it. An
+   * `ImageBitmap` or `VideoFrame` is handed over, and so closed for the caller.
+   * @param {Exclude<import('../../image.js').ImageSource, Response>} source
+   * @param {Omit<import('../../image.js').ImageOptions, 'wasm'>} [options] The size, channels and
+   *   data format are by default those of the model's input.
+   * @returns {ReturnType<WorkerModel['predict']>}
+   */
+  async predictImage(source, options) {
+    /** @type {any} */
+    let image = isElement(source) ? frameOf(source) : source;
+    // Only then, so that calls keep their order.
+    if (image instanceof Promise) image = await image;
+    if (typeof image === 'string' || image instanceof URL) image = absolute(image);
+    try {
+      return await this.#live().call('predictImage', this.#id, image, options);
+    } finally {
+      if (isFrame(image)) image.close();
+    }
+  }
 
   /** @param {string | number} name A name, a path such as `'encoder/dense'`, or a position. */
   getLayer(name) {

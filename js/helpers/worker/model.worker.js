@@ -1,12 +1,16 @@
 // Runs in the worker: holds one loaded model and the sub-models cut from it.
 import { KerasmError } from '../../engine/errors.js';
 import { loadModel } from '../../index.js';
+import { optionsForInput } from '../image-input.js';
 import { Channel, Moved } from './channel.js';
+import { isFrame } from './images.js';
 import { unpackSource } from './sources.js';
 
 /** @type {Map<number, any>} */
 const models = new Map();
 let nextId = 0;
+/** @type {import('../../index.js').LoadOptions['wasm']} */
+let wasm;
 
 /**
  * @param {import('../../index.js').Layer} layer
@@ -49,18 +53,38 @@ const services = {
         channel.call('progress', progress).catch(console.error);
     }
     if (locatesWasm) {
-      options.wasm = async (/** @type {string} */ name) =>
-        unpackSource(await channel.call('wasm', name));
+      wasm = async (name) => unpackSource(await channel.call('wasm', name));
+      options.wasm = wasm;
     }
     return hold(await loadModel(unpackSource(source), options));
   },
   subModel: (id, cut) => hold(models.get(id).subModel(cut)),
   invoke: (id, method, args) => new Moved(models.get(id)[method](...args)),
+  async predictImage(id, image, options) {
+    const model = models.get(id);
+    try {
+      const { imageToTensor } = await import('../../image.js');
+      const settings = { ...optionsForInput(model.inputs[0]), ...options, wasm };
+      return new Moved(model.predict(await imageToTensor(image, settings)));
+    } finally {
+      if (isFrame(image)) image.close();
+    }
+  },
   dispose(id) {
     models.get(id).dispose();
     models.delete(id);
   },
 };
+
+/** A call that waits, as for a decoder, is not overtaken by the next. */
+let turn = Promise.resolve();
+for (const [name, serve] of Object.entries(services)) {
+  services[name] = (...args) => {
+    const result = turn.then(() => serve(...args));
+    turn = Promise.allSettled([result]).then(() => {});
+    return result;
+  };
+}
 
 const scope = /** @type {any} */ (globalThis);
 const port = scope.postMessage

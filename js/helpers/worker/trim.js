@@ -1,4 +1,5 @@
 // Posting a view clones the whole of its buffer, however little of that it shows.
+import { isFrame } from './images.js';
 
 /** @param {any} view */
 function copyOf(view) {
@@ -19,21 +20,24 @@ const isPartial = ({ buffer, byteLength }) =>
 
 /**
  * The arguments for `postMessage`: the message with a copy in place of each view of part of a
- * buffer, and those copies' buffers, to be moved.
+ * buffer, and what is to be moved: those copies' buffers, and any frames.
  * @param {unknown} message
- * @returns {[unknown, ArrayBuffer[]]}
+ * @returns {[unknown, Transferable[]]}
  */
 export function trimmed(message) {
-  /** @type {ArrayBuffer[]} */
-  const buffers = [];
+  /** @type {Transferable[]} */
+  const moved = [];
   const copies = new Map();
   /** @type {(item: any) => unknown} */
   const visit = (item) => {
     if (!isObject(item)) return item;
     if (copies.has(item)) return copies.get(item);
-    if (ArrayBuffer.isView(item) && isPartial(item)) {
+    if (isFrame(item)) {
+      copies.set(item, item);
+      moved.push(item);
+    } else if (ArrayBuffer.isView(item) && isPartial(item)) {
       copies.set(item, copyOf(item));
-      buffers.push(copies.get(item).buffer);
+      moved.push(copies.get(item).buffer);
     } else if (Array.isArray(item) ? item.some(isObject) : tagOf(item) === 'Object') {
       const copy = Array.isArray(item) ? Array(item.length) : Object.create(null);
       copies.set(item, copy);
@@ -41,5 +45,5 @@ export function trimmed(message) {
     }
     return copies.get(item) ?? item;
   };
-  return [visit(message), buffers];
+  return [visit(message), moved];
 }
