@@ -66,12 +66,16 @@ const char *km_tf_tensor_name(km_arena *arena, const km_tf_tensor *tensor)
     return strchr(km_base_name(name), ':') ? name : km_format(arena, "%s:%d", name, tensor->index);
 }
 
-bool km_tf_is_invariant(const km_tf_node *loop, int position)
+const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor)
 {
-    const km_tf_body *body = loop->parts.items[KM_BODY];
-    const km_tf_tensor *tensor = body->results.items[position];
     while (tensor->node->op && tensor->node->op->flags & KM_TF_FORWARDS &&
            tensor->index < km_tf_data_count(tensor->node))
         tensor = tensor->node->inputs.items[tensor->index];
-    return tensor == body->arguments.items[position];
+    return tensor;
+}
+
+bool km_tf_is_invariant(const km_tf_node *loop, int position)
+{
+    const km_tf_body *body = loop->parts.items[KM_BODY];
+    return km_tf_source(body->results.items[position]) == body->arguments.items[position];
 }

@@ -108,6 +108,8 @@ void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body);
 
 const char *km_tf_tensor_name(km_arena *arena, const km_tf_tensor *tensor); /* as "node:0" */
 
+const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor); /* past the nodes that forward it */
+
 /* Whether a While's body gives back the input at `position` as it came. */
 bool km_tf_is_invariant(const km_tf_node *loop, int position);
 

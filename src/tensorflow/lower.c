@@ -171,7 +171,8 @@ static void lower_function(km_tf_call *call)
     km_arg results = km_call_graph_op(&caller, node->origin.class_name, &inputs, node->attributes);
     for (int i = 0; i < results.count; i++) {
         km_value *result = results.items[i].value;
-        if (result) km_tf_give(call, i, km_tf_tensor_value(km_tf_recognize(p, result)));
+        if (result)
+            km_tf_give(call, i, km_tf_tensor_value(i ? result : km_tf_recognize(call, result)));
     }
 }
 

@@ -140,6 +140,19 @@ km_tf_body *km_tf_chosen_part(const km_tf_node *node, const km_value *selector);
 /* loops.c */
 void km_tf_lower_while(km_tf_call *call);
 
+typedef struct {
+    km_tf_call *call;
+    int count;
+    km_tf_value *values; /* what goes in */
+    bool *varies;
+    int *places;      /* among the operands, or -1 for what passes in no tensor */
+    km_list operands; /* the variables first */
+} km_tf_loop;
+
+/* recurrent.c. Takes the lowered parts, and gives the loop's results if it is a recurrent layer. */
+bool km_tf_recognize_recurrence(const km_tf_loop *loop, const km_tf_call *test,
+                                const km_tf_call *body);
+
 /* tables.c. It copies both. */
 void km_tf_fill_table(km_tf_graph *graph, km_tf_table *table, const km_value *keys,
                       const km_value *values);
@@ -147,12 +160,8 @@ void km_tf_fill_table(km_tf_graph *graph, km_tf_table *table, const km_value *ke
 /* Copies the strings that `values` point at into `arena`, and points at those. */
 void km_tf_keep_strings(km_arena *arena, const km_string **values, int count);
 
-/* patterns.c: `x`, or the same as the fused primitive that tracing took apart. */
-km_value *km_tf_recognize(km_program *p, km_value *x);
-
-/* The final values of a loop's variables. */
-km_value **km_tf_recognize_loop(km_program *p, km_program *test, km_program *body,
-                                km_value **operands, int count);
+/* patterns.c: `x`, the node's first result, or the same from a fused primitive. */
+km_value *km_tf_recognize(const km_tf_call *call, km_value *x);
 
 /* judge.c. Fails naming each op that cannot run, and finds the dtypes and shapes of tensors. */
 void km_tf_judge(km_tf_graph *graph, const km_tf_body *body);
