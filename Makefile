@@ -36,25 +36,28 @@ KERNEL_SOURCES := $(filter src/cpu/kernels/%,$(LIBRARY_SOURCES))
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
 COMMON_FLAGS = -std=gnu11 $(WARNINGS) -Iinclude -Isrc -I$(CJSON_DIR) -fno-strict-aliasing \
   -fno-math-errno -ffp-contract=off -DNDEBUG
-CJSON_FLAGS = -w -Dstrtod=km_parse_number -DCJSON_NESTING_LIMIT=400
+CJSON_FLAGS = -w -Dstrtod=km_parse_number -Drealloc=km_json_never_resize -DCJSON_NESTING_LIMIT=400
 WASM_FLAGS = $(COMMON_FLAGS) -MMD -MP -msimd128 -mbulk-memory -mnontrapping-fptoint -matomics
 LINK_FLAGS = --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 -sMALLOC=emmalloc -sSTACK_SIZE=1MB \
   -sINITIAL_MEMORY=2MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sASSERTIONS=0 \
   -msimd128 -mbulk-memory -Wl,--import-memory -Wl,--stack-first
 
-# These passes are chosen for the gzipped size, which inlining a long function raises.
+# These passes are chosen for the gzipped size. Inlining a long function raises it, and so does
+# cutting the zeros out of the data.
 RELEASE_FLAGS = -Oz \
-  -sBINARYEN_EXTRA_PASSES=--low-memory-unused,--one-caller-inline-max-function-size=60,--flatten,--rereloop,-Oz,-Oz
+  -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing,--low-memory-unused,--one-caller-inline-max-function-size=60,--flatten,--rereloop,-Oz,-Oz
 
 # Only the kernels are built twice.
 FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
 # -O3 makes the other kernels larger, and no faster.
 kernel_level = $(if $(filter %/gemm.c,$(1)),-O3,-O2) -fno-unroll-loops -fno-vectorize
-optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),-Oz)
+# Even at -Oz, these passes copy code to save a little time.
+SMALLEST = -Oz $(foreach option,enable-pre=false enable-load-pre=false rotation-max-header-size=0,-mllvm -$(option))
+optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),$(SMALLEST))
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
-SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(value optimization) $(value kernel_level)
+SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(SMALLEST) $(value optimization) $(value kernel_level)
 SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(UPPER_SOURCES) $(KERNEL_SOURCES) $(BASE_SOURCES)
 build/compile.flags build/link.flags: build/%.flags: FORCE
 	@mkdir -p build
@@ -70,7 +73,7 @@ $(foreach set,simd relaxed,$(eval $(call object_rule,$(set))))
 
 build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $(@D)
-	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) -Oz -c $< -o $@
+	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) $(SMALLEST) -c $< -o $@
 
 # Like code gzips best together, and the first functions get the shortest numbers. So base/ is linked
 # first, and the rest from archives, which the linker empties in order if they run from top to bottom.

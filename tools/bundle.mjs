@@ -2,7 +2,7 @@
 //
 // A cold page pays for each round trip, so all that 'kerasm' imports statically goes into one file,
 // index.js. Every other file borrows those modules from index.js rather than holding a copy, which
-// keeps one engine and one of each class. They pass through a single untyped export, `_internal`.
+// keeps one engine and one of each class. They pass through one untyped export, the list `_internal`.
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +11,7 @@ import { minify } from 'terser';
 
 /** @typedef {import('esbuild').BuildOptions} BuildOptions */
 /** @typedef {import('esbuild').Plugin} Plugin */
+/** @typedef {{path: string, name: string, isBorrowed?: boolean}} Lendable An export of a module in index.js. */
 
 const ROOT = fileURLToPath(new URL('../js/', import.meta.url));
 const DIST = join(ROOT, 'dist');
@@ -67,7 +68,7 @@ async function surveyIndex() {
   return { eager, lazy: [...lazy].filter((path) => !eager.has(path)) };
 }
 
-/** @param {string} path */
+/** @param {string} path @returns {Promise<Lendable[]>} */
 async function exportsOf(path) {
   const { metafile } = await build({
     ...COMMON,
@@ -75,16 +76,16 @@ async function exportsOf(path) {
     write: false,
     metafile: true,
   });
-  return Object.values(metafile.outputs)[0].exports;
+  return Object.values(metafile.outputs)[0].exports.map((name) => ({ path, name }));
 }
 
 /**
  * Swaps each of index.js's modules for a stand-in that reads its exports from `_internal`.
  * @param {Set<string>} eager
- * @param {Map<string, string[]>} borrowed filled with each such module's exports
+ * @param {Lendable[]} lendable
  * @returns {Plugin}
  */
-const borrowFromIndex = (eager, borrowed) => ({
+const borrowFromIndex = (eager, lendable) => ({
   name: 'borrow',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^(\.|kerasm$)/ }, (args) => {
@@ -97,13 +98,13 @@ const borrowFromIndex = (eager, borrowed) => ({
       const suffix = `?${flatName(args.importer)}`;
       return { path: flatName(path), suffix, namespace: 'borrowed', pluginData: path };
     });
-    onLoad({ filter: /./, namespace: 'borrowed' }, async ({ pluginData: path }) => {
-      const names = borrowed.get(path) ?? (await exportsOf(path));
-      borrowed.set(path, names);
-      return {
-        contents: `import { _internal } from './index.js';
-          export const { ${names} } = _internal;`,
-      };
+    onLoad({ filter: /./, namespace: 'borrowed' }, ({ pluginData: path }) => {
+      const lines = lendable.flatMap((item, at) => {
+        if (item.path !== path) return [];
+        item.isBorrowed = true;
+        return `export const ${item.name} = _internal[${at}];`;
+      });
+      return { contents: `import { _internal } from './index.js'; ${lines.join('')}` };
     });
   },
 });
@@ -119,15 +120,13 @@ const leaveOut = (lazy) => ({
   },
 });
 
-/** @param {Map<string, string[]>} borrowed */
-function indexSource(borrowed) {
-  const modules = [...borrowed].sort(([a], [b]) => (a < b ? -1 : 1));
-  const imports = modules.map(([path], at) => `import * as m${at} from ${JSON.stringify(path)};`);
-  const all = modules.flatMap(([, names]) => names);
-  const shared = all.find((name, at) => all.indexOf(name) !== at);
-  if (shared) throw new Error(`Two of the modules in index.js export "${shared}".`);
-  const fields = modules.flatMap(([, names], at) => names.map((name) => `${name}: m${at}.${name}`));
-  return `export * from './index.js'; ${imports.join('')} export const _internal = { ${fields} };`;
+/** @param {Lendable[]} lendable */
+function indexSource(lendable) {
+  const imports = lendable.map(
+    ({ path, name }, at) => `import { ${name} as item${at} } from ${JSON.stringify(path)};`,
+  );
+  const items = lendable.map(({ isBorrowed }, at) => (isBorrowed ? `item${at}` : ''));
+  return `export * from './index.js'; ${imports.join('')} export const _internal = [${items}];`;
 }
 
 mkdirSync(DIST, { recursive: true });
@@ -139,9 +138,8 @@ const threadSource = JSON.stringify(readFileSync(join(DIST, 'thread.js'), 'utf8'
 writeFileSync(join(DIST, 'thread-source.js'), `export default ${threadSource};\n`);
 
 const { eager, lazy } = await surveyIndex();
-/** @type {Map<string, string[]>} */
-const borrowed = new Map();
-const plugins = [borrowFromIndex(eager, borrowed)];
+const lendable = (await Promise.all([...eager].map(exportsOf))).flat();
+const plugins = [borrowFromIndex(eager, lendable)];
 const workerScripts = readdirSync(ROOT, { recursive: true, encoding: 'utf8' }).filter((path) =>
   path.endsWith('.worker.js'),
 );
@@ -176,7 +174,7 @@ const index = await build({
   ...COMMON,
   write: false,
   plugins: [leaveOut(lazy)],
-  stdin: { contents: indexSource(borrowed), resolveDir: ROOT },
+  stdin: { contents: indexSource(lendable), resolveDir: ROOT },
 });
 // Terser takes 5% more off the first fetch than esbuild does.
 const { code = '' } = await minify(index.outputFiles[0].text, {

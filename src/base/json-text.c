@@ -137,6 +137,13 @@ static km_arena *parsing_arena;
 static void *take(size_t size) { return km_arena_take(parsing_arena, 1, size); }
 static void leave(void *block) { (void)block; }
 
+/* The build gives cJSON this for realloc(), which only its printer calls and no module needs. */
+void *km_json_never_resize(void *block, size_t size)
+{
+    (void)block, (void)size;
+    return NULL;
+}
+
 cJSON *km_json_parse(km_arena *arena, const char *text, size_t length, const char *what)
 {
     rewriting r = {{.arena = km_arena_deferred()}, text, text + length};

@@ -18,7 +18,7 @@ double km_draw(km_stream *stream, km_distribution distribution)
 {
     if (distribution == KM_UNIFORM) return uniform(stream);
     for (;;) { /* Box and Muller's method */
-        double radius = sqrt(-2 * logf((float)uniform(stream)));
+        double radius = sqrt(-2 * km_log(uniform(stream)));
         double value = radius * km_sin_pi(2 * uniform(stream) + 0.5);
         if (distribution == KM_NORMAL || fabs(value) <= 2) return value;
     }

@@ -30,13 +30,14 @@ km_value *km_new_value(km_program *p, km_dtype dtype, const km_shape *shape)
     km_value *value = KM_NEW(p->arena, km_value);
     value->dtype = dtype;
     value->shape.rank = shape->rank;
-    int64_t count = 1;
+    double count = 1;
     for (int axis = 0; axis < shape->rank; axis++) {
         int size = shape->dims[axis];
         if (size != KM_UNKNOWN || !p->is_symbolic) km_size(size);
         value->shape.dims[axis] = size;
+        count *= km_max(size, 1);
         /* Looser than the limit on bytes: the dense form of a sparse input is never stored. */
-        if (__builtin_mul_overflow(count, km_max(size, 1), &count) || count >> 44)
+        if (count >= 0x1p44)
             km_fail(KM_LIMIT, "a tensor of shape %S is too large; the limit is 2 GB.", shape);
     }
     return value;

@@ -7,8 +7,10 @@ static int64_t known_product(const km_shape *shape, int skipped_axis)
     for (int axis = 0; axis < shape->rank; axis++) {
         if (axis == skipped_axis) continue;
         if (shape->dims[axis] == KM_UNKNOWN) return KM_UNKNOWN;
-        if (__builtin_mul_overflow(product, km_size(shape->dims[axis]), &product))
+        int size = km_size(shape->dims[axis]);
+        if ((double)product * size >= 0x1p62)
             km_fail(KM_LIMIT, "a tensor of shape %S is too large.", shape);
+        product *= size;
     }
     return product;
 }

@@ -37,7 +37,8 @@ export const refusal =
   };
 
 /** The model's handle on the core, for the checks that have no public call. */
-export const ownerOf = (model) => _internal.handles.get(model).owner;
+export const ownerOf = (model) =>
+  _internal.find((item) => item instanceof WeakMap && item.has(model)).get(model).owner;
 export const liveBytes = (model) => ownerOf(model).engine.exports.km_live_bytes();
 
 /** A seeded source of numbers in [0, 1). */
