@@ -1,6 +1,7 @@
 import { asInputs, batchSizeOf, openModel } from './flags.js';
 import { openInputs } from './read/inputs.js';
 import { inputError, Progress, plural, quote, shapeText } from './terminal.js';
+import { bestClasses } from './write/best.js';
 import { openOutput } from './write/output.js';
 
 /** @typedef {import('./read/rows.js').Tensor} Tensor */
@@ -61,14 +62,20 @@ function runBatch(model, batch, done) {
 export async function predict(source, flags, paths) {
   const loaded = await openModel(source, flags);
   const model = flags.layer === undefined ? loaded : loaded.subModel({ outputs: flags.layer });
+  const ranked = await bestClasses(flags);
   const output = openOutput(flags);
   const progress = new Progress(flags.output !== undefined || !process.stdout.isTTY);
   try {
-    const inputs = openInputs(paths, model.inputs, batchSizeOf(model, flags, 32), flags);
+    // Pictures that are not resized may each be huge.
+    const isUnbounded = model.inputs.some(
+      ({ shape }) => shape.length > 3 && shape.includes(null, 1),
+    );
+    const batchSize = batchSizeOf(model, flags, isUnbounded ? 1 : 32);
+    const inputs = openInputs(paths, model.inputs, batchSize, flags);
     let done = 0;
-    for await (const batch of inputs.batches) {
-      await output.add(runBatch(model, batch, done));
-      done += batch[0].shape[0];
+    for await (const { tensors, ids } of inputs.batches) {
+      await output.add(ranked(runBatch(model, tensors, done)), ids);
+      done += tensors[0].shape[0];
       progress.show(plural(done, 'row'), inputs.shareRead());
     }
     if (!done) throw inputError('The input holds no rows.');

@@ -12,6 +12,7 @@ import { widthOf } from './rows.js';
  * @property {number} start How many of the lines are titles and header.
  * @property {number} end No line has anything from this column on.
  * @property {(input: number, cells: string[]) => number[]} columnsOf
+ * @property {{column: number, name: string}} [id] The column that --id names.
  */
 
 /** @param {string | undefined} cell */
@@ -81,13 +82,19 @@ function columnsNamedFor(input, header) {
 const listedItems = (flags) => /** @type {string[]} */ (flags.columns?.split(',') ?? []);
 const NUMBERS = /^([1-9]\d*)(?:-([1-9]\d*))?$/;
 
+/** The columns that --columns and --id ask for by name. @param {Flags} flags */
+const listedNames = (flags) =>
+  listedItems(flags)
+    .concat(flags.id ?? [])
+    .filter((item) => !NUMBERS.test(item));
+
 /**
- * @param {Flags} flags
+ * @param {string[]} items
  * @param {string[]} header
  * @param {number} end
  */
-function listedColumns(flags, header, end) {
-  return listedItems(flags).flatMap((item) => {
+function listedColumns(items, header, end) {
+  return items.flatMap((item) => {
     const [, first, last = first] = NUMBERS.exec(item) ?? [];
     const columns = first
       ? range(Number(first) - 1, Math.min(Number(last), end + 1))
@@ -107,7 +114,7 @@ function listedColumns(flags, header, end) {
  * @param {Flags} flags
  */
 function namingLine(lines, inputs, flags) {
-  const names = listedItems(flags).filter((item) => !NUMBERS.test(item));
+  const names = listedNames(flags);
   return lines
     .slice(0, 20)
     .findIndex(({ cells }) =>
@@ -168,7 +175,7 @@ function findHeader(lines, inputs, flags) {
   const naming = flags['no-header'] ? -1 : namingLine(lines, inputs, flags);
   const titles =
     naming < 0 && !flags['no-header'] ? countTitles(lines, inputs) : Math.max(naming, 0);
-  const byName = listedItems(flags).some((item) => !NUMBERS.test(item));
+  const byName = listedNames(flags).length > 0;
   const isGiven = naming >= 0 || flags.header || byName;
   const hasHeader = !flags['no-header'] && (isGiven || showsHeader(lines.slice(titles), inputs));
   return { header: hasHeader ? lines[titles].cells : [], start: titles + Number(hasHeader) };
@@ -204,20 +211,26 @@ export function tableLayout(lines, inputs, flags) {
   const leading = header.length ? [header] : data;
   const margin = Math.min(...leading.map((cells) => cells.findIndex((cell) => !isBlank(cell))));
   const ends = (header.length ? [header] : data).map(endOf).sort((a, b) => a - b);
+  const width = (totalWidth(inputs) ?? 0) + Number(flags.id !== undefined);
   const end = Math.max(
     ends[ends.length >> 1],
-    Math.min(margin + (totalWidth(inputs) ?? 0), (header.length ? header : data[0]).length),
+    Math.min(margin + width, (header.length ? header : data[0]).length),
   );
+  const [column] = flags.id === undefined ? [] : listedColumns([flags.id], header, end);
+  const id = column === undefined ? undefined : { column, name: header[column] || 'id' };
+  const valuesUpTo = (/** @type {number} */ last) =>
+    range(margin, last).filter((at) => at !== column);
 
   if (flags.columns !== undefined) {
-    const listed = inOrder(listedColumns(flags, header, end), inputs);
-    return { start, end, columnsOf: (input) => listed[input] };
+    const listed = inOrder(listedColumns(listedItems(flags), header, end), inputs);
+    return { start, end, id, columnsOf: (input) => listed[input] };
   }
   if (inputs.length === 1 && totalWidth(inputs) === undefined) {
     return {
       start,
       end: Number.POSITIVE_INFINITY,
-      columnsOf: (_, cells) => range(margin, endOf(cells)),
+      id,
+      columnsOf: (_, cells) => valuesUpTo(endOf(cells)),
     };
   }
   const named = inputs.map((input) => columnsNamedFor(input, header));
@@ -228,6 +241,6 @@ export function tableLayout(lines, inputs, flags) {
         'Rename one, or list the columns with --columns.',
     );
   }
-  const chosen = missing ? inOrder(range(margin, end), inputs) : named;
-  return { start, end, columnsOf: (input) => /** @type {number[]} */ (chosen[input]) };
+  const chosen = missing ? inOrder(valuesUpTo(end), inputs) : named;
+  return { start, end, id, columnsOf: (input) => /** @type {number[]} */ (chosen[input]) };
 }

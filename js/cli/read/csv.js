@@ -5,7 +5,7 @@ import { plural, quote, usageError } from '../terminal.js';
 import { linesOf, parserOptions } from './cells.js';
 import { endOf, isBlank, tableLayout, totalWidth } from './columns.js';
 import { evidentDecimal, isNumber, numberReader } from './numbers.js';
-import { at, checkedValue, fittedShape } from './rows.js';
+import { at, checkedText, checkedValue, fittedShape, withId } from './rows.js';
 
 /** @typedef {import('../flags.js').Flags} Flags */
 /** @typedef {import('./rows.js').Input} Input */
@@ -24,7 +24,8 @@ const TOTALS = /^((grand |sub-?)?total[es]?|sum|summe|gesamt|合計|合计|ит�
  * @param {Flags} flags
  */
 function chooseDelimiter(sample, inputs, flags) {
-  const width = totalWidth(inputs);
+  const values = totalWidth(inputs);
+  const width = values && values + Number(flags.id !== undefined);
   const hasText = inputs.some(({ dtype }) => dtype === 'string');
   const fallback = width === 1 && flags.decimal === 'comma' ? ';' : ',';
   const candidates = new Set(['\t', ';', '|', fallback, ...(hasText || width === 1 ? [] : [' '])]);
@@ -43,7 +44,7 @@ function chooseDelimiter(sample, inputs, flags) {
  * @param {readonly Input[]} inputs
  * @param {Flags} flags
  */
-async function dialectOf(source, inputs, flags) {
+export async function dialectOf(source, inputs, flags) {
   const sample = await source.peekText(SAMPLE_BYTES, flags.encoding);
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(sample)?.[1];
   const given = ['tab', '\\t'].includes(flags.delimiter) ? '\t' : flags.delimiter;
@@ -125,7 +126,7 @@ export async function* csvRows(source, inputs, flags) {
     const place = `line ${line.number}`;
     checkLength(line, layout.end, source);
     if (!flags['keep-totals']) checkNotTotals(line, source);
-    return inputs.map((input, index) => {
+    const tensors = inputs.map((input, index) => {
       const data = layout.columnsOf(index, line.cells).map((column) => {
         if (column && input.dtype === 'string') checkNotNote(line, source);
         const cell = line.cells[column] ?? '';
@@ -140,6 +141,13 @@ export async function* csvRows(source, inputs, flags) {
       });
       return { data, shape: at(source, place, () => fittedShape([data.length], input)) };
     });
+    if (!layout.id) return tensors;
+    const id = line.cells[layout.id.column] ?? '';
+    return withId(
+      tensors,
+      layout.id.name,
+      at(source, place, () => checkedText(id)),
+    );
   };
   for (const line of first) yield rowOf(line);
   for await (const line of lines) yield rowOf(line);

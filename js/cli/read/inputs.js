@@ -1,8 +1,10 @@
 // Matches files to a model's inputs, and reads each in its format.
+import { kindOf, SIGNATURE_BYTES } from '../../helpers/files/bytes.js';
 import { choiceOf } from '../flags.js';
 import { inputError, plural, quote, usageError } from '../terminal.js';
 import { csvRows } from './csv.js';
 import { jsonRows } from './json.js';
+import { expanded, isMediaPath, pictureRows, soundRows } from './media.js';
 import { NPY_MAGIC, npyRows } from './npy.js';
 import { at, checkedValue, fittedShape, inBatches } from './rows.js';
 import { Source } from './source.js';
@@ -29,7 +31,16 @@ async function* textRows(source, [input], flags) {
 }
 
 /** @type {Record<string, Reader>} */
-const READERS = { npy: npyRows, json: jsonRows, csv: csvRows, lines: textRows };
+const READERS = {
+  npy: npyRows,
+  json: jsonRows,
+  csv: csvRows,
+  lines: textRows,
+  picture: pictureRows,
+  sound: soundRows,
+};
+/** The formats that name their columns, and so may hold several inputs and an ID. */
+const TABLES = ['json', 'csv'];
 
 /**
  * @param {Source} source
@@ -39,6 +50,9 @@ const READERS = { npy: npyRows, json: jsonRows, csv: csvRows, lines: textRows };
 async function formatOf(source, inputs, flags) {
   const start = (await source.peek(NPY_MAGIC.length)).toString('latin1');
   if (start === NPY_MAGIC) return 'npy';
+  const kind = kindOf(await source.peek(SIGNATURE_BYTES));
+  if (kind) return kind === 'WAV' ? 'sound' : 'picture';
+  if (isMediaPath(source.name)) throw source.error('this is not a JPEG, PNG or WAV file.');
   if (start.startsWith('PK\x03\x04') || start.startsWith('\x1f\x8b')) {
     throw source.error('this is an archive, such as .npz, .xlsx or .gz: give .npy, JSON or CSV.');
   }
@@ -53,55 +67,94 @@ async function formatOf(source, inputs, flags) {
 async function* rowsOf(source, inputs, flags) {
   const format =
     choiceOf(flags, 'from', Object.keys(READERS)) ?? (await formatOf(source, inputs, flags));
-  if (inputs.length > 1 && ['npy', 'lines'].includes(format)) {
+  if (inputs.length > 1 && !TABLES.includes(format)) {
     const names = inputs.map(({ name }) => quote(name)).join(', ');
     throw usageError(`The model takes ${names}: give a file for each, as NAME=FILE.`);
+  }
+  if (flags.id !== undefined && !TABLES.includes(format)) {
+    throw usageError(`--id takes a column of CSV or a key of JSON, and ${source.name} is neither.`);
   }
   yield* READERS[format](source, inputs, flags);
 }
 
 /**
- * One path for all the inputs, or one for each, in their order.
+ * The paths for all the inputs, or for each, in their order.
  * @param {string[]} operands
  * @param {readonly Input[]} inputs
+ * @returns {string[][]}
  */
 function pathsFor(operands, inputs) {
   if (!operands.length && process.stdin.isTTY)
     throw usageError('Give an INPUT file, or pipe one in.');
-  if (!operands.length) return ['-'];
+  if (!operands.length) return [['-']];
   const named = inputs.map(({ name }) => operands.find((text) => text.startsWith(`${name}=`)));
   const unnamed = operands.filter((text) => !named.includes(text));
-  if (operands.length === 1 && unnamed.length === 1) return unnamed;
+  const areMedia = inputs.length === 1 && unnamed.every(isMediaPath);
+  if (unnamed.length === operands.length && (operands.length === 1 || areMedia)) return [unnamed];
   if (operands.length !== inputs.length) {
     const expected = `The model has ${plural(inputs.length, 'input')}`;
     throw usageError(`${expected}, but got ${plural(operands.length, 'file')}.`);
   }
-  return inputs.map(
-    ({ name }, index) => named[index]?.slice(name.length + 1) ?? `${unnamed.shift()}`,
-  );
+  return inputs.map(({ name }, index) => [
+    named[index]?.slice(name.length + 1) ?? `${unnamed.shift()}`,
+  ]);
 }
 
-/**
- * @param {Source[]} sources
- * @param {readonly Input[]} inputs
- * @param {Flags} flags
- */
-async function* joinedRows(sources, inputs, flags) {
-  const readers = sources.map((source, index) =>
-    rowsOf(source, sources.length > 1 ? [inputs[index]] : inputs, flags),
-  );
+/** The rows of some files, one file after another. */
+class FileRows {
+  #finished = 0;
+  /** @type {Source | undefined} */
+  #source;
+  #paths;
+
+  /**
+   * @param {string[]} operands
+   * @param {readonly Input[]} inputs
+   * @param {Flags} flags
+   */
+  constructor(operands, inputs, flags) {
+    this.name = operands[0] === '-' ? 'standard input' : operands[0];
+    this.#paths = operands.flatMap(expanded);
+    this.rows = this.#read(inputs, flags);
+  }
+
+  get shareRead() {
+    const { bytesRead = 0, size = 1 } = this.#source ?? {};
+    return (this.#finished + bytesRead / size) / this.#paths.length;
+  }
+
+  /**
+   * @param {readonly Input[]} inputs
+   * @param {Flags} flags
+   */
+  async *#read(inputs, flags) {
+    for (const [index, path] of this.#paths.entries()) {
+      this.#finished = index;
+      this.#source = new Source(path);
+      yield* rowsOf(this.#source, inputs, flags);
+    }
+  }
+
+  close() {
+    this.#source?.close();
+  }
+}
+
+/** A row's ID is that of its first part that has one. @param {FileRows[]} readers */
+async function* joinedRows(readers) {
   try {
     for (let count = 0; ; count++) {
       const parts = [];
-      for (const reader of readers) parts.push((await reader.next()).value);
+      for (const { rows } of readers) parts.push((await rows.next()).value);
       if (parts.every((part) => !part)) return;
-      const short = sources[parts.indexOf(undefined)];
+      const short = readers[parts.indexOf(undefined)];
       if (short)
         throw inputError(`${short.name} ends after ${plural(count, 'row')}, before the others.`);
-      yield parts.flat();
+      const rows = /** @type {import('./rows.js').Row[]} */ (parts);
+      yield Object.assign(rows.flat(), { id: rows.find(({ id }) => id)?.id });
     }
   } finally {
-    for (const source of sources) source.close();
+    for (const reader of readers) reader.close();
   }
 }
 
@@ -112,9 +165,15 @@ async function* joinedRows(sources, inputs, flags) {
  * @param {Flags} flags
  */
 export function openInputs(operands, inputs, batchSize, flags) {
-  const sources = pathsFor(operands, inputs).map((path) => new Source(path));
+  const readers = pathsFor(operands, inputs).map(
+    (paths, index, all) =>
+      new FileRows(paths, all.length > 1 ? [inputs[index]] : inputs, {
+        ...flags,
+        id: index ? undefined : flags.id,
+      }),
+  );
   return {
-    batches: inBatches(joinedRows(sources, inputs, flags), inputs, batchSize),
-    shareRead: () => sources[0].bytesRead / sources[0].size,
+    batches: inBatches(joinedRows(readers), inputs, batchSize),
+    shareRead: () => readers[0].shareRead,
   };
 }

@@ -1,7 +1,16 @@
 // JSON and JSON Lines. The items of a top-level list are let go as they are read.
 import { Tokenizer, TokenParser } from '@streamparser/json';
 import { inputError, plural, quote, shapeText } from '../terminal.js';
-import { at, checkedValue, fittedShape, knownSize, toNumber, widthOf } from './rows.js';
+import {
+  at,
+  checkedText,
+  checkedValue,
+  fittedShape,
+  knownSize,
+  toNumber,
+  widthOf,
+  withId,
+} from './rows.js';
 
 /** @typedef {import('./rows.js').Input} Input */
 
@@ -76,7 +85,7 @@ function valuesByInput(value, inputs) {
   if (inputs.length === 1 && !isRecord(value)) return [value];
   return inputs.map(({ name }) => {
     if (isRecord(value) && Object.hasOwn(value, name)) return value[name];
-    throw inputError(`expected an object with the key ${quote(name)}, an input of the model.`);
+    throw inputError(`expected an object with the key ${quote(name)}.`);
   });
 }
 
@@ -170,18 +179,32 @@ async function* parse(source, isRow, encoding) {
   yield* advance(() => tokenizer.end());
 }
 
+/**
+ * @param {unknown} id
+ * @param {string} key
+ */
+function idText(id, key) {
+  if (typeof id !== 'object') return checkedText(String(id));
+  throw inputError(`its ${quote(key)} is neither text nor a number.`);
+}
+
 /** @type {import('./inputs.js').Reader} */
 export async function* jsonRows(source, inputs, flags) {
   const isRow = (/** @type {unknown} */ first) => isRecord(first) || fillsRow(first, inputs[0]);
+  // The ID is found as one more input would be.
+  const { id: key } = flags;
+  const fields =
+    key === undefined ? inputs : [...inputs, { name: key, shape: [null], dtype: 'string' }];
   let count = 0;
   for await (const { value, isItem } of parse(source, isRow, flags.encoding)) {
     const rows = at(source, `row ${count + 1}`, () =>
-      isItem ? [valuesByInput(value, inputs)] : splitDocument(value, inputs),
+      isItem ? [valuesByInput(value, fields)] : splitDocument(value, fields),
     );
     for (const values of rows) {
-      yield at(source, `row ${++count}`, () =>
-        inputs.map((input, index) => toTensor(values[index], input)),
-      );
+      yield at(source, `row ${++count}`, () => {
+        const tensors = inputs.map((input, index) => toTensor(values[index], input));
+        return key === undefined ? tensors : withId(tensors, key, idText(values.at(-1), key));
+      });
     }
   }
 }

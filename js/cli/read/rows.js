@@ -3,7 +3,16 @@ import { inputError, plural, quote, shapeText } from '../terminal.js';
 
 /** @typedef {{name: string, shape: readonly (number | null)[], dtype: string}} Input */
 /** @typedef {{data: any, shape: number[]}} Tensor */
-/** @typedef {Tensor[]} Row One tensor for each input, without the batch axis. */
+/** @typedef {{name: string, text: string}} Id What names a row in the output, and its column's name. */
+/** @typedef {Tensor[] & {id?: Id}} Row One tensor for each input, without the batch axis. */
+
+/**
+ * @param {Tensor[]} tensors
+ * @param {string} name
+ * @param {string} text
+ * @returns {Row}
+ */
+export const withId = (tensors, name, text) => Object.assign(tensors, { id: { name, text } });
 
 /** @param {readonly (number | null)[]} shape */
 export const knownSize = (shape) =>
@@ -32,17 +41,18 @@ export function fittedShape(shape, input) {
   );
 }
 
+/** @param {string} text */
+export function checkedText(text) {
+  if (!text.includes('\ufffd')) return text;
+  throw inputError(`${quote(text)} is in another encoding: give it, as --encoding windows-1252.`);
+}
+
 /**
  * @param {unknown} value
  * @param {Input} input
  */
 export function checkedValue(value, { dtype, name }) {
-  if (dtype === 'string' && typeof value === 'string') {
-    if (!value.includes('\ufffd')) return value;
-    throw inputError(
-      `${quote(value)} is in another encoding: give it, as --encoding windows-1252.`,
-    );
-  }
+  if (dtype === 'string' && typeof value === 'string') return checkedText(value);
   if (dtype !== 'string' && ['number', 'bigint', 'boolean'].includes(typeof value)) {
     if (dtype === 'int64' && typeof value === 'bigint' && BigInt.asIntN(64, value) === value) {
       return value;
@@ -92,6 +102,18 @@ function stack(rows, inputs) {
   });
 }
 
+/**
+ * @param {Row[]} rows
+ * @param {readonly Input[]} inputs
+ */
+function batchOf(rows, inputs) {
+  const name = rows[0].id?.name;
+  const data = rows.map(({ id }) => id?.text);
+  const ids =
+    name === undefined ? undefined : { name, data, shape: [rows.length], dtype: 'string' };
+  return { tensors: stack(rows, inputs), ids };
+}
+
 /** @param {Row} row */
 const shapesOf = (row) => row.map(({ shape }) => shape).join(';');
 
@@ -106,9 +128,9 @@ export async function* inBatches(rows, inputs, size) {
   const waiting = [];
   for await (const row of rows) {
     if (waiting.length && shapesOf(row) !== shapesOf(waiting[0])) {
-      yield stack(waiting.splice(0), inputs);
+      yield batchOf(waiting.splice(0), inputs);
     }
-    if (waiting.push(row) === size) yield stack(waiting.splice(0), inputs);
+    if (waiting.push(row) === size) yield batchOf(waiting.splice(0), inputs);
   }
-  if (waiting.length) yield stack(waiting, inputs);
+  if (waiting.length) yield batchOf(waiting, inputs);
 }

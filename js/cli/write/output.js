@@ -15,6 +15,8 @@ import { choiceOf } from '../flags.js';
 import { inputError, quote, usageError } from '../terminal.js';
 import { checkSameShapes, FORMATS } from './formats.js';
 
+/** @typedef {import('./formats.js').Result} Result */
+
 /**
  * @typedef {object} Sink
  * @property {(data: string | Uint8Array) => unknown} write
@@ -71,20 +73,38 @@ function fileSink(path) {
   };
 }
 
+/**
+ * An object keeps only one of two keys that are the same.
+ * @param {Result} ids
+ * @param {Result[]} outputs
+ */
+const namedApart = (ids, outputs) =>
+  outputs.some(({ name }) => name === ids.name) ? { ...ids, name: `input_${ids.name}` } : ids;
+
 /** @param {import('../flags.js').Flags} flags */
 export function openOutput(flags) {
   const { output: path = '-' } = flags;
   const suffix = extname(path).slice(1).toLowerCase().replace('ndjson', 'jsonl');
   const name = choiceOf(flags, 'to', Object.keys(FORMATS)) ?? suffix;
   const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : FORMATS.json;
+  if (format === FORMATS.npy && (flags.id ?? flags.top ?? flags.labels) !== undefined) {
+    throw usageError(
+      'A .npy file holds only scores: with --id, --top or --labels, write JSON or CSV.',
+    );
+  }
   const sink = path === '-' ? STANDARD_OUTPUT : fileSink(path);
   if (format.header && !sink.rewrite) throw usageError('Writing .npy needs a file: give --output.');
-  /** @type {import('./formats.js').Result[]} */
+  /** @type {Result[]} */
   let first = [];
   let rows = 0;
   return {
-    /** @param {import('./formats.js').Result[]} results */
-    async add(results) {
+    /**
+     * @param {Result[]} outputs
+     * @param {Result} [ids] They go first, in a format that has room for them.
+     */
+    async add(outputs, ids) {
+      const results =
+        ids && format !== FORMATS.npy ? [namedApart(ids, outputs), ...outputs] : outputs;
       if (!rows) first = results;
       if (!rows && format.header) await sink.write(format.header(results, 0));
       if (format.isTable) checkSameShapes(first, results);

@@ -1,0 +1,90 @@
+// The names of a classifier's classes, from the files that people keep them in.
+import { linesOf } from './cells.js';
+import { isBlank } from './columns.js';
+import { dialectOf } from './csv.js';
+import { at, checkedText } from './rows.js';
+import { Source } from './source.js';
+
+/** @typedef {import('../flags.js').Flags} Flags */
+
+/** @param {unknown} value */
+const isIndex = (value) => /^\d+$/.test(String(value));
+
+/**
+ * @param {[index: unknown, name: unknown][]} pairs
+ * @returns {string[] | undefined} Nothing unless they number the classes from 0, each once.
+ */
+function byIndex(pairs) {
+  const sorted = pairs.toSorted(([a], [b]) => Number(a) - Number(b));
+  if (!sorted.every(([index], place) => isIndex(index) && Number(index) === place))
+    return undefined;
+  return sorted.map(([, name]) => String(name));
+}
+
+/**
+ * A list, Keras's `class_indices`, or names by index. ImageNet's has a code before each name.
+ * @param {string} text
+ * @param {Source} source
+ */
+function fromJson(text, source) {
+  let json;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw source.error(`this is not valid JSON: ${/** @type {Error} */ (error).message}.`);
+  }
+  const entries = Object.entries(json ?? {}).map(([key, value]) => [key, [value].flat().at(-1)]);
+  if (entries.some(([, value]) => typeof value === 'object')) return undefined;
+  const isByName = !Array.isArray(json) && entries.every(([, value]) => typeof value === 'number');
+  return byIndex(entries.map(([key, value]) => (isByName ? [value, key] : [key, value])));
+}
+
+/** A name on each line, commas and all, after its index if every line has that. @param {string} text */
+function fromLines(text) {
+  const lines = text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
+  const pairs = lines.map((line) => /^(\d+)[\s:,;]+(.+)/.exec(line) ?? []);
+  return byIndex(pairs.map(([, index, name]) => [index, name])) ?? lines;
+}
+
+/**
+ * One row or column of names, or names beside their indices, under any titles and header.
+ * @param {Source} source
+ * @param {Flags} flags
+ */
+async function fromTable(source, flags) {
+  const options = { encoding: flags.encoding };
+  const pair = [{ name: 'label', shape: [null, 2], dtype: 'string' }];
+  const rows = [];
+  for await (const { cells } of linesOf(source, await dialectOf(source, pair, options), options)) {
+    rows.push(cells.filter((cell) => !isBlank(cell)));
+  }
+  if (rows.length === 1 || rows.every((cells) => cells.length === 1)) return rows.flat();
+  const data = rows.slice(rows.findIndex((cells) => cells.length === 2 && cells.some(isIndex)));
+  if (data.some((cells) => cells.length !== 2)) return undefined;
+  return byIndex(data.map(([a, b]) => [a, b])) ?? byIndex(data.map(([a, b]) => [b, a]));
+}
+
+/**
+ * @param {Source} source
+ * @param {Flags} flags
+ */
+async function namesIn(source, flags) {
+  if (/\.[ct]sv$/i.test(source.name)) return fromTable(source, flags);
+  let text = '';
+  for await (const piece of source.text(flags.encoding)) text += piece;
+  const isJson = /\.json$/i.test(source.name) || /^\s*[[{]\s*"/.test(text);
+  return isJson ? fromJson(text, source) : fromLines(text);
+}
+
+/**
+ * @param {Flags} flags
+ * @returns {Promise<string[]>}
+ */
+export async function readLabels(flags) {
+  const source = new Source(flags.labels);
+  const labels = await namesIn(source, flags).finally(() => source.close());
+  if (!labels) {
+    throw source.error('expected the names of the classes, in order or numbered from 0.');
+  }
+  return at(source, '', () => labels.map(checkedText));
+}
