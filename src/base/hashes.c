@@ -143,9 +143,22 @@ uint64_t km_siphash(const uint64_t key[2], const char *bytes, size_t length)
     return v[0] ^ v[1] ^ v[2] ^ v[3];
 }
 
+static const uint64_t MURMUR_FACTOR = 0xc6a4a7935bd1e995;
+
+static uint64_t murmur_absorb(uint64_t hash, uint64_t message)
+{
+    return (hash ^ fold(message * MURMUR_FACTOR) * MURMUR_FACTOR) * MURMUR_FACTOR;
+}
+
+uint64_t km_murmur_hash(const char *bytes, size_t length)
+{
+    uint64_t hash = 0xDECAFCAFFE ^ length * MURMUR_FACTOR;
+    for (; length >= 8; length -= 8, bytes += 8) hash = murmur_absorb(hash, word(bytes));
+    if (length) hash = (hash ^ read_bytes(bytes, length)) * MURMUR_FACTOR;
+    return fold(fold(hash) * MURMUR_FACTOR);
+}
+
 uint64_t km_cross_hash(uint64_t hash, uint64_t feature)
 {
-    const uint64_t factor = 0xc6a4a7935bd1e995;
-    hash = (hash ^ factor ^ fold(feature * factor) * factor) * factor;
-    return fold(fold(hash) * factor);
+    return fold(fold(murmur_absorb(hash ^ MURMUR_FACTOR, feature)) * MURMUR_FACTOR);
 }

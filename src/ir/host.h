@@ -32,6 +32,10 @@ typedef struct {
     uint64_t bins, first_bin;
 } km_hashing;
 
+typedef struct {
+    uint64_t bins, key;
+} km_crossing;
+
 /* Indices run: the mask if it has one, the buckets for unknown tokens, then the tokens. */
 typedef struct {
     km_dtype dtype; /* KM_STRING or KM_INT64 */

@@ -47,5 +47,7 @@ const km_traits km_primitives[KM_PRIMITIVE_END] = {
     [KM_LOOK_UP_TOKENS] = {"look up tokens"},
     [KM_LONGEST_TEXT] = {"longest text"},
     [KM_VECTORIZE_TEXT] = {"vectorize text"},
+    [KM_STRINGS] = {"strings"},
+    [KM_SPARSE] = {"sparse"},
     [KM_CALL_HOST] = {"custom", KM_IS_IMPURE | KM_USES_STATE},
 };

@@ -59,11 +59,13 @@ typedef enum {
     KM_COUNT_CATEGORIES, /* km_counting: int64 indices, weights or none */
     KM_EQUALIZE,         /* km_equalizing: images */
     KM_HASH,             /* km_hashing: tokens */
-    KM_CROSS,            /* uint64_t bins: the features */
+    KM_CROSS,            /* km_crossing: the features */
     KM_LOOK_UP,          /* const km_vocabulary *: tokens */
     KM_LOOK_UP_TOKENS,   /* const km_vocabulary *: int64 indices */
     KM_LONGEST_TEXT,     /* km_vectorizing: texts */
     KM_VECTORIZE_TEXT,   /* km_vectorizing: texts */
+    KM_STRINGS,          /* km_string_work: see ir/strings.h */
+    KM_SPARSE,           /* km_sparse_work: see ir/sparse.h */
     KM_CALL_HOST,        /* km_host_call: what its request lists */
 
     KM_PRIMITIVE_END

@@ -76,6 +76,12 @@ static inline void km_add_full_features(void)
     KM_ADD(km_shape_functions);
     KM_ADD(km_signal_functions);
     KM_ADD(km_window_functions);
+    KM_ADD(km_string_functions);
+    KM_ADD(km_string_op_forms);
+    KM_ADD(km_sparse_functions);
+    KM_ADD(km_sparse_op_forms);
+    KM_ADD(km_ragged_functions);
+    KM_ADD(km_ragged_op_forms);
 
     KM_ADD(km_cpu_math_library);
     KM_ADD(km_cpu_indexing);
@@ -88,5 +94,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_equalize);
     KM_ADD(km_cpu_tokens);
     KM_ADD(km_cpu_text);
+    KM_ADD(km_cpu_strings);
+    KM_ADD(km_cpu_sparse);
     KM_ADD(km_cpu_host_calls);
 }

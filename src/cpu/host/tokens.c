@@ -30,17 +30,17 @@ static void run_hash(km_job *job)
 
 static void run_cross(km_job *job)
 {
-    const uint64_t tensorflow_key = 0xDECAFCAFFE;
+    const km_crossing *how = job->attributes;
     int64_t *bins = job->outputs[0]->data;
     for (int i = 0, count = km_count(job->outputs[0]); i < count; i++) {
-        uint64_t hash = tensorflow_key;
+        uint64_t hash = how->key;
         for (int feature = 0; feature < job->step->input_count; feature++) {
             km_token token = km_token_at(job->inputs[feature], i);
             bool is_text = job->inputs[feature]->dtype == KM_STRING;
             hash = km_cross_hash(hash, is_text ? km_farmhash(token.bytes, token.length)
                                                : (uint64_t)km_token_integer(token));
         }
-        bins[i] = (int64_t)(hash % *(const uint64_t *)job->attributes);
+        bins[i] = (int64_t)(hash % how->bins);
     }
 }
 

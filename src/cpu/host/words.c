@@ -1,5 +1,7 @@
 #include "cpu/host/words.h"
 
+#include "base/unicode.h"
+
 km_words km_words_for(km_job *job, const km_value *texts, int width)
 {
     /* At worst each byte is a word, and each string one more. */
@@ -14,9 +16,14 @@ km_words km_words_for(km_job *job, const km_value *texts, int width)
     return (km_words){.bytes = room + starts_bytes, .starts = (uint32_t *)room};
 }
 
-static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+km_token km_stripped(km_token text)
+{
+    while (text.length && km_is_space(text.bytes[text.length - 1])) text.length--;
+    for (; text.length && km_is_space(*text.bytes); text.length--) text.bytes++;
+    return text;
+}
+
 static bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-static bool continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 static bool is_punctuation(char c)
 {
@@ -38,8 +45,8 @@ static void add_words(km_words *words, const km_word_rules *rules, km_token text
     for (size_t i = 0; i < text.length; i++) {
         char c = text.bytes[i];
         if (rules->strips_punctuation && is_punctuation(c)) continue;
-        bool is_gap = rules->split == KM_AT_WHITESPACE && is_space(c);
-        bool breaks = is_gap || (rules->split == KM_AT_CHARACTERS && !continues_character(c));
+        bool is_gap = rules->split == KM_AT_WHITESPACE && km_is_space(c);
+        bool breaks = is_gap || (rules->split == KM_AT_CHARACTERS && !km_continues_character(c));
         if (breaks && end > words->starts[words->count]) end = end_word(words, end);
         if (!is_gap) words->bytes[end++] = (char)(rules->lowers && is_upper(c) ? c - 'A' + 'a' : c);
     }

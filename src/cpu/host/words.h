@@ -4,6 +4,9 @@
 #include "cpu/jobs.h"
 #include "ir/host.h"
 
+static inline bool km_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+km_token km_stripped(km_token text); /* of the spaces at both ends */
+
 /* Words with a space after each, so that an n-gram is one run of bytes. */
 typedef struct {
     char *bytes;

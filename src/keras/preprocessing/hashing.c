@@ -69,7 +69,8 @@ static km_arg lower_hashed_crossing(km_call *call)
     }
     km_output_mode mode = km_option_output_mode(call, KM_INDICES, KM_ONE_HOT);
     int64_t count = option_bins(call);
-    km_value *bins = km_emit(p, KM_CROSS, features, inputs->count, KM_ATTRIBUTES(count), KM_INT64,
+    km_crossing how = {.bins = count, .key = 0xDECAFCAFFE}; /* TensorFlow's default */
+    km_value *bins = km_emit(p, KM_CROSS, features, inputs->count, KM_ATTRIBUTES(how), KM_INT64,
                              features[0]->shape);
     return km_tensor_arg(km_categories(call, km_keeping_rows(bins, true), mode, count, KM_INT64));
 }
