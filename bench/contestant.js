@@ -1,9 +1,10 @@
 // One engine with one model, in a page or a Node process of its own.
 import { ENGINES, loadKerasm, readBytes, readJson } from './engines.js';
+import { GRAPH_ENGINES } from './graph-engines.js';
 
 const TOLERANCE = 1e-4;
 
-/** @type {import('./engines.js').Predict} */
+/** @type {(input: import('./engines.js').Sample) => any} */
 let predict;
 /** @type {import('./engines.js').Sample} */
 let input;
@@ -33,6 +34,19 @@ export async function start(engine, folder, threads) {
   const error = wanted.reduce((most, value, at) => Math.max(most, Math.abs(found[at] - value)), 0);
   if (!(error <= TOLERANCE * largest)) throw new Error(`differs from Keras by ${error / largest}`);
   return { firstMs, error: error / largest };
+}
+
+/**
+ * The same for a graph model of the conformance cases, whose results those check.
+ * @param {string} engine
+ * @param {string} folder
+ * @param {number} threads
+ */
+export async function startGraph(engine, folder, threads) {
+  const began = performance.now();
+  predict = await GRAPH_ENGINES[engine](folder, threads);
+  await predict(input);
+  return { firstMs: performance.now() - began };
 }
 
 /**
@@ -87,7 +101,7 @@ export async function limit(folder) {
 
 if (typeof process !== 'undefined') {
   /** @type {Record<string, (...args: any[]) => Promise<unknown>>} */
-  const commands = { start, round, flops, limit };
+  const commands = { start, startGraph, round, flops, limit };
   process.on('message', (/** @type {[string, ...unknown[]]} */ [name, ...args]) =>
     commands[name](...args).then(
       (result) => process.send?.({ result }),

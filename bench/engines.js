@@ -22,12 +22,15 @@ export async function readBytes(path) {
 /** @param {string} path */
 export const readJson = async (path) => JSON.parse(new TextDecoder().decode(await readBytes(path)));
 
-/** @param {number} threads */
-async function loadTfjs(threads) {
-  const parts = ['core', 'layers', 'backend-wasm'];
+/**
+ * @param {number} threads
+ * @param {'layers' | 'converter'} reader
+ */
+export async function loadTfjs(threads, reader) {
+  const parts = ['core', reader, 'backend-wasm'];
   if (IN_NODE) {
-    const [core, layers] = await Promise.all(parts.map((part) => load(`@tensorflow/tfjs-${part}`)));
-    return { ...core.default, ...layers.default };
+    const [core, read] = await Promise.all(parts.map((part) => load(`@tensorflow/tfjs-${part}`)));
+    return { ...core.default, ...read.default };
   }
   for (const part of parts) {
     const src = `${PEERS}@tensorflow/tfjs-${part}/dist/tf-${part}.min.js`;
@@ -55,15 +58,20 @@ async function tfjsArtifacts(folder) {
  * @param {string} folder
  * @param {number} threads
  */
-export async function loadKerasm(folder, threads) {
+export async function loadKerasm(folder, threads, file = 'model.keras') {
   const { loadModel } = await load(new URL('../js/dist/index.js', import.meta.url).href);
-  return loadModel(`${folder}/model.keras`, { threads });
+  return loadModel(`${folder}/${file}`, { threads });
 }
 
 /** @type {Record<string, (folder: string, threads: number) => Promise<Predict>>} */
 export const ENGINES = {
   async kerasm(folder, threads) {
     const model = await loadKerasm(folder, threads);
+    return (input) => model.predict(input).data;
+  },
+
+  async exported(folder, threads) {
+    const model = await loadKerasm(folder, threads, 'export/saved_model.pb');
     return (input) => model.predict(input).data;
   },
 
@@ -99,7 +107,7 @@ export const ENGINES = {
   },
 
   async tfjs(folder, threads) {
-    const tf = await loadTfjs(threads);
+    const tf = await loadTfjs(threads, 'layers');
     await tf.setBackend('wasm');
     const model = await tf.loadLayersModel({ load: () => tfjsArtifacts(folder) });
     return ({ data, shape, dtype }) =>

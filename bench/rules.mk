@@ -18,6 +18,12 @@ $(BENCH_MODELS)/complete: | $(BENCH_KERAS)/bin/python $(BENCH_CONVERTER)/bin/pyt
 	$(BENCH_CONVERTER)/bin/python -B bench/models/to_tflite.py $(@D)
 	@touch $@
 
+BENCH_EXPORTS = build/bench/exports
+BENCH_GRAPHS ?= $(wildcard $(SHARED)/conformance/cases/published-graphs)
+$(BENCH_EXPORTS)/complete: | $(BENCH_KERAS)/bin/python
+	for major in 2 3; do KERAS_MAJOR=$$major $(BENCH_KERAS)/bin/python -B bench/models/exports.py $(@D) || exit 1; done
+	@touch $@
+
 $(BENCH_MODELS)/limit-%.wasm: bench/limit.c | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(EMCC) $(COMMON_FLAGS) -O2 -fno-unroll-loops -msimd128 $(FLAGS_$*) --no-entry -sSTANDALONE_WASM $< -o $@
@@ -25,8 +31,8 @@ $(BENCH_MODELS)/limit-%.wasm: bench/limit.c | $(TOOLCHAIN)
 BENCH_RUN = node bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)'
 WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
-.PHONY: bench bench-camera
-bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/limit-relaxed.wasm \
+.PHONY: bench bench-graphs bench-camera
+bench: bench-graphs $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/limit-relaxed.wasm \
   bench/$(NODE_TOOLS) | js/dist/index.js $(NODE_TOOLS)
 	@bash .ci/fetch programs chromium
 	@mkdir -p build/bench
@@ -43,3 +49,8 @@ bench: $(BENCH_MODELS)/complete $(BENCH_MODELS)/limit-simd.wasm $(BENCH_MODELS)/
 bench-camera: | js/dist/index.js $(NODE_TOOLS)
 	@bash .ci/fetch programs chromium
 	$(WITH_CHROMIUM) node bench/camera.js
+
+bench-graphs: $(BENCH_EXPORTS)/complete bench/$(NODE_TOOLS) | js/dist/index.js $(NODE_TOOLS)
+	@bash .ci/fetch programs chromium
+	$(WITH_CHROMIUM) node bench/run.js $(BENCH_EXPORTS) --contest exports --only '$(BENCH_ONLY)'
+	$(if $(BENCH_GRAPHS),$(WITH_CHROMIUM) node bench/run.js $(BENCH_GRAPHS) --contest graphs --only '$(BENCH_ONLY)')

@@ -1,4 +1,5 @@
 // Usage: node bench/run.js MODELS [--host chromium|node] [--threads N] [--only REGEX] [--json FILE]
+//   [--contest peers|exports|graphs]
 // Times kerasm and its peers in alternating rounds, after checking each against Keras's output.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -19,33 +20,41 @@ const { values: flags, positionals } = parseArgs({
     threads: { type: 'string', default: '1' },
     only: { type: 'string', default: '' },
     json: { type: 'string' },
+    contest: { type: 'string', default: 'peers' },
   },
 });
 const models = resolve(positionals[0]);
 const threads = Number(flags.threads);
 const host = await HOSTS[flags.host](models);
 
-const gauge = await host.open();
-const limit = await gauge.call('limit', host.models);
-await gauge.close();
-console.log(`${flags.host}: one core's limit is ${short(limit)} GFLOP/s`);
+/** @type {Record<string, {start: string, engines: string[]}>} The first engine is compared with the rest. */
+const CONTESTS = {
+  peers: { start: 'start', engines: host.engines },
+  exports: { start: 'start', engines: ['exported', 'kerasm'] },
+  graphs: { start: 'startGraph', engines: ['kerasm', 'tfjs'] },
+};
+const { start, engines } = CONTESTS[flags.contest];
+
+async function measureLimit() {
+  const gauge = await host.open();
+  const found = await gauge.call('limit', host.models);
+  await gauge.close();
+  console.log(`${flags.host}: one core's limit is ${short(found)} GFLOP/s`);
+  return found;
+}
+const limit = flags.contest === 'peers' && (await measureLimit());
 
 /** @param {string} model */
 async function contest(model) {
   /** @type {Record<string, Record<string, any>>} */
   const results = {};
   const entrants = [];
-  for (const engine of host.engines) {
+  for (const engine of engines) {
     const seat = await host.open();
     try {
-      const { firstMs, error } = await seat.call(
-        'start',
-        engine,
-        `${host.models}/${model}`,
-        threads,
-      );
+      const { firstMs, error } = await seat.call(start, engine, `${host.models}/${model}`, threads);
       await seat.call('round', 3 * ROUND_MS);
-      results[engine] = { firstMs: Math.round(firstMs), error: short(error) };
+      results[engine] = { firstMs: Math.round(firstMs), error: error && short(error) };
       entrants.push({ engine, seat, times: /** @type {number[]} */ ([]) });
     } catch (error) {
       results[engine] = { failed: String(error).split('\n')[0].slice(0, 100) };
@@ -60,16 +69,16 @@ async function contest(model) {
   }
   for (const { engine, seat, times } of entrants) {
     results[engine].ms = short(median(times));
-    if (engine === 'kerasm') {
+    if (limit && engine === 'kerasm') {
       const gflops = (await seat.call('flops', `${host.models}/${model}`)) / median(times) / 1e6;
       results[engine].shareOfLimit = short(gflops / limit / threads);
     }
     await seat.close();
   }
-  const { kerasm, ...peers } = results;
+  const { [engines[0]]: ours, ...peers } = results;
   const lead = (/** @type {string} */ key) =>
-    short(Math.min(...Object.values(peers).map((peer) => peer[key] ?? Infinity)) / kerasm[key]);
-  Object.assign(kerasm, { speedUp: lead('ms'), firstSpeedUp: lead('firstMs') });
+    short(Math.min(...Object.values(peers).map((peer) => peer[key] ?? Infinity)) / ours[key]);
+  Object.assign(ours, { speedUp: lead('ms'), firstSpeedUp: lead('firstMs') });
   return results;
 }
 
