@@ -44,7 +44,8 @@ static void run_update_slice(km_job *job)
 /* Whether so many floats may land in one place that their totals need doubles. */
 static bool adds_many(const km_job *job)
 {
-    return *(const km_scatter_mode *)job->attributes != KM_REPLACES &&
+    km_scatter_mode mode = *(const km_scatter_mode *)job->attributes;
+    return (mode == KM_ADDS || mode == KM_ADDS_UNLESS_NEGATIVE) &&
            job->outputs[0]->dtype == KM_FLOAT32 && km_count(job->inputs[1]) > KM_FEW_TERMS;
 }
 
@@ -54,16 +55,30 @@ static void prepare_scatter(km_program *p, km_job *job)
     if (adds_many(job)) job->scratch_bytes = 2 * km_bytes(job->outputs[0]);
 }
 
-static void add_row(km_value *out, size_t to, const km_value *rows, size_t from, size_t width)
+static float combine_floats(km_scalar_op op, float old, float given)
 {
+    if (op == KM_ADD) return old + given;
+    if (op == KM_MULTIPLY) return old * given;
+    return (op == KM_MAXIMUM ? given > old : given < old) ? given : old;
+}
+
+static void combine_row(km_scatter_mode mode, km_value *out, size_t to, const km_value *rows,
+                        size_t from, size_t width)
+{
+    km_scalar_op op = mode == KM_MULTIPLIES       ? KM_MULTIPLY
+                      : mode == KM_KEEPS_LARGEST  ? KM_MAXIMUM
+                      : mode == KM_KEEPS_SMALLEST ? KM_MINIMUM
+                                                  : KM_ADD;
+    km_dtype dtype = out->dtype;
     for (size_t i = 0; i < width; i++) {
-        if (out->dtype == KM_FLOAT32) {
-            ((float *)out->data)[to + i] += ((const float *)rows->data)[from + i];
+        if (dtype == KM_FLOAT32) {
+            float *place = (float *)out->data + to + i;
+            *place = combine_floats(op, *place, ((const float *)rows->data)[from + i]);
             continue;
         }
-        uint64_t sum = (uint64_t)km_load_integer(out->dtype, out->data, to + i) +
-                       (uint64_t)km_load_integer(out->dtype, rows->data, from + i);
-        km_store_integer(out->dtype, out->data, to + i, (int64_t)sum);
+        int64_t old = km_load_integer(dtype, out->data, to + i);
+        int64_t given = km_load_integer(dtype, rows->data, from + i);
+        km_store_integer(dtype, out->data, to + i, km_combine_integers(op, dtype, old, given));
     }
 }
 
@@ -80,13 +95,13 @@ static void run_scatter(km_job *job)
     for (size_t i = 0; i < total_count; i++) totals[i] = floats[i];
     for (size_t i = 0, count = km_count(positions); i < count; i++) {
         int64_t position = km_load_integer(positions->dtype, positions->data, i);
-        if (mode == KM_ADDS_UNLESS_NEGATIVE && position < 0) continue;
+        if (mode >= KM_ADDS_UNLESS_NEGATIVE && position < 0) continue;
         size_t to = width * km_checked_index(position, km_dim(out, 0), false);
         if (total_count)
             for (size_t c = 0; c < width; c++)
                 totals[to + c] += ((float *)rows->data)[i * width + c];
         else if (mode != KM_REPLACES)
-            add_row(out, to, rows, i * width, width);
+            combine_row(mode, out, to, rows, i * width, width);
         else
             memcpy((char *)out->data + to * size, (char *)rows->data + i * width * size,
                    width * size);

@@ -1,17 +1,14 @@
 /* tf.image.resize as a step of a program. */
-#include "cpu/jobs.h"
+#include "cpu/resize.h"
+
 #include "cpu/spans.h"
 
 enum { BATCH, HEIGHT, WIDTH, CHANNELS };
 
-typedef struct {
-    const km_span *rows, *columns;
-} all_spans;
-
 static void prepare_resize(km_program *p, km_job *job)
 {
     const km_resizing *how = job->attributes;
-    all_spans *spans = job->prepared;
+    km_image_spans *spans = job->prepared;
     const int *from = job->inputs[0]->shape.dims;
     const int *to = job->outputs[0]->shape.dims;
     spans->rows = km_spans(p->arena, from[HEIGHT], to[HEIGHT], how->method, how->antialias);
@@ -19,9 +16,9 @@ static void prepare_resize(km_program *p, km_job *job)
     job->scratch_bytes = km_tensor_bytes(KM_FLOAT32, &KM_SHAPE(from[WIDTH], from[CHANNELS]));
 }
 
-static void run_resize(km_job *job)
+void km_run_resize(km_job *job)
 {
-    const all_spans *spans = job->prepared;
+    const km_image_spans *spans = job->prepared;
     const int *from = job->inputs[0]->shape.dims;
     const int *to = job->outputs[0]->shape.dims;
     const float *in = job->inputs[0]->data;
@@ -36,7 +33,7 @@ static void run_resize(km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_RESIZE, run_resize, prepare_resize, sizeof(all_spans)},
+    {KM_RESIZE, km_run_resize, prepare_resize, sizeof(km_image_spans)},
     {0},
 };
 const km_feature km_cpu_resize = {km_cpu_role, PRIMITIVES};

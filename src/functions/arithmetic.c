@@ -1,13 +1,15 @@
 /* Functions of two or three tensors, element by element. */
 #include "functions/function.h"
+#include "tensor/complex.h"
 
 #include <math.h>
 
 static km_value *binary(km_fn *f)
 {
-    km_value *a = NULL, *b = NULL;
-    km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
-    return km_binary(f->p, (km_scalar_op)f->variant, a, b);
+    km_value *a = km_fn_tensor(f, KM_FIRST), *b = km_fn_tensor(f, KM_SECOND);
+    if (a->dtype != KM_COMPLEX64 && b->dtype != KM_COMPLEX64)
+        km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
+    return km_any_binary(f->p, (km_scalar_op)f->variant, a, b);
 }
 
 /* `==` on TensorFlow's tensors. Keras 2 can save the node without its second operand. */
@@ -45,8 +47,8 @@ static km_value *power(km_fn *f)
 {
     km_value *a = NULL, *b = NULL;
     km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
-    if (a->dtype == KM_FLOAT32 && km_is_number(km_fn_arg(f, KM_SECOND)))
-        return km_raise(f->p, a, km_fn_arg(f, KM_SECOND)->number);
+    if (a->dtype == KM_FLOAT32 && km_fn_is_fixed(f, KM_SECOND))
+        return km_raise(f->p, a, km_fn_number(f, KM_SECOND));
     return km_binary(f->p, KM_POWER, a, b);
 }
 
@@ -56,7 +58,8 @@ static km_value *old_divide(km_fn *f)
 {
     km_value *a = NULL, *b = NULL;
     km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
-    if (a->dtype == KM_FLOAT32 && f->variant != ALWAYS_TRUNCATES) return km_divide(f->p, a, b);
+    bool is_inexact = a->dtype == KM_FLOAT32 || a->dtype == KM_COMPLEX64;
+    if (is_inexact && f->variant != ALWAYS_TRUNCATES) return km_any_binary(f->p, KM_DIVIDE, a, b);
     if (f->variant == FLOORS_INTEGERS) return km_binary(f->p, KM_FLOOR_DIVIDE, a, b);
     return km_binary(f->p, KM_QUOTIENT, a, b);
 }
@@ -129,6 +132,12 @@ static km_value *is_close(km_fn *f)
     return km_binary(p, KM_LESS_EQUAL, km_unary(p, KM_ABS, km_subtract(p, a, b)), allowed);
 }
 
+static km_value *is_near(km_fn *f)
+{
+    km_value *gap = km_subtract(f->p, km_fn_floats(f, KM_FIRST), km_fn_floats(f, KM_SECOND));
+    return km_with_number(f->p, KM_LESS, km_unary(f->p, KM_ABS, gap), km_fn_number(f, "tolerance"));
+}
+
 static km_value *is_in(km_fn *f)
 {
     km_value *x = NULL, *set = NULL;
@@ -145,7 +154,7 @@ static km_value *add_all(km_fn *f)
 {
     int count = 0;
     km_value **terms = km_fn_tensors(f, KM_FIRST, &count), *sum = terms[0];
-    for (int i = 1; i < count; i++) sum = km_add(f->p, sum, terms[i]);
+    for (int i = 1; i < count; i++) sum = km_any_binary(f->p, KM_ADD, sum, terms[i]);
     return sum;
 }
 
@@ -164,9 +173,10 @@ static km_value *clip(km_fn *f)
 {
     km_value *x = km_fn_numeric(f, KM_FIRST);
     if (x->dtype == KM_BOOL) x = km_cast(f->p, x, KM_INT32);
-    const km_arg *low = km_fn_arg(f, "x_min"), *high = km_fn_arg(f, "x_max");
-    if (x->dtype == KM_FLOAT32 && km_is_number(low) && km_is_number(high))
-        return km_clamp(f->p, x, (float)low->number, (float)fmax(low->number, high->number));
+    if (x->dtype == KM_FLOAT32 && km_fn_is_fixed(f, "x_min") && km_fn_is_fixed(f, "x_max")) {
+        double low = km_fn_number(f, "x_min");
+        return km_clamp(f->p, x, (float)low, (float)fmax(low, km_fn_number(f, "x_max")));
+    }
     if (km_fn_given(f, "x_max")) x = km_binary(f->p, KM_MINIMUM, x, km_fn_operand(f, "x_max", x));
     return km_fn_given(f, "x_min") ? km_binary(f->p, KM_MAXIMUM, x, km_fn_operand(f, "x_min", x))
                                    : x;
@@ -263,9 +273,10 @@ static const km_function FUNCTIONS[] = {
     {"ops.fmin", PAIR, extreme_number, KM_MINIMUM},
     {"tf.squared_difference raw.SquaredDifference", PAIR, squared_difference, KM_SUBTRACT},
     {"ops.isclose", "x1 x2 rtol=1e-5 atol=1e-8 !equal_nan", is_close},
+    {"raw.ApproximateEqual", "x y tolerance=1e-5", is_near},
     {"ops.isin", "x1 x2 ~assume_unique invert", is_in},
     {"tf.add_n raw.AddN", "inputs", add_all},
-    {"tf.bias_add K.bias_add raw.BiasAdd", "value|x bias data_format", add_bias},
+    {"tf.bias_add K.bias_add raw.BiasAdd raw.BiasAddV1", "value|x bias data_format", add_bias},
     {"ops.clip K.clip", "x x_min|min_value x_max|max_value", clip},
     {"tf.clip_by_value raw.ClipByValue", "t clip_value_min|x_min clip_value_max|x_max", clip},
     {"ops.where tf.where v1.where_v2", "condition " PAIR, where, BROADCASTS},

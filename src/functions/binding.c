@@ -131,6 +131,19 @@ static void settle(km_fn *f, const parameter *source)
     argument->key = source->names;
 }
 
+/* What rests on a guess is only sure of its dtype and rank. */
+static void forget_sizes(const km_fn *f, km_arg *result)
+{
+    if (result->kind == KM_ARG_TENSOR) {
+        km_shape shape = result->value->shape;
+        for (int axis = 0; axis < shape.rank; axis++) shape.dims[axis] = KM_UNKNOWN;
+        result->value = km_undecided(f->p, result->value->dtype, shape);
+    } else if (result->kind != KM_ARG_LIST) {
+        km_fail(KM_UNSUPPORTED, "%s needs arguments that are constants", f->name);
+    }
+    for (int i = 0; i < result->count; i++) forget_sizes(f, &result->items[i]);
+}
+
 km_arg km_call_function(const km_caller *caller, km_callee callee, const km_arg *args,
                         const km_arg *keywords)
 {
@@ -149,7 +162,9 @@ km_arg km_call_function(const km_caller *caller, km_callee callee, const km_arg 
     for (int i = 0; i < parsed.count; i++) settle(&f, &parsed.items[i]);
 
     km_value *value = callee.row->lower(&f);
-    return value ? km_tensor_arg(value) : f.result;
+    if (value) f.result = km_tensor_arg(value);
+    if (f.has_guessed) forget_sizes(&f, &f.result);
+    return f.result;
 }
 
 km_arg km_call_path(const km_caller *caller, const char *path, km_arg *args, int count)

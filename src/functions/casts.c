@@ -1,6 +1,6 @@
 /* Changing dtype. Narrow floats are held as float32, so a cast to one only rounds. */
 #include "functions/function.h"
-#include "tensor/fourier.h"
+#include "tensor/complex.h"
 
 #include <string.h>
 
@@ -20,8 +20,7 @@ static km_value *cast(km_fn *f)
         x = km_complex_part(f->p, x, 0);
     if (km_fn_dtype(f, "dtype", x->dtype) != KM_COMPLEX64 || x->dtype == KM_COMPLEX64)
         return convert(f, x);
-    km_arg parts[] = {km_tensor_arg(x), {.kind = KM_ARG_FLOAT}};
-    return km_call_path(f->caller, "tf.complex", parts, 2).value;
+    return km_complex(f->p, x, km_scalar(f->p, 0));
 }
 
 /* A cast to the dtype that a tensor has already returns that very tensor, and so its mask. */
@@ -74,6 +73,31 @@ static km_value *convert_image(km_fn *f)
     return km_fn_flag(f, "saturate") ? km_saturate(f->p, x, dtype) : km_cast(f->p, x, dtype);
 }
 
+/* Narrow and wide floats are held as float32, so their own bits are not at hand. */
+static km_dtype exact_dtype(km_fn *f, const char *name)
+{
+    km_dtype dtype = km_dtype_named(km_fn_text(f, name));
+    if (!km_equal(km_fn_text(f, name), km_dtype_name(dtype)) || dtype == KM_STRING ||
+        dtype == KM_BOOL)
+        km_fn_refuse(f, name, "float32, complex64 or an integer type");
+    return dtype;
+}
+
+static km_value *bitcast(km_fn *f)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    if (x->dtype == KM_STRING) km_fn_refuse(f, KM_FIRST, "numbers");
+    if (km_fn_given(f, "T") && x->dtype == KM_FLOAT32) exact_dtype(f, "T");
+    km_dtype dtype = exact_dtype(f, "type");
+    int from = km_dtype_size(x->dtype), to = km_dtype_size(dtype);
+    km_shape shape = x->shape;
+    if (from > to) km_shape_append(&shape, from / to);
+    if (from < to && (!shape.rank || !km_sizes_agree(shape.dims[--shape.rank], to / from)))
+        km_fn_refuse(f, KM_FIRST, km_format(f->p->arena, "a last axis of size %d", to / from));
+    if (from < to) shape.dims[shape.rank] = 0;
+    return km_reinterpret(f->p, x, dtype, shape);
+}
+
 static const km_function FUNCTIONS[] = {
     {"ops.cast ops.array tf.cast K.cast", "x dtype", cast_or_keep},
     {"raw.Cast", "x DstT|dtype ~SrcT !Truncate", cast},
@@ -86,6 +110,7 @@ static const km_function FUNCTIONS[] = {
     {"K.constant", "value dtype?float32 shape", constant},
     {"ops.saturate_cast tf.saturate_cast", "x|value dtype", saturate_cast},
     {"tf.image.convert_image_dtype", "image dtype saturate", convert_image},
+    {"tf.bitcast raw.Bitcast", "input type ~name T", bitcast},
     {0},
 };
 const km_feature km_cast_functions = {km_functions_role, FUNCTIONS};

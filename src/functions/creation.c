@@ -1,15 +1,19 @@
 /* New tensors: fills, ranges, one-hot rows, and the patterns of matrices. */
 #include "functions/function.h"
+#include "tensor/complex.h"
 
 #include <math.h>
 
 static km_value *filled(km_fn *f, km_shape shape, km_dtype fallback)
 {
-    km_value *value =
-        km_cast(f->p, km_fn_tensor(f, "fill_value"), km_fn_dtype(f, "dtype", fallback));
-    if (km_is_number(km_fn_arg(f, "fill_value")))
-        return km_fill(f->p, value->dtype, shape, km_fn_arg(f, "fill_value")->number);
-    return km_broadcast(f->p, value, shape);
+    const km_arg *given = km_fn_arg(f, "fill_value");
+    km_dtype dtype = km_fn_dtype(f, "dtype", fallback);
+    if (km_is_number(given) && (km_is_real(dtype) || given->number == 0))
+        return km_fill(f->p, dtype, shape, given->number);
+    km_value *value = km_fn_tensor(f, "fill_value");
+    if (dtype == KM_COMPLEX64 && value->dtype != dtype)
+        value = km_complex(f->p, value, km_scalar(f->p, 0));
+    return km_broadcast(f->p, km_cast(f->p, value, dtype), shape);
 }
 
 static km_value *fill(km_fn *f)
@@ -139,10 +143,19 @@ static km_value *triangle(km_fn *f)
 
 static km_value *band(km_fn *f)
 {
-    km_value *x = km_fn_numeric(f, KM_FIRST);
-    int below = km_fn_integer(f, "num_lower"), above = km_fn_integer(f, "num_upper");
-    if (below >= 0) x = kept(f->p, x, KM_GREATER_EQUAL, km_typed_scalar(f->p, KM_INT32, -below));
-    return above >= 0 ? kept(f->p, x, KM_LESS_EQUAL, km_typed_scalar(f->p, KM_INT32, above)) : x;
+    km_program *p = f->p;
+    km_value *x = km_fn_numeric(f, KM_FIRST), *keeps = NULL;
+    km_value *row = km_expand_dims(p, km_iota(p, km_dim(x, -2)), 1),
+             *column = km_iota(p, km_dim(x, -1));
+    for (int side = 0; side < 2; side++) {
+        km_value *width = km_fn_scalar(f, side ? "num_upper" : "num_lower", KM_INT64);
+        width = km_saturate(p, width, KM_INT32);
+        km_value *distance = side ? km_subtract(p, column, row) : km_subtract(p, row, column);
+        km_value *is_near = km_binary(p, KM_OR, km_with_number(p, KM_LESS, width, 0),
+                                      km_binary(p, KM_LESS_EQUAL, distance, width));
+        keeps = side ? km_binary(p, KM_AND, keeps, is_near) : is_near;
+    }
+    return km_or_zero(p, keeps, x);
 }
 
 static km_value *pattern(km_fn *f)
@@ -199,6 +212,7 @@ static km_value *to_or_from_diagonal(km_fn *f)
 
 static const km_function FUNCTIONS[] = {
     {"ops.zeros tf.zeros K.zeros", "shape #fill_value=0 dtype", fill},
+    {"raw.Empty", "shape #fill_value=0 dtype ~init", fill},
     {"ops.ones tf.ones K.ones", "shape #fill_value=1 dtype", fill},
     {"ops.full", "shape fill_value dtype", fill},
     {"tf.fill raw.Fill", "dims value|fill_value ~index_type", fill, true},
@@ -223,12 +237,8 @@ static const km_function FUNCTIONS[] = {
     {"ops.identity K.eye", "n|size #k=0 dtype", pattern, KM_EQUAL},
     {"tf.eye", "num_rows num_columns|M #k=0 batch_shape dtype", pattern, KM_EQUAL},
     {"ops.tri", "N M k=0 dtype", pattern, KM_LESS_EQUAL},
-    {"tf.linalg.diag v1.matrix_diag raw.MatrixDiag",
-     "diagonal ~name !k=0 !num_rows=-1 !num_cols=-1 !padding_value=0 ~align", diagonal_matrix},
     {"ops.diag", "x k|offset=0 #axis1=0 #axis2=1", to_or_from_diagonal},
     {"ops.diagonal", "x offset=0 axis1=0 axis2=1", diagonal},
-    {"tf.linalg.diag_part v1.matrix_diag_part raw.MatrixDiagPart",
-     "input ~name k|offset=0 ~padding_value ~align #axis1=-2 #axis2=-1", diagonal},
     {"ops.trace", "x offset=0 axis1=0 axis2=1", trace},
     {"tf.trace", "x #offset=0 #axis1=-2 #axis2=-1", trace},
     {0},

@@ -21,7 +21,8 @@ typedef struct {
     const char *name; /* for errors, as "tf.reduce_sum" */
     km_library library;
     int variant;
-    km_arg result; /* for a function that returns NULL: anything but one tensor */
+    bool has_guessed; /* an argument that a symbolic program cannot tell, so no size is sure */
+    km_arg result;    /* for a function that returns NULL: anything but one tensor */
 
     /* Reach these through km_fn_arg(). Each `key` holds its parameter's names. */
     km_arg arguments[KM_MAX_PARAMETERS];
@@ -97,7 +98,9 @@ void km_fn_operands(km_fn *f, const char *first, const char *second, km_value **
                     km_value **b);                                /* one dtype */
 km_value **km_fn_tensors(km_fn *f, const char *name, int *count); /* one dtype */
 bool km_fn_flag(const km_fn *f, const char *name);                /* None: false */
-double km_fn_number(const km_fn *f, const char *name);
+bool km_fn_is_fixed(const km_fn *f, const char *name); /* a number, or a constant real scalar */
+double km_fn_number(km_fn *f, const char *name);       /* as km_data_size() finds it, or a guess */
+km_value *km_fn_scalar(km_fn *f, const char *name, km_dtype dtype); /* it stays a value */
 /* One of the space-separated `choices`, which it may give in either case. */
 const char *km_fn_choice(const km_fn *f, const char *name, const char *choices);
 const char *km_fn_text(const km_fn *f, const char *name);
@@ -105,10 +108,11 @@ km_dtype km_python_dtype(const char *name); /* "int" and "float" too */
 km_dtype km_fn_dtype(const km_fn *f, const char *name, km_dtype fallback);
 bool km_fn_is_channels_first(const km_fn *f, const char *name);
 int km_fn_element(km_fn *f, const char *name, const km_arg *arg); /* may be KM_UNKNOWN_ELEMENT */
-int km_fn_integer(km_fn *f, const char *name);                    /* always known */
+int km_fn_integer(km_fn *f, const char *name);                    /* known, or a guess */
 int km_fn_count(km_fn *f, const char *name);                      /* known, and at least 1 */
 int km_fn_size(km_fn *f, const char *name);                       /* not negative, or KM_UNKNOWN */
-km_integers km_fn_integers(km_fn *f, const char *name); /* a number, or nested lists, flat */
+km_integers km_fn_integers(km_fn *f, const char *name);  /* a number, or nested lists, flat */
+km_integers km_fn_axis_list(km_fn *f, const char *name); /* the same, known or guessed */
 km_shape km_fn_shape(km_fn *f, const char *name);
 int km_fn_axis(km_fn *f, const char *name, int rank);
 unsigned km_fn_axes(km_fn *f, const char *name, int rank); /* as bits; None is every axis */
@@ -117,6 +121,8 @@ void km_fn_need_rank(const km_fn *f, const km_value *x, int least, int most);
 /* The axis; for None, flattens `x` and gives 0, as NumPy does. */
 int km_fn_axis_or_flatten(km_fn *f, const char *name, km_value **x);
 km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second);
+/* A tuple whose items also go by the space-separated `names`. */
+km_value *km_fn_return_named(km_fn *f, const char *names, km_value *const *values);
 
 /* Whether it is or holds a tensor that is not constant. As a position, such a one stays a value. */
 bool km_depends_on_run(const km_arg *arg);

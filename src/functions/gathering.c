@@ -43,9 +43,10 @@ static km_value *linear_positions(km_program *p, km_value *coordinates, const km
                                   int first)
 {
     int depth = km_dim(coordinates, -1);
-    if (depth < 1 || first < 0 || depth > shape->rank - first)
+    if (depth < 0 || first < 0 || depth > shape->rank - first)
         km_fail(KM_BAD_CONFIG, "coordinates of shape %S do not fit shape %S", &coordinates->shape,
                 shape);
+    if (!depth) return km_reduce(p, KM_SUM, coordinates, km_last_axis(coordinates), false); /* 0 */
     km_value *positions = NULL;
     for (int i = 0; i < depth; i++) {
         int length = shape->dims[first + i];
@@ -73,47 +74,74 @@ static km_value *boolean_mask(km_fn *f)
     return km_keep_where(f->p, x, km_fn_numeric(f, "mask"), km_fn_axis(f, "axis", km_rank(x)));
 }
 
-/* ---- Scattering rows into [positions, width] ---- */
-
-/* `positions` are in the first `depth` axes of `x`, merged. */
-static km_value *scattered(km_fn *f, km_value *x, int depth, km_value *positions, km_value *rows)
+/* The first `length` entries of each sample along `seq_dim`, backwards. */
+static km_value *reverse_sequences(km_fn *f)
 {
     km_program *p = f->p;
-    km_shape table = KM_SHAPE(km_shape_product(&x->shape, 0, depth),
-                              km_shape_product(&x->shape, depth, km_rank(x)));
-    return km_reshape(p, km_scatter(p, km_reshape(p, x, table), positions, rows, f->variant),
-                      x->shape);
+    km_value *x = km_fn_tensor(f, KM_FIRST), *lengths = km_fn_indices(f, "seq_lengths");
+    int batch = km_fn_axis(f, "batch_dim", km_rank(x)), time = km_fn_axis(f, "seq_dim", km_rank(x));
+    km_fn_need_rank(f, lengths, 1, 1);
+    if (batch == time) km_fn_refuse(f, "seq_dim", "another axis than the batch's");
+    time += time < batch;
+    x = km_move_axis(p, km_move_axis(p, x, batch, 0), time, 1);
+    km_value *steps = km_iota(p, km_dim(x, 1));
+    lengths =
+        km_gather(p, km_iota(p, km_size_plus(km_dim(x, 1), 1)), lengths, 0, false); /* checks */
+    km_value *mirrored =
+        km_subtract(p, km_expand_dims(p, km_with_number(p, KM_SUBTRACT, lengths, 1), 1), steps);
+    km_value *sources = km_select(p, km_with_number(p, KM_LESS, mirrored, 0), steps, mirrored);
+    x = km_batched_gather(p, x, sources, (km_gathering){.axis = 1, .batch_axes = 1});
+    return km_move_axis(p, km_move_axis(p, x, 1, time), 0, batch);
 }
+
+static km_value *unravel(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *rest = km_fn_indices(f, KM_FIRST), *coordinates[KM_MAX_RANK];
+    km_dtype dtype = rest->dtype;
+    km_shape shape = km_fn_shape(f, KM_SECOND);
+    if (!shape.rank) km_fn_refuse(f, KM_SECOND, "at least one size");
+    for (int axis = shape.rank - 1; axis > 0; axis--) {
+        int size = shape.dims[axis] == KM_UNKNOWN ? 1 : shape.dims[axis];
+        coordinates[axis] = km_with_number(p, KM_MODULO, rest, size);
+        rest = km_with_number(p, KM_FLOOR_DIVIDE, rest, size);
+    }
+    coordinates[0] =
+        km_cast(p, km_gather(p, km_iota(p, shape.dims[0]), rest, 0, false), dtype); /* checks */
+    if (f->library != KM_KERAS_OPS) return km_stack(p, coordinates, shape.rank, 0);
+    f->result = km_tensor_list_arg(p, coordinates, shape.rank);
+    f->result.is_tuple = true;
+    return NULL;
+}
+
+/* ---- Scattering ---- */
 
 /* With no tensor to change, it starts from zeros. */
 static km_value *scatter(km_fn *f)
 {
-    km_value *coordinates = km_fn_indices(f, "indices"), *rows = km_fn_numeric(f, "updates");
-    km_value *x = km_fn_given(f, "tensor") ? km_fn_numeric(f, "tensor")
-                                           : km_fill(f->p, rows->dtype, km_fn_shape(f, "shape"), 0);
-    km_value *positions = linear_positions(f->p, coordinates, &x->shape, 0);
-    return scattered(f, x, km_dim(coordinates, -1), positions, rows);
+    km_program *p = f->p;
+    km_value *coordinates = km_fn_indices(f, "indices");
+    km_value *rows = (f->variant == KM_REPLACES ? km_fn_tensor : km_fn_numeric)(f, "updates");
+    km_value *x = km_fn_given(f, "tensor") ? km_fn_tensor(f, "tensor")
+                                           : km_fill(p, rows->dtype, km_fn_shape(f, "shape"), 0);
+    if (km_fn_flag(f, "subtracts")) rows = km_with_number(p, KM_MULTIPLY, rows, -1);
+    km_value *positions = linear_positions(p, coordinates, &x->shape, 0);
+    return km_scatter_along(p, x, km_dim(coordinates, -1), positions, rows, f->variant);
 }
 
-static km_value *segment_sum(km_fn *f)
+static km_value *invert_permutation(km_fn *f)
 {
     km_program *p = f->p;
-    km_value *rows = km_fn_numeric(f, "data"), *ids = km_fn_indices(f, "segment_ids");
-    km_fn_need_rank(f, ids, 1, km_rank(rows));
-    km_value *last = km_reduce(p, KM_MAX, km_flattened(p, km_cast(p, ids, KM_INT32)), 1, false);
-    km_shape shape = km_merge_axes(p, rows, 0, km_rank(ids))->shape;
-    shape.dims[0] = km_fn_given(f, "num_segments")
-                        ? km_fn_size(f, "num_segments")
-                        : km_data_size(p, km_add(p, last, km_typed_scalar(p, KM_INT32, 1)));
-    return scattered(f, km_fill(p, rows->dtype, shape, 0), 1, ids, rows);
+    km_value *x = km_fn_indices(f, KM_FIRST);
+    km_fn_need_rank(f, x, 1, 1);
+    km_value *places = km_iota(p, km_count(x));
+    km_value *inverse =
+        km_scatter_along(p, km_fill(p, KM_INT32, x->shape, -1), 1, x, places, KM_REPLACES);
+    /* A repeated entry leaves a -1, which this refuses. */
+    return km_cast(p, km_gather(p, places, inverse, 0, false), x->dtype);
 }
 
-static km_value *segment_mean(km_fn *f)
-{
-    km_value *rows = km_fn_floats(f, "data"), *sums = segment_sum(f);
-    km_fn_set(f, "data", km_tensor_arg(km_fill(f->p, KM_FLOAT32, rows->shape, 1)));
-    return km_divide(f->p, sums, km_with_number(f->p, KM_MAXIMUM, segment_sum(f), 1));
-}
+#define SCATTERED "tensor indices updates ~bad_indices_policy"
 
 static const km_function FUNCTIONS[] = {
     {"ops.take", "x indices axis", take, AS_GATHER},
@@ -121,6 +149,7 @@ static const km_function FUNCTIONS[] = {
     {"tf.gather", "params indices ~validate_indices axis batch_dims?0", gather},
     {"v1.gather", "params indices ~validate_indices ~name axis batch_dims?0", gather},
     {"raw.GatherV2", "params indices axis batch_dims?0", gather},
+    {"raw.Gather", "params indices ~validate_indices #axis=0 #batch_dims=0", gather},
     {"K.gather", "reference indices #axis=0 #batch_dims=0", gather},
     {"tf.embedding_lookup", "params ids max_norm", embedding_lookup},
     {"v1.embedding_lookup", "params ids ~partition_strategy ~name ~validate_indices max_norm",
@@ -128,16 +157,19 @@ static const km_function FUNCTIONS[] = {
     {"tf.gather_nd raw.GatherNd", "params indices batch_dims?0 ~bad_indices_policy", gather_nd},
     {"v1.gather_nd", "params indices ~name batch_dims?0 ~bad_indices_policy", gather_nd},
     {"tf.boolean_mask", "tensor mask axis?0", boolean_mask},
+    {"tf.reverse_sequence raw.ReverseSequence",
+     "input seq_lengths seq_axis|seq_dim batch_axis|batch_dim?0", reverse_sequences},
+    {"ops.unravel_index tf.unravel_index raw.UnravelIndex", "indices shape|dims", unravel},
     {"ops.scatter tf.scatter_nd raw.ScatterNd", "indices values|updates shape ~bad_indices_policy",
      scatter, KM_ADDS},
     {"ops.scatter_update tf.tensor_scatter_nd_update raw.TensorScatterUpdate",
      "inputs|tensor indices updates !reduction ~bad_indices_policy", scatter, KM_REPLACES},
-    {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", "tensor indices updates ~bad_indices_policy",
-     scatter, KM_ADDS},
-    {"tf.segment_mean tf.unsorted_segment_mean", "data segment_ids num_segments", segment_mean,
-     KM_ADDS_UNLESS_NEGATIVE},
-    {"ops.segment_sum tf.segment_sum tf.unsorted_segment_sum raw.UnsortedSegmentSum",
-     "data segment_ids num_segments ~sorted", segment_sum, KM_ADDS_UNLESS_NEGATIVE},
+    {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", SCATTERED, scatter, KM_ADDS},
+    {"tf.tensor_scatter_nd_sub raw.TensorScatterSub", SCATTERED " #subtracts=true", scatter,
+     KM_ADDS},
+    {"tf.tensor_scatter_nd_max raw.TensorScatterMax", SCATTERED, scatter, KM_KEEPS_LARGEST},
+    {"tf.tensor_scatter_nd_min raw.TensorScatterMin", SCATTERED, scatter, KM_KEEPS_SMALLEST},
+    {"tf.invert_permutation raw.InvertPermutation", "x", invert_permutation},
     {0},
 };
 const km_feature km_gathering_functions = {km_functions_role, FUNCTIONS};

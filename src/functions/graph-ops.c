@@ -8,10 +8,28 @@ enum { LONGEST_NAME = 64, LONGEST_LIST = 1 << 20, NOT_A_LIST = -1, NO_LENGTH = -
 
 km_role km_graph_op_forms_role = "forms of graph ops";
 
+#define BATCH_NORM "y batch_mean batch_variance reserve_space_1 reserve_space_2"
+
 static const km_graph_op_form FORMS[] = {
     {"Split SplitV", NULL, "output*num_split"},
     {"Unpack", NULL, "output*num"},
-    {"TopKV2", NULL, "values indices"},
+    {"Concat", "concat_dim values*N"},
+    {"DynamicPartition", NULL, "outputs*num_partitions"},
+    {"DynamicStitch ParallelDynamicStitch", "indices*N data*N"},
+    {"ShapeN", NULL, "output*N"},
+    {"TopK TopKV2", NULL, "values indices"},
+    {"Unique UniqueV2", NULL, "y idx"},
+    {"UniqueWithCounts UniqueWithCountsV2", NULL, "y idx count"},
+    {"ListDiff", NULL, "out idx"},
+    {"FusedBatchNorm FusedBatchNormV2", NULL, BATCH_NORM},
+    {"FusedBatchNormV3", NULL, BATCH_NORM " reserve_space_3"},
+    {"MaxPoolWithArgmax", NULL, "output argmax"},
+    {"SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", NULL, "loss backprop"},
+    {"NonMaxSuppressionV4", NULL, "selected_indices valid_outputs"},
+    {"NonMaxSuppressionV5", NULL, "selected_indices selected_scores valid_outputs"},
+    {"CombinedNonMaxSuppression", NULL, "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
+    {"StatelessRandomGetKeyCounter", NULL, "key counter"},
+    {"StatelessRandomGetKeyCounterAlg", NULL, "key counter alg"},
     {0},
 };
 const km_feature km_graph_op_forms = {km_graph_op_forms_role, FORMS};

@@ -150,7 +150,7 @@ static km_value *get_item(km_fn *f)
                                     : subscript(f, x, key, 1);
 }
 
-static km_value *strided_slice(km_fn *f)
+static km_value *strided_slice_of(km_fn *f, km_value *x)
 {
     int count = 0, end_count = 0;
     const km_arg *begins = km_fn_entries(f, "begin", &count),
@@ -177,7 +177,20 @@ static km_value *strided_slice(km_fn *f)
             if (strides) key->items[STEP] = strides[i];
         }
     }
-    return subscript(f, km_fn_tensor(f, KM_FIRST), keys.items, keys.count);
+    return subscript(f, x, keys.items, keys.count);
+}
+
+static km_value *strided_slice(km_fn *f) { return strided_slice_of(f, km_fn_tensor(f, KM_FIRST)); }
+
+/* The same slice of the elements' positions says where the values go. */
+static km_value *update_strided_slice(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    km_value *positions = strided_slice_of(f, km_reshape(p, km_iota(p, km_count(x)), x->shape));
+    km_value *values = km_broadcast(p, km_fn_tensor(f, "value"), positions->shape);
+    km_value *column = km_reshape(p, x, KM_SHAPE(km_count(x), 1));
+    return km_reshape(p, km_scatter(p, column, positions, values, KM_REPLACES), x->shape);
 }
 
 /* Fills in an integer scalar for each axis of `x`. */
@@ -219,13 +232,14 @@ static km_value *update_slice(km_fn *f)
     return km_update_slice(f->p, x, patch, starts);
 }
 
+#define MASKS "begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 shrink_axis_mask=0 ~Index"
+
 static const km_function FUNCTIONS[] = {
     {"ops.get_item", "x key", get_item},
     {"tf.__operators__.getitem", "tensor slice_spec !var", get_item},
-    {"tf.strided_slice raw.StridedSlice",
-     "input_|input begin end strides begin_mask=0 end_mask=0 ellipsis_mask=0 new_axis_mask=0 "
-     "shrink_axis_mask=0 ~Index !var",
+    {"tf.strided_slice raw.StridedSlice", "input_|input begin end strides " MASKS " !var",
      strided_slice},
+    {"raw.TensorStridedSliceUpdate", "input begin end strides value " MASKS, update_strided_slice},
     {"ops.slice", "inputs start_indices shape|size", slice_by_size},
     {"tf.slice K.slice raw.Slice", "input_|x begin|start size ~Index", slice_by_size},
     {"ops.slice_update", "inputs start_indices updates", update_slice},

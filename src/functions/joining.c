@@ -1,6 +1,8 @@
 /* Joining, splitting, repeating and padding. */
 #include "functions/function.h"
 
+#include <math.h>
+
 enum { MAX_PIECES = 1 << 16 };
 
 enum { CONCATENATES, STACKS };
@@ -15,6 +17,13 @@ static km_value *join(km_fn *f)
     km_value **parts = km_fn_tensors(f, KM_FIRST, &count);
     return (f->variant == STACKS ? km_stack : km_concat)(f->p, parts, count,
                                                          km_fn_integer(f, "axis"));
+}
+
+static km_value *join_after_axis(km_fn *f)
+{
+    int count = 0;
+    km_value **parts = km_fn_tensors(f, KM_SECOND, &count);
+    return km_concat(f->p, parts, count, km_fn_integer(f, "axis"));
 }
 
 static km_value *append(km_fn *f)
@@ -109,7 +118,7 @@ static km_value *unstack(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, "value");
     int axis = km_fn_axis(f, "axis", km_rank(x));
-    int count = km_fn_given(f, "pieces") ? km_fn_count(f, "pieces") : km_dim(x, axis);
+    int count = km_fn_given(f, "pieces") ? km_fn_size(f, "pieces") : km_dim(x, axis);
     if (count == KM_UNKNOWN) km_fn_refuse(f, "pieces", "a count, as the axis has no fixed size,");
     return_pieces(f, x, axis, equal_pieces(f, count, count, false));
     for (int i = 0; i < count; i++)
@@ -209,21 +218,29 @@ static padding read_padding(km_fn *f, int first_axis, int axes)
     return result;
 }
 
+static km_value *filler(km_fn *f, km_dtype dtype)
+{
+    if (!km_fn_given(f, "constant_values")) return km_typed_scalar(f->p, dtype, 0);
+    return km_cast(f->p, km_fn_tensor(f, "constant_values"), dtype);
+}
+
 static km_value *padded(km_fn *f, km_value *x, const padding *amounts)
 {
     const char *mode = km_fn_choice(f, "mode", "constant symmetric reflect");
     bool is_constant = km_equal(mode, "constant");
-    if (is_constant && amounts->is_known && km_is_number(km_fn_arg(f, "constant_values")) &&
-        x->dtype != KM_STRING)
-        return km_pad(f->p, x, amounts->before, amounts->after,
-                      km_fn_arg(f, "constant_values")->number);
+    bool has_value = km_fn_given(f, "constant_values");
+    /* A double holds the filler exactly, unless it is a large int64. */
+    double value = km_fn_is_fixed(f, "constant_values") ? km_fn_number(f, "constant_values") : 0;
+    bool is_plain = !has_value || (km_fn_is_fixed(f, "constant_values") && km_is_real(x->dtype) &&
+                                   (x->dtype != KM_INT64 || fabs(value) < 0x1p53));
+    if (is_constant && amounts->is_known && is_plain)
+        return km_pad(f->p, x, amounts->before, amounts->after, value);
     for (int axis = 0; axis < km_rank(x); axis++) {
         int sides[] = {amounts->before[axis], amounts->after[axis]};
         if (!is_constant)
             x = km_mirror_axis(f->p, x, axis, sides[0], sides[1], km_equal(mode, "reflect"));
         else if (sides[0] || sides[1])
-            x = km_pad_axis_with(f->p, x, axis, sides[0], sides[1],
-                                 km_cast(f->p, km_fn_tensor(f, "constant_values"), x->dtype));
+            x = km_pad_axis_with(f->p, x, axis, sides[0], sides[1], filler(f, x->dtype));
     }
     return x;
 }
@@ -244,12 +261,13 @@ static km_value *pad_spatially(km_fn *f)
     return padded(f, x, &amounts);
 }
 
-#define SPATIAL "x padding=1 #mode=constant #constant_values=0 data_format"
+#define SPATIAL "x padding=1 #mode=constant data_format"
 
 static const km_function FUNCTIONS[] = {
     {"ops.concatenate", "xs axis=0", join, CONCATENATES},
     {"K.concatenate", "tensors axis=-1", join, CONCATENATES},
     {"tf.concat raw.ConcatV2", "values axis ~name", join, CONCATENATES},
+    {"raw.Concat", "concat_dim|axis values", join_after_axis},
     {"ops.stack tf.stack K.stack raw.Pack", "x|values axis=0", join, STACKS},
     {"ops.append", "x1 x2 axis", append},
     {"ops.vstack", "xs", join_by_direction, 0},
@@ -261,17 +279,17 @@ static const km_function FUNCTIONS[] = {
     {"ops.hsplit", "x|value indices_or_sections|pieces #axis=1", split, EVENLY},
     {"ops.dsplit", "x|value indices_or_sections|pieces #axis=2", split, EVENLY},
     {"tf.split", "value num_or_size_splits|pieces axis=0 ~num", split, EVENLY},
-    {"raw.Split", "axis value num_split|pieces", split, EVENLY},
-    {"raw.SplitV", "value size_splits|pieces axis ~num_split", split, EVENLY},
+    {"raw.Split", "split_dim|axis value num_split|pieces", split, EVENLY},
+    {"raw.SplitV", "value size_splits|pieces split_dim|axis ~num_split", split, EVENLY},
     {"ops.unstack tf.unstack raw.Unpack", "x|value num|pieces axis=0", unstack},
     {"ops.tile K.tile", "x repeats|n", tile},
     {"tf.tile raw.Tile", "input multiples", tile},
     {"ops.repeat tf.repeat K.repeat_elements", "x|input repeats|rep axis", repeat},
     {"K.repeat", "x n", repeat_vector},
     {"ops.roll tf.roll raw.Roll", "x|input shift axis", roll},
-    {"ops.pad", "x pad_width mode=constant constant_values?0", pad},
-    {"tf.pad raw.MirrorPad raw.Pad", "tensor|input paddings mode=constant constant_values?0", pad},
-    {"v1.pad", "tensor paddings mode=constant ~name constant_values?0", pad},
+    {"ops.pad", "x pad_width mode=constant constant_values", pad},
+    {"tf.pad raw.MirrorPad raw.Pad", "tensor|input paddings mode=constant constant_values", pad},
+    {"v1.pad", "tensor paddings mode=constant ~name constant_values", pad},
     {"raw.PadV2", "input paddings #mode=constant constant_values", pad},
     {"K.temporal_padding", SPATIAL, pad_spatially, 1},
     {"K.spatial_2d_padding", SPATIAL, pad_spatially, 2},

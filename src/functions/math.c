@@ -1,7 +1,7 @@
 /* Functions of one tensor, element by element. */
 #include "base/series.h"
 #include "functions/function.h"
-#include "tensor/fourier.h"
+#include "tensor/complex.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,13 +13,27 @@ static km_value *of_floats(km_fn *f)
     return km_unary(f->p, (km_scalar_op)f->variant, km_fn_floats(f, KM_FIRST));
 }
 
+static km_value *exponential(km_fn *f)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    return x->dtype == KM_COMPLEX64 ? km_complex_exp(f->p, x) : of_floats(f);
+}
+
+/* Real numbers, or complex ones. */
+static km_value *any_numbers(km_fn *f)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    return x->dtype == KM_COMPLEX64 ? x : km_fn_numeric(f, KM_FIRST);
+}
+
 static km_value *negated(km_program *p, km_value *x)
 {
-    if (x->dtype == KM_FLOAT32) return km_multiply(p, x, km_scalar(p, -1));
+    if (x->dtype == KM_FLOAT32 || x->dtype == KM_COMPLEX64)
+        return km_any_binary(p, KM_MULTIPLY, x, km_scalar(p, -1));
     return km_subtract(p, km_typed_scalar(p, x->dtype, 0), x);
 }
 
-static km_value *negative(km_fn *f) { return negated(f->p, km_fn_numeric(f, KM_FIRST)); }
+static km_value *negative(km_fn *f) { return negated(f->p, any_numbers(f)); }
 
 static km_value *absolute(km_fn *f)
 {
@@ -41,9 +55,9 @@ static km_value *absolute(km_fn *f)
 
 static km_value *square(km_fn *f)
 {
-    km_value *x = km_fn_numeric(f, KM_FIRST);
+    km_value *x = any_numbers(f);
     if (x->dtype == KM_BOOL) x = km_cast(f->p, x, KM_INT32);
-    return km_multiply(f->p, x, x);
+    return km_any_binary(f->p, KM_MULTIPLY, x, x);
 }
 
 static km_value *clipped_sqrt(km_fn *f)
@@ -53,7 +67,7 @@ static km_value *clipped_sqrt(km_fn *f)
 
 static km_value *reciprocal(km_fn *f)
 {
-    return km_divide(f->p, km_scalar(f->p, 1), km_fn_floats(f, KM_FIRST));
+    return km_any_binary(f->p, KM_DIVIDE, km_scalar(f->p, 1), any_numbers(f));
 }
 
 static km_value *round_to(km_fn *f)
@@ -95,6 +109,12 @@ static km_value *sinc(km_fn *f)
     km_program *p = f->p;
     km_value *angle = km_affine(p, km_fn_floats(f, KM_FIRST), (float)KM_PI, 0);
     return km_select(p, angle, km_divide(p, km_unary(p, KM_SIN, angle), angle), km_scalar(p, 1));
+}
+
+static km_value *normal_quantile(km_fn *f)
+{
+    km_value *centred = km_affine(f->p, km_fn_floats(f, KM_FIRST), 2, -1);
+    return km_affine(f->p, km_unary(f->p, KM_ERFINV, centred), (float)M_SQRT2, 0);
 }
 
 static km_value *to_radians(km_fn *f)
@@ -145,6 +165,8 @@ static km_value *is_infinity(km_fn *f)
 static const km_function FUNCTIONS[] = {
     {"ops.copy ops.stop_gradient K.stop_gradient K.identity", "x|variable", identity},
     {"tf.identity tf.stop_gradient raw.Identity raw.StopGradient raw.Snapshot", "input", identity},
+    {"tf.guarantee_const raw.GuaranteeConst raw.DeepCopy raw.PreventGradient", "input ~message",
+     identity},
     {"K.to_dense tf.sparse.to_dense", "tensor|sp_input !default_value ~validate_indices", identity},
     {"ops.negative tf.negative raw.Neg", "x", negative},
     {"ops.abs ops.absolute tf.abs K.abs raw.Abs raw.ComplexAbs", "x", absolute},
@@ -157,7 +179,7 @@ static const km_function FUNCTIONS[] = {
     {"ops.sqrt tf.sqrt raw.Sqrt", "x", of_floats, KM_SQRT},
     {"ops.rsqrt tf.rsqrt raw.Rsqrt", "x", of_floats, KM_RSQRT},
     {"ops.fabs", "x", of_floats, KM_ABS},
-    {"ops.exp tf.exp K.exp raw.Exp", "x", of_floats, KM_EXP},
+    {"ops.exp tf.exp K.exp raw.Exp", "x", exponential, KM_EXP},
     {"ops.log tf.log K.log raw.Log", "x", of_floats, KM_LOG},
     {"ops.floor tf.floor raw.Floor", "x", of_floats, KM_FLOOR},
     {"ops.ceil tf.ceil raw.Ceil", "x", of_floats, KM_CEIL},
@@ -187,6 +209,7 @@ static const km_function FUNCTIONS[] = {
     {"ops.erfc tf.erfc raw.Erfc", "x", of_floats, KM_ERFC},
     {"ops.erfinv tf.erfinv raw.Erfinv", "x", of_floats, KM_ERFINV},
     {"tf.lgamma raw.Lgamma", "x", of_floats, KM_LGAMMA},
+    {"tf.ndtri raw.Ndtri", "x", normal_quantile},
     {"ops.sinc", "x", sinc},
     {"ops.deg2rad", "x", to_radians},
     {"ops.rad2deg", "x", to_degrees},

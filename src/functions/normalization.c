@@ -35,7 +35,7 @@ static km_value *aligned(km_fn *f, const char *name, const km_value *x, unsigned
     return broadcasts ? parameter : km_along_axes(f->p, parameter, x, axes);
 }
 
-static float epsilon_of(const km_fn *f) { return (float)km_fn_number(f, "epsilon"); }
+static float epsilon_of(km_fn *f) { return (float)km_fn_number(f, "epsilon"); }
 
 static km_value *batch_normalization(km_fn *f)
 {
@@ -45,6 +45,68 @@ static km_value *batch_normalization(km_fn *f)
     if (!mean || !variance) km_fn_refuse(f, mean ? "variance" : "mean", "a tensor");
     return km_batch_normalize(f->p, x, mean, km_inverse_deviation(f->p, variance, epsilon_of(f)),
                               aligned(f, "scale", x, axes), aligned(f, "offset", x, axes));
+}
+
+static bool is_filled_with(km_value *x, float number)
+{
+    const km_step *step = km_viewed(x)->producer;
+    if (step && step->primitive == KM_BROADCAST) x = step->inputs[0];
+    bool is_filled = x->is_constant && x->dtype == KM_FLOAT32;
+    for (int i = 0; is_filled && i < km_count(x); i++) is_filled = ((float *)x->data)[i] == number;
+    return is_filled;
+}
+
+/* Keras 2 makes a layer norm of this op, with one sample whose channels are the rows. */
+static km_value *normalize_by_batch(km_fn *f, km_value *x, unsigned channels)
+{
+    km_program *p = f->p;
+    km_value *scale = aligned(f, "scale", x, channels), *offset = aligned(f, "offset", x, channels);
+    if (!scale || !offset) km_fn_refuse(f, scale ? "offset" : "scale", "a tensor");
+    unsigned lone_sample = km_dim(x, 0) == 1;
+    x = km_standardize(p, x, km_all_axes(x) & ~channels & ~lone_sample, epsilon_of(f), NULL);
+    if (!is_filled_with(scale, 1)) x = km_multiply(p, x, scale);
+    return is_filled_with(offset, 0) ? x : km_add(p, x, offset);
+}
+
+static km_value *moving_average(km_fn *f, const char *name, km_value *latest)
+{
+    float share = (float)km_fn_number(f, "exponential_avg_factor");
+    if (share == 1) return latest;
+    return km_add(f->p, km_affine(f->p, km_fn_floats(f, name), 1 - share, 0),
+                  km_affine(f->p, latest, share, 0));
+}
+
+/* The variant is how many results it has. The last ones are for its gradient. */
+static km_value *fused_batch_norm(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = km_fn_floats(f, KM_FIRST), *results[6] = {[5] = km_scalar(p, 0)};
+    km_fn_need_rank(f, x, 4, 5);
+    int axis = km_fn_is_channels_first(f, "data_format") ? 1 : km_rank(x) - 1;
+    if (km_fn_flag(f, "is_training")) {
+        km_moments moments = km_moments_of(p, x, km_all_axes(x) & ~(1U << axis), NULL);
+        int samples = km_count(x) / km_max(km_dim(x, axis), 1);
+        float unbiasing = (float)samples / (float)km_max(samples - 1, 1);
+        results[0] = normalize_by_batch(f, x, 1U << axis);
+        results[3] = km_flattened(p, moments.mean);
+        results[4] = km_flattened(p, moments.variance);
+        results[1] = moving_average(f, "mean", results[3]);
+        results[2] = moving_average(f, "variance", km_affine(p, results[4], unbiasing, 0));
+    } else {
+        km_fn_set(f, "axis", km_integer_arg(axis));
+        results[0] = batch_normalization(f);
+        results[1] = results[3] = km_fn_floats(f, "mean");
+        results[2] = results[4] = km_fn_floats(f, "variance");
+    }
+    f->result = km_tensor_list_arg(p, results, f->variant);
+    f->result.is_tuple = true;
+    return NULL;
+}
+
+static km_value *global_normalization(km_fn *f)
+{
+    if (!km_fn_flag(f, "scale_after_normalization")) km_fn_set(f, "scale", (km_arg){0});
+    return batch_normalization(f);
 }
 
 static km_value *layer_normalization(km_fn *f)
@@ -178,6 +240,21 @@ static km_value *sparse_crossentropy(km_fn *f)
     return against_target(f);
 }
 
+/* The graph ops also give the gradient. */
+static km_value *crossentropy_and_gradient(km_fn *f)
+{
+    km_arg logits = *km_fn_arg(f, KM_FIRST);
+    km_fn_set(f, KM_FIRST, *km_fn_arg(f, KM_SECOND));
+    km_fn_set(f, KM_SECOND, logits);
+    km_value *loss = f->variant ? sparse_crossentropy(f) : against_target(f);
+    km_value *x = km_fn_floats(f, KM_SECOND), *shares = km_softmax(f->p, x, km_last_axis(x));
+    return km_fn_return_pair(f, loss, km_subtract(f->p, shares, km_fn_floats(f, KM_FIRST)));
+}
+
+#define FUSED "x scale offset mean variance "
+#define RAW_FUSED FUSED "epsilon=1e-4 exponential_avg_factor=1 data_format is_training=true ~U"
+#define RAW_LOSS "features labels #from_logits=true #axis=-1"
+
 static const km_function FUNCTIONS[] = {
     {"tf.l2_normalize K.l2_normalize", "x axis|dim epsilon=1e-12", l2_normalize},
     {"ops.normalize", "x axis=-1 order=2 epsilon?1e-7", normalize},
@@ -188,6 +265,15 @@ static const km_function FUNCTIONS[] = {
      batch_normalization},
     {"K.batch_normalization", "x mean var|variance beta|offset gamma|scale axis=-1 epsilon=1e-3",
      batch_normalization},
+    {"v1.fused_batch_norm",
+     FUSED "epsilon=1e-3 data_format is_training=true ~name exponential_avg_factor=1",
+     fused_batch_norm, 3},
+    {"raw.FusedBatchNorm raw.FusedBatchNormV2", RAW_FUSED, fused_batch_norm, 5},
+    {"raw.FusedBatchNormV3", RAW_FUSED, fused_batch_norm, 6},
+    {"raw.BatchNormWithGlobalNormalization",
+     "t m|mean v|variance beta|offset gamma|scale variance_epsilon|epsilon "
+     "scale_after_normalization",
+     global_normalization},
     {"ops.layer_normalization", "x gamma beta axis=-1 epsilon?1e-7 rms_scaling",
      layer_normalization},
     {"ops.rms_normalization", "x scale axis=-1 epsilon?1e-7", rms_normalization},
@@ -206,6 +292,8 @@ static const km_function FUNCTIONS[] = {
      "target output from_logits !axis=-1 #axis=-1", sparse_crossentropy},
     {"tf.sparse_softmax_cross_entropy_with_logits", "labels logits #from_logits=true #axis=-1",
      sparse_crossentropy},
+    {"raw.SoftmaxCrossEntropyWithLogits", RAW_LOSS, crossentropy_and_gradient},
+    {"raw.SparseSoftmaxCrossEntropyWithLogits", RAW_LOSS, crossentropy_and_gradient, true},
     {0},
 };
 const km_feature km_normalization_functions = {km_functions_role, FUNCTIONS};

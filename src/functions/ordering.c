@@ -1,5 +1,6 @@
 /* Sorting, and finding the largest.  */
 #include "functions/function.h"
+#include "ir/searches.h"
 
 #include <math.h>
 
@@ -43,11 +44,17 @@ static km_value *sort(km_fn *f)
 static km_value *top_k(km_fn *f)
 {
     km_value *x = km_fn_numeric(f, KM_FIRST), *order = km_ranked(f->p, x, km_fn_size(f, "k"), true);
-    km_fn_return_pair(f, km_take_along(f->p, x, order, -1),
-                      km_cast(f->p, order, km_fn_dtype(f, "index_type", KM_INT32)));
-    f->result.items[0].key = "values";
-    f->result.items[1].key = "indices";
-    return NULL;
+    km_value *results[] = {km_take_along(f->p, x, order, -1),
+                           km_cast(f->p, order, km_fn_dtype(f, "index_type", KM_INT32))};
+    return km_fn_return_named(f, "values indices", results);
+}
+
+static km_value *nth_element(km_fn *f)
+{
+    km_value *x = km_fn_numeric(f, KM_FIRST);
+    int n = km_size(km_fn_integer(f, "n"));
+    km_value *order = km_ranked(f->p, x, km_size_plus(n, 1), km_fn_flag(f, "reverse"));
+    return km_squeeze(f->p, km_take_along(f->p, x, km_slice(f->p, order, -1, n, 1, 1), -1), -1);
 }
 
 /* False for a target out of range, and for a row with a score that is not finite. */
@@ -107,14 +114,21 @@ static km_value *search_sorted(km_fn *f)
     km_program *p = f->p;
     km_value *boundaries = NULL, *x = NULL;
     km_fn_operands(f, "sorted_sequence", "values", &boundaries, &x);
-    if (km_rank(boundaries) > 1) boundaries = km_expand_dims(p, boundaries, -2);
-    x = km_expand_dims(p, x, -1);
-    /* So a NaN comes before them all from the left, and after them all from the right. */
-    km_value *passed = km_equal(km_fn_choice(f, "side", "left right"), "right")
-                           ? km_not(p, km_binary(p, KM_LESS, x, boundaries))
-                           : km_binary(p, KM_LESS, boundaries, x);
-    km_value *count = km_reduce(p, KM_SUM, passed, 1U << (km_rank(passed) - 1), false);
-    return km_cast(p, count, km_fn_dtype(f, "out_type", KM_INT32));
+    bool is_right = km_equal(km_fn_choice(f, "side", "left right"), "right");
+    return km_cast(p, km_bucketize(p, x, boundaries, is_right),
+                   km_fn_dtype(f, "out_type", KM_INT32));
+}
+
+static km_value *bucketize(km_fn *f)
+{
+    km_value *x = km_fn_floats(f, KM_FIRST);
+    if (!km_fn_given(f, "boundaries")) return km_fill(f->p, KM_INT32, x->shape, 0);
+    km_value *boundaries = km_fn_floats(f, "boundaries");
+    km_fn_need_rank(f, boundaries, 1, 1);
+    const float *edges = boundaries->data;
+    for (int i = 1; boundaries->is_constant && i < km_count(boundaries); i++)
+        if (edges[i] < edges[i - 1]) km_fn_refuse(f, "boundaries", "numbers in rising order");
+    return km_bucketize(f->p, x, boundaries, true);
 }
 
 #define TENSORFLOW "input axis|dimension?0 output_type?int64"
@@ -128,15 +142,19 @@ static const km_function FUNCTIONS[] = {
     {"K.argmin", "x axis=-1 #output_type=int64", position_of_best, SMALLEST},
     {"ops.sort tf.sort", "x|values axis=-1 direction", sort, VALUES},
     {"ops.argsort tf.argsort", "x|values axis=-1 direction ~stable", sort, POSITIONS},
-    {"ops.top_k tf.top_k raw.TopKV2", "x|input k=1 ~sorted index_type ~is_stable", top_k},
+    {"ops.top_k tf.top_k raw.TopK raw.TopKV2", "x|input k=1 ~sorted index_type ~is_stable", top_k},
     {"ops.in_top_k tf.in_top_k", "targets predictions k", in_top_k},
-    {"v1.in_top_k K.in_top_k raw.InTopKV2", "predictions targets k", in_top_k},
+    {"v1.in_top_k K.in_top_k raw.InTopK raw.InTopKV2", "predictions targets k", in_top_k},
     {"ops.median", "x axis keepdims #q=1 #whole=2", quantile},
     {"ops.quantile", "x q axis !method=linear keepdims #whole=1", quantile},
     {"ops.percentile", "x q axis !method=linear keepdims #whole=100", quantile},
     {"ops.searchsorted tf.searchsorted", "sorted_sequence values side=left out_type",
      search_sorted},
     {"ops.digitize", "x|values bins|sorted_sequence #side=right", search_sorted},
+    {"raw.LowerBound", "sorted_inputs|sorted_sequence values #side=left out_type", search_sorted},
+    {"raw.UpperBound", "sorted_inputs|sorted_sequence values #side=right out_type", search_sorted},
+    {"raw.Bucketize", "input boundaries", bucketize},
+    {"raw.NthElement", "input n reverse", nth_element},
     {0},
 };
 const km_feature km_ordering_functions = {km_functions_role, FUNCTIONS};

@@ -84,6 +84,17 @@ km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second)
     return NULL;
 }
 
+km_value *km_fn_return_named(km_fn *f, const char *names, km_value *const *values)
+{
+    int count = 1;
+    for (const char *at = names; *at; at++) count += *at == ' ';
+    f->result = km_tensor_list_arg(f->p, values, count);
+    f->result.is_tuple = true;
+    for (int i = 0; i < count; i++, names += strcspn(names, " ") + 1)
+        f->result.items[i].key = km_arena_copy(f->p->arena, names, strcspn(names, " "));
+    return NULL;
+}
+
 bool km_fn_may_be_tensorflow_1(const km_fn *f)
 {
     return f->caller->may_be_tensorflow_1 && !km_starts_with(f->name, "tf.compat.");
@@ -168,7 +179,30 @@ km_value **km_fn_tensors(km_fn *f, const char *name, int *count)
 
 /* ---- Options ---- */
 
-double km_fn_number(const km_fn *f, const char *name)
+/* km_data_size() for an int32 of either sign. A negative one takes a second question. */
+static int data_integer(km_program *p, km_value *x)
+{
+    km_value *is_negative = km_with_number(p, KM_LESS, x, 0);
+    int found = km_data_size(p, km_select(p, is_negative, km_typed_scalar(p, KM_INT32, INT32_MAX),
+                                          km_with_number(p, KM_MINIMUM, x, INT32_MAX - 1)));
+    return found < INT32_MAX ? found : ~km_data_size(p, km_with_number(p, KM_BIT_XOR, x, -1));
+}
+
+km_value *km_fn_scalar(km_fn *f, const char *name, km_dtype dtype)
+{
+    km_value *x = km_fn_numeric(f, name);
+    if (!km_sizes_agree(km_count(x), 1)) km_fn_refuse(f, name, "one number");
+    return km_cast(f->p, km_reshape(f->p, x, KM_SCALAR), dtype);
+}
+
+bool km_fn_is_fixed(const km_fn *f, const char *name)
+{
+    const km_arg *arg = km_fn_arg(f, name);
+    if (arg->kind != KM_ARG_TENSOR) return km_is_number(arg);
+    return arg->value->is_constant && !km_rank(arg->value) && km_is_real(arg->value->dtype);
+}
+
+static double fixed_number(const km_fn *f, const char *name)
 {
     const km_arg *arg = km_fn_arg(f, name);
     if (km_is_number(arg)) return arg->number;
@@ -179,9 +213,24 @@ double km_fn_number(const km_fn *f, const char *name)
     return (double)km_load_integer(x->dtype, x->data, 0);
 }
 
+double km_fn_number(km_fn *f, const char *name)
+{
+    const km_arg *arg = km_fn_arg(f, name);
+    if (arg->kind != KM_ARG_TENSOR || arg->value->is_constant) return fixed_number(f, name);
+    if (arg->value->dtype != KM_FLOAT32) return km_fn_integer(f, name);
+    km_value *x = km_fn_scalar(f, name, KM_FLOAT32);
+    f->has_guessed |= f->p->is_symbolic;
+    if (f->p->is_symbolic) return 0.5; /* which suits a rate, a share and a step */
+    union {
+        int32_t bits;
+        float number;
+    } found = {data_integer(f->p, km_reinterpret(f->p, x, KM_INT32, KM_SCALAR))};
+    return found.number;
+}
+
 bool km_fn_flag(const km_fn *f, const char *name)
 {
-    return km_fn_given(f, name) && km_fn_number(f, name) != 0;
+    return km_fn_given(f, name) && fixed_number(f, name) != 0;
 }
 
 const char *km_fn_text(const km_fn *f, const char *name)
@@ -232,7 +281,7 @@ static int tensor_element(km_program *p, km_value *x, int index)
     if (p->is_symbolic) return KM_UNKNOWN_ELEMENT;
     km_value *element = km_element_at(p, x, index);
     if (element->is_constant) return saturated((double)km_known_integer(element, 0));
-    return km_data_size(p, km_cast(p, element, KM_INT32));
+    return saturated(data_integer(p, km_saturate(p, element, KM_INT32)));
 }
 
 int km_fn_element(km_fn *f, const char *name, const km_arg *arg)
@@ -247,14 +296,14 @@ int km_fn_element(km_fn *f, const char *name, const km_arg *arg)
 int km_fn_integer(km_fn *f, const char *name)
 {
     int value = km_fn_element(f, name, km_fn_arg(f, name));
-    if (value == KM_UNKNOWN_ELEMENT) km_fn_refuse(f, name, "a constant");
-    return value;
+    f->has_guessed |= value == KM_UNKNOWN_ELEMENT;
+    return value == KM_UNKNOWN_ELEMENT ? 0 : value;
 }
 
 int km_fn_count(km_fn *f, const char *name)
 {
-    int value = km_fn_integer(f, name);
-    if (value < 1) km_fn_refuse(f, name, "1 or more");
+    int value = km_fn_element(f, name, km_fn_arg(f, name));
+    if (value < 1) km_fn_refuse(f, name, value == KM_UNKNOWN_ELEMENT ? "a constant" : "1 or more");
     return value;
 }
 
@@ -294,6 +343,16 @@ km_integers km_fn_integers(km_fn *f, const char *name)
     return found;
 }
 
+km_integers km_fn_axis_list(km_fn *f, const char *name)
+{
+    km_integers axes = km_fn_integers(f, name);
+    bool is_known = true;
+    for (int i = 0; i < axes.count; i++) is_known &= axes.values[i] != KM_UNKNOWN_ELEMENT;
+    for (int i = 0; i < axes.count && !is_known; i++) axes.values[i] = i;
+    f->has_guessed |= !is_known;
+    return axes;
+}
+
 km_shape km_fn_shape(km_fn *f, const char *name)
 {
     km_integers sizes = km_fn_integers(f, name);
@@ -310,12 +369,9 @@ int km_fn_axis(km_fn *f, const char *name, int rank)
 unsigned km_fn_axes(km_fn *f, const char *name, int rank)
 {
     if (!km_fn_given(f, name)) return (1U << rank) - 1;
-    km_integers list = km_fn_integers(f, name);
+    km_integers list = km_fn_axis_list(f, name);
     unsigned axes = 0;
-    for (int i = 0; i < list.count; i++) {
-        if (list.values[i] == KM_UNKNOWN_ELEMENT) km_fn_refuse(f, name, "constants");
-        axes |= 1U << km_axis(list.values[i], rank);
-    }
+    for (int i = 0; i < list.count; i++) axes |= 1U << km_axis(list.values[i], rank);
     return axes;
 }
 

@@ -1,5 +1,6 @@
 /* Matrix products, contractions and attention. */
 #include "functions/function.h"
+#include "tensor/complex.h"
 
 #include <math.h>
 
@@ -24,8 +25,11 @@ static km_value *in_dtype_of_operands(km_fn *f, km_value *product)
 static km_value *matrix_operand(km_fn *f, const char *name, const char *transpose,
                                 const char *adjoint)
 {
-    km_value *x = factor(f, name);
+    km_value *x = km_fn_tensor(f, name);
+    if (x->dtype != KM_COMPLEX64) x = factor(f, name);
     km_fn_need_rank(f, x, 1, KM_MAX_RANK);
+    x = km_cast(f->p, x, km_fn_dtype(f, "output_type", x->dtype));
+    if (km_fn_flag(f, adjoint)) x = km_conjugate(f->p, x);
     return km_fn_flag(f, transpose) || km_fn_flag(f, adjoint) ? km_move_axis(f->p, x, -1, -2) : x;
 }
 
@@ -34,11 +38,14 @@ static km_value *matmul(km_fn *f)
     km_program *p = f->p;
     km_value *a = matrix_operand(f, KM_FIRST, "transpose_a", "adjoint_a");
     km_value *b = matrix_operand(f, KM_SECOND, "transpose_b", "adjoint_b");
+    bool is_complex = a->dtype == KM_COMPLEX64 || b->dtype == KM_COMPLEX64;
     bool is_row = km_rank(a) == 1, is_column = km_rank(b) == 1 || f->variant;
-    km_value *x = km_exact_matmul(p, is_row ? km_expand_dims(p, a, 0) : a,
-                                  is_column ? km_expand_dims(p, b, -1) : b);
+    if (is_row) a = km_expand_dims(p, a, 0);
+    if (is_column) b = km_expand_dims(p, b, -1);
+    km_value *x = is_complex ? km_complex_product(p, a, b, km_matmul) : km_exact_matmul(p, a, b);
     if (is_row) x = km_squeeze(p, x, -2);
-    return in_dtype_of_operands(f, is_column ? km_squeeze(p, x, -1) : x);
+    if (is_column) x = km_squeeze(p, x, -1);
+    return is_complex || km_fn_given(f, "output_type") ? x : in_dtype_of_operands(f, x);
 }
 
 /* Sums over the pairs of axes; the first `shared` axes of both are a batch. */
@@ -210,9 +217,9 @@ static km_value *attention(km_fn *f)
 
 static const km_function FUNCTIONS[] = {
     {"ops.matmul", "x1 x2", matmul},
-    {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2",
+    {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2 raw.BatchMatMulV3",
      "a|x b|y transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y ~a_is_sparse ~b_is_sparse "
-     "!output_type ~grad_a ~grad_b ~grad_x ~grad_y",
+     "output_type|Tout ~grad_a ~grad_b ~grad_x ~grad_y",
      matmul},
     {"tf.matvec", "a b transpose_a adjoint_a ~a_is_sparse ~b_is_sparse", matmul, true},
     {"ops.tensordot tf.tensordot", "x1|a x2|b axes=2 #exact=true", tensor_dot},

@@ -1,6 +1,8 @@
 /* Random draws, such as a variational autoencoder makes even at inference. */
 #include "functions/function.h"
 
+#include <math.h>
+
 /* A graph op writes no seed as 0. With a seed, each plan repeats the same series. */
 static km_stream *stream_of(const km_fn *f)
 {
@@ -30,6 +32,39 @@ static km_value *uniform(km_fn *f)
     return draw(f, low, km_subtract(f->p, km_fn_floats(f, "maxval"), low));
 }
 
+static km_value *uniform_integers(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *low = km_fn_indices(f, "minval"),
+             *range = km_subtract(p, km_fn_indices(f, "maxval"), low);
+    km_value *x = km_random(p, stream_of(f), KM_UNIFORM, km_fn_shape(f, "shape"));
+    x = km_cast(p, km_multiply(p, x, range), range->dtype);
+    return km_add(p, low, km_binary(p, KM_MINIMUM, x, km_with_number(p, KM_SUBTRACT, range, 1)));
+}
+
+/* The class whose logit is largest once Gumbel noise is added has just that class's chance. */
+static km_value *categorical(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *logits = km_fn_floats(f, KM_FIRST);
+    km_fn_need_rank(f, logits, 2, 2);
+    km_shape shape = KM_SHAPE(km_dim(logits, 0), km_fn_size(f, "num_samples"), km_dim(logits, 1));
+    km_value *wait =
+        km_affine(p, km_unary(p, KM_LOG, km_random(p, stream_of(f), KM_UNIFORM, shape)), -1, 0);
+    km_value *noisy = km_subtract(p, km_expand_dims(p, logits, 1),
+                                  km_unary(p, KM_LOG, km_clamp(p, wait, 1e-9F, INFINITY)));
+    km_value *best = km_argmax(p, noisy, (km_seeking){.is_largest = true});
+    return km_cast(p, km_squeeze(p, best, -1), km_fn_dtype(f, "dtype", KM_INT64));
+}
+
+static km_value *shuffle(km_fn *f)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    if (!km_rank(x)) return x;
+    km_value *keys = km_random(f->p, stream_of(f), KM_UNIFORM, KM_SHAPE(km_dim(x, 0)));
+    return km_gather(f->p, x, km_ranked(f->p, keys, km_dim(x, 0), false), 0, false);
+}
+
 /* Unlike the layer, these drop whether or not the model is training. */
 static km_value *dropout(km_fn *f)
 {
@@ -53,6 +88,10 @@ static const km_function FUNCTIONS[] = {
     {"K.random_uniform tf.random.uniform v1.random_uniform raw.RandomUniform",
      "shape minval=0 maxval?1 dtype seed ~seed2", uniform, KM_UNIFORM},
     {"K.dropout tf.dropout", "x level|rate !noise_shape seed", dropout},
+    {"raw.RandomUniformInt", "shape minval maxval seed ~seed2", uniform_integers},
+    {"tf.random.categorical raw.Multinomial", "logits num_samples dtype|output_dtype seed ~seed2",
+     categorical},
+    {"tf.random.shuffle raw.RandomShuffle", "value seed ~seed2", shuffle},
     {0},
 };
 const km_feature km_random_functions = {km_functions_role, FUNCTIONS};

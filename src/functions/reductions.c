@@ -1,5 +1,6 @@
 /* Reductions and running totals.  */
 #include "functions/function.h"
+#include "tensor/complex.h"
 
 #include <math.h>
 
@@ -16,8 +17,20 @@ static km_value *widened(km_fn *f, km_value *x)
     return km_cast(f->p, x, x->dtype == KM_UINT8 || x->dtype == KM_UINT16 ? KM_UINT32 : KM_INT32);
 }
 
+/* The sum or mean of complex numbers; NULL for any other case. */
+static km_value *reduce_complex(km_fn *f, km_reduction kind)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    if (x->dtype != KM_COMPLEX64 || kind == KM_PRODUCT) return NULL;
+    km_spectrum z = km_complex_parts(f->p, x);
+    km_value *real = reduce_as_asked(f, kind, z.real);
+    return km_complex(f->p, real, reduce_as_asked(f, kind, z.imaginary));
+}
+
 static km_value *total(km_fn *f)
 {
+    km_value *complex_sum = reduce_complex(f, (km_reduction)f->variant);
+    if (complex_sum) return complex_sum;
     km_value *x = widened(f, km_fn_numeric(f, KM_FIRST));
     return reduce_as_asked(f, (km_reduction)f->variant,
                            km_cast(f->p, x, km_fn_dtype(f, "dtype", x->dtype)));
@@ -39,12 +52,15 @@ static km_value *logical(km_fn *f)
 
 static km_value *mean(km_fn *f)
 {
+    km_value *complex_mean = reduce_complex(f, KM_MEAN);
+    if (complex_mean) return complex_mean;
     km_value *x = km_fn_numeric(f, KM_FIRST);
     if (f->library == KM_KERAS_OPS || x->dtype == KM_FLOAT32 || x->dtype == KM_BOOL)
         return reduce_as_asked(f, KM_MEAN, km_fn_floats(f, KM_FIRST));
     /* TensorFlow's mean of integers is an integer. */
     km_value *sum = reduce_as_asked(f, KM_SUM, km_cast(f->p, x, KM_INT64));
     km_value *count = reduce_as_asked(f, KM_SUM, km_fill(f->p, KM_INT64, x->shape, 1));
+    count = km_with_number(f->p, KM_MAXIMUM, count, 1);
     return km_cast(f->p, km_binary(f->p, KM_QUOTIENT, sum, count), x->dtype);
 }
 

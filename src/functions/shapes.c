@@ -1,5 +1,6 @@
 /* Reading shapes, and rearranging one tensor. */
 #include "functions/function.h"
+#include "tensor/complex.h"
 
 /* ---- Shapes as values ---- */
 
@@ -7,6 +8,29 @@ static km_value *shape_tensor(km_fn *f)
 {
     return km_cast(f->p, km_shape_of(f->p, km_fn_tensor(f, KM_FIRST)),
                    km_fn_dtype(f, "out_type", KM_INT32));
+}
+
+static km_value *shape_tensors(km_fn *f)
+{
+    const km_arg *tensors = km_fn_arg(f, KM_FIRST);
+    if (tensors->kind != KM_ARG_LIST) km_fn_refuse(f, KM_FIRST, "a list of tensors");
+    km_arg list = *tensors;
+    f->result = km_list_arg(f->p, list.count);
+    for (int i = 0; i < list.count; i++) {
+        km_fn_set(f, KM_FIRST, list.items[i]);
+        f->result.items[i] = km_tensor_arg(shape_tensor(f));
+    }
+    return NULL;
+}
+
+static km_value *joint_shape(km_fn *f)
+{
+    km_shape first = km_fn_shape(f, KM_FIRST), second = km_fn_shape(f, KM_SECOND);
+    km_shape joint = km_broadcast_shapes(&first, &second);
+    km_value *sizes = km_shape_is_known(&joint)
+                          ? km_constant(f->p, KM_INT32, KM_SHAPE(joint.rank), joint.dims)
+                          : km_shape_of(f->p, km_undecided(f->p, KM_BOOL, joint));
+    return km_cast(f->p, sizes, km_fn_indices(f, KM_FIRST)->dtype);
 }
 
 /* A tuple of numbers, with a scalar tensor for each size that only a plan knows. */
@@ -48,6 +72,18 @@ static km_value *dtype_name(km_fn *f)
 
 /* ---- Keeping the order of the elements ---- */
 
+/* TensorFlow finds the size for a -1 even beside a 0, by leaving out the zeros on both sides. */
+static km_value *reshape_empty(km_program *p, km_value *x, km_shape shape, int inferred)
+{
+    int elements = 1, others = 1;
+    for (int axis = 0; axis < km_rank(x); axis++)
+        if (km_dim(x, axis)) elements = km_size_times(elements, km_dim(x, axis));
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dims[axis] && axis != inferred) others = km_size_times(others, shape.dims[axis]);
+    shape.dims[inferred] = km_size_over(elements, others);
+    return km_reshape(p, x, shape);
+}
+
 static km_value *reshape(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST);
@@ -59,8 +95,10 @@ static km_value *reshape(km_fn *f)
         if (sizes.values[i] == -1) inferred = i;
         km_shape_append(&shape, inferred == i ? KM_UNKNOWN : km_as_size(sizes.values[i]));
     }
-    return inferred < 0 ? km_reshape(f->p, x, shape)
-                        : km_reshape_inferring(f->p, x, shape, inferred);
+    if (inferred < 0) return km_reshape(f->p, x, shape);
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (!shape.dims[axis]) return reshape_empty(f->p, x, shape, inferred);
+    return km_reshape_inferring(f->p, x, shape, inferred);
 }
 
 /* Its point is to tell later layers the sizes that shape inference lost. */
@@ -68,11 +106,12 @@ static km_value *ensure_shape(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST);
     const km_arg *sizes = km_fn_arg(f, KM_SECOND);
+    if (sizes->kind == KM_ARG_NONE) return x;
     if (sizes->kind != KM_ARG_LIST || sizes->count != km_rank(x))
         km_fn_refuse(f, KM_SECOND, km_format(f->p->arena, "the shape %S", &x->shape));
     km_shape shape = x->shape;
     for (int axis = 0; axis < shape.rank; axis++) {
-        if (sizes->items[axis].kind == KM_ARG_NONE) continue;
+        if (sizes->items[axis].kind == KM_ARG_NONE || sizes->items[axis].integer == -1) continue;
         int size = km_as_size(km_fn_element(f, KM_SECOND, &sizes->items[axis]));
         if (!km_sizes_agree(size, shape.dims[axis]))
             km_fn_refuse(f, KM_SECOND, km_format(f->p->arena, "the shape %S", &x->shape));
@@ -119,12 +158,12 @@ static km_value *transpose(km_fn *f)
     int rank = km_rank(x), order[KM_MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) order[axis] = rank - 1 - axis;
     if (km_fn_given(f, KM_SECOND)) {
-        km_integers axes = km_fn_integers(f, KM_SECOND);
+        km_integers axes = km_fn_axis_list(f, KM_SECOND);
         if (axes.count != rank || km_fn_axes(f, KM_SECOND, rank) != (1U << rank) - 1)
             km_fn_refuse(f, KM_SECOND, km_format(f->p->arena, "each of the %d axes once", rank));
         for (int axis = 0; axis < rank; axis++) order[axis] = km_axis(axes.values[axis], rank);
     }
-    return km_transpose(f->p, x, order);
+    return km_transpose(f->p, km_fn_flag(f, "conjugate") ? km_conjugate(f->p, x) : x, order);
 }
 
 static km_value *swapped(km_program *p, km_value *x, int first, int second)
@@ -177,6 +216,17 @@ static km_value *flip(km_fn *f)
     return x;
 }
 
+/* The graph op of TensorFlow 0.x has a bool for each axis. */
+static km_value *flip_marked(km_fn *f)
+{
+    km_value *x = km_fn_tensor(f, KM_FIRST);
+    km_integers marks = km_fn_integers(f, KM_SECOND);
+    if (marks.count != km_rank(x)) km_fn_refuse(f, KM_SECOND, "a bool for each axis");
+    for (int axis = 0; axis < marks.count; axis++)
+        if (marks.values[axis]) x = km_reverse(f->p, x, axis);
+    return x;
+}
+
 static km_value *rotate(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST);
@@ -208,26 +258,30 @@ static km_value *broadcast_to(km_fn *f)
 static const km_function FUNCTIONS[] = {
     {"tf.shape K.shape raw.Shape", "input|x out_type", shape_tensor},
     {"v1.shape", "input ~name out_type", shape_tensor},
+    {"tf.shape_n raw.ShapeN", "input out_type", shape_tensors},
+    {"tf.broadcast_dynamic_shape raw.BroadcastArgs", "shape_x|s0 shape_y|s1", joint_shape},
     {"ops.shape K.int_shape", "x", shape_tuple},
     {"ops.size tf.size raw.Size", "x|input out_type", element_count},
     {"ops.ndim tf.rank K.ndim raw.Rank", "x|input", rank_number},
     {"ops.dtype K.dtype", "x", dtype_name},
     {"ops.reshape", "x newshape|new_shape", reshape},
     {"tf.reshape K.reshape raw.Reshape", "tensor|x shape", reshape},
-    {"tf.ensure_shape", "x shape", ensure_shape},
+    {"tf.ensure_shape raw.EnsureShape", "x|input shape", ensure_shape},
     {"ops.ravel K.flatten", "x", flatten_from, 0},
     {"K.batch_flatten", "x", flatten_from, 1},
     {"ops.expand_dims tf.expand_dims raw.ExpandDims", "x|input axis|dim", expand_dims},
     {"K.expand_dims", "x axis|dim=-1", expand_dims},
     {"ops.squeeze tf.squeeze K.squeeze raw.Squeeze", "x|input axis|squeeze_dims ~name", squeeze},
     {"ops.transpose K.transpose K.permute_dimensions", "x axes|pattern", transpose},
-    {"tf.transpose raw.Transpose", "a|x perm !conjugate", transpose},
+    {"tf.transpose raw.Transpose", "a|x perm conjugate", transpose},
+    {"raw.ConjugateTranspose", "x perm #conjugate=true", transpose},
     {"ops.swapaxes", "x axis1 axis2", swap_axes},
     {"tf.matrix_transpose tf.linalg.transpose", "a ~name !conjugate #axis1=-2 #axis2=-1",
      swap_axes},
     {"tf.image.transpose", "image #axis1=-3 #axis2=-2", swap_axes},
     {"ops.moveaxis", "x source destination", move_axes},
     {"ops.flip tf.reverse K.reverse v1.reverse_v2 raw.ReverseV2", "x|tensor axis|axes", flip},
+    {"raw.Reverse", "tensor dims", flip_marked},
     {"ops.flipud", "x #axis=0", flip},
     {"ops.fliplr", "x #axis=1", flip},
     {"tf.image.flip_up_down", "image #axis=-3", flip},

@@ -1,5 +1,6 @@
 /* Signal processing. keras.ops has a complex tensor as a pair of real ones; TensorFlow as one. */
 #include "functions/function.h"
+#include "tensor/complex.h"
 #include "tensor/fourier.h"
 
 #include <math.h>
@@ -14,24 +15,22 @@ static km_spectrum read_spectrum(km_fn *f)
         if (count != 2) km_fn_refuse(f, KM_FIRST, "a real and an imaginary part");
         return (km_spectrum){parts[0], parts[1]};
     }
-    km_value *x = km_fn_tensor(f, KM_FIRST);
-    return (km_spectrum){km_complex_part(f->p, x, 0), km_complex_part(f->p, x, 1)};
+    return km_complex_parts(f->p, km_fn_tensor(f, KM_FIRST));
 }
 
 static km_value *return_spectrum(km_fn *f, km_spectrum x)
 {
     if (f->library == KM_KERAS_OPS) return km_fn_return_pair(f, x.real, x.imaginary);
-    km_value *pairs = km_stack(f->p, (km_value *[]){x.real, x.imaginary}, 2, -1);
-    return km_reinterpret(f->p, pairs, KM_COMPLEX64, x.real->shape);
+    return km_complex(f->p, x.real, x.imaginary);
 }
 
 static km_value *complex_from_parts(km_fn *f)
 {
-    km_value *real = km_fn_floats(f, KM_FIRST), *imaginary = km_fn_floats(f, KM_SECOND);
-    km_shape shape = km_broadcast_shapes(&real->shape, &imaginary->shape);
-    return return_spectrum(
-        f, (km_spectrum){km_broadcast(f->p, real, shape), km_broadcast(f->p, imaginary, shape)});
+    km_value *real = km_fn_floats(f, KM_FIRST);
+    return km_complex(f->p, real, km_fn_floats(f, KM_SECOND));
 }
+
+static km_value *conjugate(km_fn *f) { return km_conjugate(f->p, km_fn_tensor(f, KM_FIRST)); }
 
 static km_value *part(km_fn *f)
 {
@@ -78,6 +77,37 @@ static km_value *irfft(km_fn *f)
                      ? km_fn_size(f, "fft_length")
                      : km_size_times(km_size_plus(km_dim(x.real, -1), -1), 2);
     return km_irfft(f->p, x, length);
+}
+
+/* By default, the height of `x` and `width`. */
+static km_shape read_lengths(km_fn *f, const km_value *x, int width)
+{
+    km_shape lengths = km_fn_given(f, "fft_length") ? km_fn_shape(f, "fft_length")
+                                                    : KM_SHAPE(km_dim(x, -2), width);
+    if (lengths.rank != 2) km_fn_refuse(f, "fft_length", "two lengths");
+    return lengths;
+}
+
+static km_spectrum along_columns(km_program *p, km_spectrum x, km_transform transform, int length)
+{
+    km_transforming how = {transform, length};
+    return transposed(p, km_fourier(p, transposed(p, x), how, length));
+}
+
+static km_value *rfft_2d(km_fn *f)
+{
+    km_value *x = km_fn_floats(f, KM_FIRST);
+    km_shape lengths = read_lengths(f, x, km_dim(x, -1));
+    km_spectrum rows = km_rfft(f->p, x, lengths.dims[1]);
+    return return_spectrum(f, along_columns(f->p, rows, KM_FORWARD, lengths.dims[0]));
+}
+
+static km_value *irfft_2d(km_fn *f)
+{
+    km_spectrum x = read_spectrum(f);
+    km_shape lengths =
+        read_lengths(f, x.real, km_size_times(km_size_plus(km_dim(x.real, -1), -1), 2));
+    return km_irfft(f->p, along_columns(f->p, x, KM_INVERSE, lengths.dims[0]), lengths.dims[1]);
 }
 
 /* ---- Frames ---- */
@@ -159,6 +189,7 @@ static const km_function FUNCTIONS[] = {
     {"tf.complex raw.Complex", "real imag", complex_from_parts},
     {"ops.real tf.real raw.Real", "x|input", part, 0},
     {"ops.imag tf.imag raw.Imag", "x|input", part, 1},
+    {"ops.conj ops.conjugate tf.conj raw.Conj", "x|input", conjugate},
     {"ops.angle tf.angle raw.Angle", "x|input", angle},
     {"ops.fft tf.signal.fft raw.FFT", "x|input", fft, 0},
     {"tf.signal.ifft raw.IFFT", "input", fft, INVERSE},
@@ -166,6 +197,8 @@ static const km_function FUNCTIONS[] = {
     {"ops.ifft2 tf.signal.ifft2d raw.IFFT2D", "x|input", fft, TWO_AXES | INVERSE},
     {"ops.rfft tf.signal.rfft raw.RFFT", "x|input_tensor fft_length", rfft},
     {"ops.irfft tf.signal.irfft raw.IRFFT", "x|input_tensor fft_length", irfft},
+    {"tf.signal.rfft2d raw.RFFT2D", "input_tensor fft_length", rfft_2d},
+    {"tf.signal.irfft2d raw.IRFFT2D", "input_tensor fft_length", irfft_2d},
     {"ops.extract_sequences", "x sequence_length|frame_length sequence_stride|frame_step", frames},
     {"tf.signal.frame", "signal frame_length frame_step pad_end pad_value=0 axis", frames},
     {"ops.stft",

@@ -130,6 +130,7 @@ km_value *km_pool(km_program *p, km_reduction kind, km_value *x, const km_window
 km_value *km_overlap_add(km_program *p, km_value *patches, km_value *bias,
                          const km_window_axis axes[3]);
 km_value *km_resize_floats(km_program *p, km_value *images, int height, int width, km_resizing how);
+km_value *km_resample(km_program *p, km_value *images, int height, int width, km_resampling how);
 
 /* transforms.c */
 typedef struct {

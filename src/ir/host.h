@@ -70,6 +70,18 @@ typedef struct {
     int refuses_negative, refuses_large; /* otherwise such an index counts for nothing */
 } km_counting;
 
+/* What TensorFlow's stateless random ops make of a Philox stream. */
+typedef enum {
+    KM_KEYED_BITS, /* uint32s */
+    KM_KEYED_UNIFORM,
+    KM_KEYED_NORMAL,
+    KM_KEYED_TRUNCATED_NORMAL,
+    KM_KEYED_INTEGERS /* int32s or int64s, from the lowest to below the limit */
+} km_keyed_draw;
+
+/* All are int64s. The counter has two, and the last two inputs are only for integers. */
+enum { KM_PHILOX_KEY, KM_PHILOX_COUNTER, KM_PHILOX_LOWEST, KM_PHILOX_LIMIT, KM_PHILOX_INPUTS };
+
 typedef struct {
     float low, high;
 } km_range;

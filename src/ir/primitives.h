@@ -41,6 +41,7 @@ typedef enum {
     KM_ATTENTION,     /* km_attending: KM_ATTENTION_INPUTS */
     KM_RECURRENCE,    /* km_recurring: KM_RECURRENCE_INPUTS for each direction */
     KM_RESIZE,        /* km_resizing: images */
+    KM_RESAMPLE,      /* km_resampling: images */
     KM_FFT,           /* km_transforming: the real part, the imaginary part or none */
     KM_RANDOM,        /* km_drawing */
 
@@ -55,7 +56,11 @@ typedef enum {
 
     /* Host steps: work for a CPU, whichever back end runs the rest. ir/host.h has their types. */
     KM_SORT,             /* km_seeking, for what comes first: x, along its last axis */
-    KM_BUCKETIZE,        /* floats, sorted boundaries */
+    KM_BUCKETIZE,        /* bool passes_equal: x, rows of sorted boundaries of its dtype */
+    KM_FIND_TRUE,        /* a vector of bools */
+    KM_UNIQUE,           /* a matrix, whose rows are compared */
+    KM_SUPPRESS,         /* KM_SUPPRESSION_INPUTS */
+    KM_PHILOX,           /* km_keyed_draw: KM_PHILOX_INPUTS */
     KM_COUNT_CATEGORIES, /* km_counting: int64 indices, weights or none */
     KM_EQUALIZE,         /* km_equalizing: images */
     KM_HASH,             /* km_hashing: tokens */
@@ -124,7 +129,14 @@ typedef struct {
     int wraps; /* a negative index counts from the end */
 } km_gathering;
 
-typedef enum { KM_REPLACES, KM_ADDS, KM_ADDS_UNLESS_NEGATIVE } km_scatter_mode;
+typedef enum {
+    KM_REPLACES,
+    KM_ADDS,
+    KM_ADDS_UNLESS_NEGATIVE, /* This and the rest skip a row whose position is negative. */
+    KM_MULTIPLIES,
+    KM_KEEPS_LARGEST,
+    KM_KEEPS_SMALLEST
+} km_scatter_mode;
 
 typedef enum { KM_SUM, KM_MEAN, KM_MAX, KM_MIN, KM_PRODUCT } km_reduction;
 
@@ -246,6 +258,12 @@ typedef struct {
     km_interpolation method;
     int antialias;
 } km_resizing;
+
+/* TensorFlow 1's resizing, in which the first pixels of both images lie on each other. */
+typedef struct {
+    km_interpolation method; /* KM_NEAREST, KM_BILINEAR or KM_BICUBIC */
+    int aligns_corners;      /* so do the last */
+} km_resampling;
 
 typedef enum { KM_FORWARD, KM_INVERSE, KM_INVERSE_TO_REAL } km_transform;
 

@@ -110,13 +110,25 @@ km_value *km_overlap_add(km_program *p, km_value *patches, km_value *bias,
         km_emit(p, KM_OVERLAP_ADD, inputs, 2, KM_ATTRIBUTES(sliding), KM_FLOAT32, shape), true);
 }
 
-km_value *km_resize_floats(km_program *p, km_value *images, int height, int width, km_resizing how)
+static km_shape resized_shape(const km_value *images, int height, int width)
 {
     if (km_rank(images) != 4 || !km_dim(images, 1) || !km_dim(images, 2) || !height || !width)
         km_fail(KM_BAD_CONFIG,
                 "cannot resize %S to %d x %d: expected a batch of images, none empty",
                 &images->shape, height, width);
-    km_shape shape = KM_SHAPE(km_dim(images, 0), height, width, km_dim(images, 3));
+    return KM_SHAPE(km_dim(images, 0), height, width, km_dim(images, 3));
+}
+
+km_value *km_resample(km_program *p, km_value *images, int height, int width, km_resampling how)
+{
+    km_shape shape = resized_shape(images, height, width);
+    return km_keeping_rows(
+        km_emit(p, KM_RESAMPLE, &images, 1, KM_ATTRIBUTES(how), KM_FLOAT32, shape), true);
+}
+
+km_value *km_resize_floats(km_program *p, km_value *images, int height, int width, km_resizing how)
+{
+    km_shape shape = resized_shape(images, height, width);
     return km_keeping_rows(km_emit(p, KM_RESIZE, &images, 1, KM_ATTRIBUTES(how), KM_FLOAT32, shape),
                            true);
 }

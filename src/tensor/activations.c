@@ -113,3 +113,9 @@ km_value *km_sparse_plus(km_program *p, km_value *x)
     km_value *ramp = km_activate(p, x, (km_activation){KM_HARD_SIGMOID, 0.5F});
     return km_select(p, km_with_number(p, KM_LESS, x, 1), km_multiply(p, ramp, ramp), x);
 }
+
+km_value *km_prelu(km_program *p, km_value *x, km_value *slope)
+{
+    km_value *below = km_multiply(p, km_clamp(p, x, -INFINITY, 0), slope);
+    return km_add(p, km_clamp(p, x, 0, INFINITY), below);
+}

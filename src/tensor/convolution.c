@@ -64,3 +64,37 @@ km_value *km_depthwise(km_program *p, km_value *x, km_value *kernel, const km_wi
     x = km_repeat(p, km_cast(p, x, KM_FLOAT32), -1, km_dim(kernel, -1));
     return km_filter_channels(p, x, km_cast(p, kernel, KM_FLOAT32), window);
 }
+
+/* With no strides it is a plain convolution by the flipped kernel. NULL where that cannot do. */
+static km_value *convolve_flipped(km_program *p, km_value *x, km_value *kernel,
+                                  const km_window_axis *axis)
+{
+    km_window window = {.rank = km_rank(x) - 2};
+    axis += 3 - window.rank;
+    for (int i = 0; i < window.rank; i++, axis++) {
+        window.size[i] = axis->size;
+        window.stride[i] = 1;
+        window.dilation[i] = axis->dilation;
+        window.before[i] = (axis->size - 1) * axis->dilation - axis->before;
+        window.after[i] = axis->out - axis->in + axis->before;
+        if (axis->stride > 1 || (axis->in | axis->out | window.before[i] | window.after[i]) < 0)
+            return NULL;
+    }
+    for (int i = 0; i < window.rank; i++) kernel = km_reverse(p, kernel, i);
+    return kernel->is_static ? km_conv(p, x, kernel, &window, 1) : NULL;
+}
+
+/*
+ * One matrix product gives each input position's whole patch of output, and a second step adds the
+ * overlapping patches, so no work goes to inserted zeros.
+ */
+km_value *km_conv_transpose(km_program *p, km_value *x, km_value *kernel, int channel_axis,
+                            km_value *bias, const km_window_axis axes[3])
+{
+    km_value *y = convolve_flipped(p, x, km_move_axis(p, kernel, channel_axis, -2), axes);
+    if (y) return bias ? km_add(p, y, bias) : y;
+    kernel = km_move_axis(p, kernel, channel_axis, 0);
+    if (!bias) bias = km_fill(p, KM_FLOAT32, KM_SHAPE(km_dim(kernel, -1)), 0);
+    kernel = km_merge_axes(p, kernel, 1, km_rank(kernel));
+    return km_overlap_add(p, km_matmul(p, x, kernel), bias, axes);
+}

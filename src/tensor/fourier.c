@@ -67,11 +67,3 @@ km_value *km_mel_filters(km_program *p, int bins, int bands, double nyquist, dou
     }
     return filters;
 }
-
-km_value *km_complex_part(km_program *p, km_value *x, int part)
-{
-    if (x->dtype != KM_COMPLEX64) return part ? km_fill(p, x->dtype, x->shape, 0) : x;
-    km_shape shape = x->shape;
-    km_shape_append(&shape, 2);
-    return km_squeeze(p, km_slice(p, km_reinterpret(p, x, KM_FLOAT32, shape), -1, part, 1, 1), -1);
-}

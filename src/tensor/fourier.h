@@ -16,8 +16,6 @@ km_spectrum km_fft(km_program *p, km_spectrum x, bool inverse);
 km_value *km_mel_filters(km_program *p, int bins, int bands, double nyquist, double lowest,
                          double highest);
 
-km_value *km_complex_part(km_program *p, km_value *x, int part); /* 0 is real, 1 imaginary */
-
 /* A "hann" or "hamming" window as tf.signal makes it: a constant [length]. */
 km_value *km_taper(km_program *p, const char *name, int length, bool periodic);
 

@@ -1,4 +1,5 @@
 /* Taking the entries that other tensors choose. */
+#include "ir/searches.h"
 #include "tensor/tensor.h"
 
 km_value *km_gather(km_program *p, km_value *x, km_value *indices, int axis, bool wraps)
@@ -96,9 +97,8 @@ double km_fixed_distance(const km_value *from, const km_value *to)
 /* The count of these depends on data. */
 static km_value *flat_positions_where(km_program *p, km_value *mask)
 {
-    mask = km_flattened(p, km_cast(p, mask, KM_BOOL));
-    int count = km_data_size(p, km_reduce(p, KM_SUM, km_cast(p, mask, KM_INT32), 1, false));
-    return km_ranked(p, mask, count, true);
+    km_found found = km_find_true(p, km_flattened(p, km_cast(p, mask, KM_BOOL)));
+    return km_slice(p, found.positions, 0, 0, km_data_size(p, found.count), 1);
 }
 
 km_value *km_keep_where(km_program *p, km_value *x, km_value *mask, int axis)
@@ -115,11 +115,13 @@ km_value *km_keep_where(km_program *p, km_value *x, km_value *mask, int axis)
 km_value *km_positions_where(km_program *p, km_value *mask)
 {
     km_value *coordinates[KM_MAX_RANK], *rest = flat_positions_where(p, mask);
-    for (int axis = km_axis(-1, km_rank(mask)); axis >= 0; axis--) {
+    if (!km_rank(mask)) return km_fill(p, KM_INT32, KM_SHAPE(km_count(rest), 0), 0);
+    for (int axis = km_rank(mask) - 1; axis > 0; axis--) {
         km_value *length = km_typed_scalar(p, KM_INT32, km_max(km_dim(mask, axis), 1));
         coordinates[axis] = km_binary(p, KM_MODULO, rest, length);
         rest = km_binary(p, KM_FLOOR_DIVIDE, rest, length);
     }
+    coordinates[0] = rest;
     return km_stack(p, coordinates, km_rank(mask), 1);
 }
 
@@ -129,4 +131,12 @@ km_value *km_slice_from(km_program *p, km_value *x, int axis, int begin, int siz
     km_shape shape = x->shape;
     shape.dims[axis] = size;
     return km_undecided(p, x->dtype, shape);
+}
+
+km_value *km_scatter_along(km_program *p, km_value *x, int depth, km_value *positions,
+                           km_value *rows, km_scatter_mode mode)
+{
+    km_shape table = KM_SHAPE(km_shape_product(&x->shape, 0, depth),
+                              km_shape_product(&x->shape, depth, km_rank(x)));
+    return km_reshape(p, km_scatter(p, km_reshape(p, x, table), positions, rows, mode), x->shape);
 }

@@ -73,6 +73,9 @@ km_value *km_element_at(km_program *p, km_value *x, int index);
  * 2 * (i + 1); otherwise 0. It ignores rounding and overflow, so the caller checks it when it runs.
  */
 double km_fixed_distance(const km_value *from, const km_value *to);
+/* km_scatter() at `positions` in the first `depth` axes of `x`, merged. */
+km_value *km_scatter_along(km_program *p, km_value *x, int depth, km_value *positions,
+                           km_value *rows, km_scatter_mode mode);
 km_value *km_keep_where(km_program *p, km_value *x, km_value *mask, int axis);
 km_value *km_positions_where(km_program *p, km_value *mask); /* int32 [count, rank] */
 
@@ -116,6 +119,7 @@ km_value *km_unit_length(km_program *p, km_value *x, unsigned axes, float least_
 
 /* `ceiling` may be infinite. */
 km_value *km_relu(km_program *p, km_value *x, float slope, float ceiling, float threshold);
+km_value *km_prelu(km_program *p, km_value *x, km_value *slope);
 km_value *km_softmax(km_program *p, km_value *x, unsigned axes);
 km_value *km_log_softmax(km_program *p, km_value *x, unsigned axes);
 /* `adds_sums` takes the running sums of the support for its values, as Keras long did. */
@@ -147,6 +151,9 @@ km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window 
                   int groups);
 /* `kernel` is [size..., channels, multiplier]. */
 km_value *km_depthwise(km_program *p, km_value *x, km_value *kernel, const km_window *window);
+/* `kernel` ends with its filters and channels, in either order. `bias` may be NULL. */
+km_value *km_conv_transpose(km_program *p, km_value *x, km_value *kernel, int channel_axis,
+                            km_value *bias, const km_window_axis axes[3]);
 
 /* pooling.c. Integers stay integers, and exact. */
 km_value *km_max_pool(km_program *p, km_value *x, const km_window *window);

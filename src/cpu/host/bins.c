@@ -4,21 +4,28 @@
 
 #include <string.h>
 
-/* Counts the boundaries that each value is not below; so NaN lands in the last bin. */
+static bool is_below(const km_value *a, int i, const km_value *b, int j)
+{
+    if (a->dtype == KM_FLOAT32) return ((const float *)a->data)[i] < ((const float *)b->data)[j];
+    return km_load_integer(a->dtype, a->data, i) < km_load_integer(b->dtype, b->data, j);
+}
+
+/* So a NaN lands in the last bin if equal boundaries are passed, and otherwise in the first. */
 static void run_bucketize(km_job *job)
 {
-    const float *values = job->inputs[0]->data;
-    const float *edges = job->inputs[1]->data;
+    const km_value *x = job->inputs[0], *edges = job->inputs[1];
+    bool passes_equal = *(const bool *)job->attributes;
     int32_t *bins = job->outputs[0]->data;
-    int edge_count = km_count(job->inputs[1]);
-    for (int i = 0, count = km_count(job->inputs[0]); i < count; i++) {
-        int low = 0;
+    int edge_count = km_dim(edges, -1), count = km_count(x);
+    int width = km_rank(edges) > 1 ? km_dim(x, -1) : count;
+    for (int i = 0; i < count; i++) {
+        int first = i / width * edge_count, low = 0;
         for (int high = edge_count; low < high;) {
-            int middle = low + (high - low) / 2;
-            if (values[i] < edges[middle])
-                high = middle;
-            else
+            int middle = low + (high - low) / 2, edge = first + middle;
+            if (passes_equal ? !is_below(x, i, edges, edge) : is_below(edges, edge, x, i))
                 low = middle + 1;
+            else
+                high = middle;
         }
         bins[i] = low;
     }

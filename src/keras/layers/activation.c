@@ -113,8 +113,7 @@ static km_arg lower_prelu(km_call *call)
     km_value *alpha = is_unbuilt(call)
                           ? ((const unbuilt_prelu *)km_need_part(unbuilt_prelu_role))->slope(call)
                           : km_trainable(call, "alpha", shape, "zeros");
-    km_value *below = km_multiply(p, km_clamp(p, x, -INFINITY, 0), alpha);
-    return km_tensor_arg(km_add(p, km_clamp(p, x, 0, INFINITY), below));
+    return km_tensor_arg(km_prelu(p, x, alpha));
 }
 
 /* `mask` may hold numbers, which weigh the scores until Keras came to round them. */

@@ -1,7 +1,4 @@
-/*
- * Transposed convolution. One matrix product gives each input position's whole patch of output,
- * and a second step adds the overlapping patches, so no work goes to inserted zeros.
- */
+/* Transposed convolution. */
 #include "keras/layers/layers.h"
 
 /* `extra` is output_padding, or negative when there is none. `wanted` overrides the size. */
@@ -44,19 +41,6 @@ static void read_spreads(km_call *call, const km_window *window, const km_value 
     }
 }
 
-/* With no strides it is a plain convolution by the flipped kernel, which needs no patches. */
-static km_value *convolve_flipped(km_program *p, km_value *x, km_value *kernel, km_window window)
-{
-    for (int axis = 0; axis < window.rank; axis++) {
-        int margin = km_size_times(window.size[axis] - 1, window.dilation[axis]);
-        window.before[axis] = window.same ? margin - margin / 2 : margin;
-        window.after[axis] = window.same ? margin / 2 : margin;
-        kernel = km_reverse(p, kernel, axis);
-    }
-    window.same = false;
-    return km_conv(p, x, kernel, &window, 1);
-}
-
 static km_arg lower_conv_transpose(km_call *call)
 {
     km_program *p = call->p;
@@ -71,21 +55,11 @@ static km_arg lower_conv_transpose(km_call *call)
                              : km_kernel_shape(&window, filters, channels);
     km_value *kernel = km_trainable(call, "kernel", stored, "glorot_uniform");
     km_value *bias = km_optional_bias(call, filters);
-    int channel_axis = is_old ? -2 : -1;
 
     km_window_axis axes[3];
     read_spreads(call, &window, x, axes);
-
-    bool is_plain = !km_option(call, "output_padding") && !km_option(call, "output_shape");
-    if (is_plain && axes[0].stride == 1 && axes[1].stride == 1 && axes[2].stride == 1) {
-        x = convolve_flipped(p, x, km_move_axis(p, kernel, channel_axis, -2), window);
-        return km_finish_convolution(call, x, bias);
-    }
-    kernel = km_move_axis(p, kernel, channel_axis, 0);
-    kernel = km_reshape_inferring(p, kernel, KM_SHAPE(channels, 1), 1);
-    if (!bias) bias = km_fill(p, KM_FLOAT32, KM_SHAPE(filters), 0);
-    return km_finish_convolution(call, km_overlap_add(p, km_matmul(p, x, kernel), bias, axes),
-                                 NULL);
+    return km_finish_convolution(
+        call, km_conv_transpose(p, x, kernel, is_old ? -2 : -1, bias, axes), NULL);
 }
 
 #define TRANSPOSED KM_BIASED_OPTIONS KM_WINDOW_OPTIONS "filters groups output_padding output_shape"

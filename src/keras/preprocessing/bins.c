@@ -1,4 +1,5 @@
 /* CategoryEncoding and Discretization. */
+#include "ir/searches.h"
 #include "keras/layers/layers.h"
 #include "keras/preprocessing/tokens.h"
 #include "keras/weights/bind.h"
@@ -89,13 +90,12 @@ static km_arg lower_discretization(km_call *call)
     km_value *x = km_first_input(call)->value;
     if (km_keras_has(call, KM_DISCRETIZATION_CASTS))
         x = km_cast(call->p, x, km_option_integer_dtype(call, KM_FLOAT32));
-    km_value *inputs[2] = {km_cast(call->p, x, KM_FLOAT32), boundaries(call)};
-    km_value *bins =
-        km_emit(call->p, KM_BUCKETIZE, inputs, 2, KM_NO_ATTRIBUTES, KM_INT32, inputs[0]->shape);
-    bins = with_column_kept(call, km_keeping_rows(bins, true), mode);
+    km_value *edges = boundaries(call);
+    km_value *bins = km_bucketize(call->p, km_cast(call->p, x, KM_FLOAT32), edges, true);
+    bins = with_column_kept(call, bins, mode);
     if (mode == KM_INDICES && km_keras_has(call, KM_BINS_ARE_INT32)) return km_tensor_arg(bins);
     km_dtype dtype = km_keras_has(call, KM_BINS_MAY_BE_FLOATS) ? KM_FLOAT32 : KM_INT64;
-    return km_tensor_arg(km_categories(call, bins, mode, km_count(inputs[1]) + 1, dtype));
+    return km_tensor_arg(km_categories(call, bins, mode, km_count(edges) + 1, dtype));
 }
 
 static const km_layer_kind LAYERS[] = {

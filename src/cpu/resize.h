@@ -1,0 +1,12 @@
+/* What the two kinds of resizing share. They differ only in their spans. */
+#pragma once
+
+#include "cpu/jobs.h"
+#include "cpu/kernels/resize.h"
+
+typedef struct {
+    const km_span *rows, *columns;
+} km_image_spans;
+
+/* The job's `prepared` is a km_image_spans, and its scratch holds a row of its input. */
+void km_run_resize(km_job *job);
