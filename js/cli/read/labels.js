@@ -8,7 +8,7 @@ import { Source } from './source.js';
 /** @typedef {import('../flags.js').Flags} Flags */
 
 /** @param {unknown} value */
-const isIndex = (value) => /^\d+$/.test(String(value));
+const isIndex = (value) => /^\d+(\.0+)?$/.test(String(value));
 
 /**
  * @param {[index: unknown, name: unknown][]} pairs
@@ -47,7 +47,7 @@ function fromLines(text) {
 }
 
 /**
- * One row or column of names, or names beside their indices, under any titles and header.
+ * One row or column of names, or names beside their indices. Among more columns, the header tells which.
  * @param {Source} source
  * @param {Flags} flags
  */
@@ -59,9 +59,16 @@ async function fromTable(source, flags) {
     rows.push(cells.filter((cell) => !isBlank(cell)));
   }
   if (rows.length === 1 || rows.every((cells) => cells.length === 1)) return rows.flat();
-  const data = rows.slice(rows.findIndex((cells) => cells.length === 2 && cells.some(isIndex)));
-  if (data.some((cells) => cells.length !== 2)) return undefined;
-  return byIndex(data.map(([a, b]) => [a, b])) ?? byIndex(data.map(([a, b]) => [b, a]));
+  const start = rows.findIndex((cells) => cells.length > 1 && cells.some(isIndex));
+  const [header = [], data] = [rows[start - 1], rows.slice(start)];
+  if (start < 0 || data.some(({ length }) => length !== data[0].length)) return undefined;
+  const columns = [...data[0].keys()];
+  const numbering = columns.find((column) => byIndex(data.map((cells) => [cells[column], ''])));
+  const others = columns.filter((column) => column !== numbering);
+  const naming =
+    others.length > 1 ? others.filter((column) => /name|label/i.test(header[column])) : others;
+  if (numbering === undefined || naming.length !== 1) return undefined;
+  return byIndex(data.map((cells) => [cells[numbering], cells[naming[0]]]));
 }
 
 /**
