@@ -35,6 +35,7 @@ import { explain, Transfer } from './transfer.js';
  *   grows as the sizes of files become known.
  * @property {AbortSignal} [signal]
  * @property {RequestInit} [requestInit] Headers and credentials for `fetch`.
+ * @property {boolean} [cache] In a browser, keeps the model's files between visits.
  * @property {number} [maxMemory] Bytes that the model may use.
  * @property {boolean} [exact] Leaves out rearrangements, such as Winograd's, that let one input's
  *   rounding reach outputs that do not read it.
@@ -52,6 +53,7 @@ const OPTIONS = [
   'onProgress',
   'signal',
   'requestInit',
+  'cache',
   'maxMemory',
   'exact',
   'wasm',
@@ -151,7 +153,9 @@ export async function loadModel(source, options) {
   }
   const transfer = new Transfer(options ?? {});
   try {
-    return await load(source, transfer);
+    // Without its code, as without the Cache API, the files are only downloaded.
+    const cache = options?.cache ? await import('./cache/loading.js').catch(() => {}) : undefined;
+    return await (cache?.loadWithCache ?? load)(source, transfer, load);
   } catch (error) {
     transfer.checkAborted();
     throw explain('bad-argument', 'Cannot load the model', error);

@@ -18,7 +18,7 @@ const shown = (url) => (url.host ? `${url.origin}${url.pathname}` : `${url.proto
 async function request(url, transfer, isTrusted) {
   const init = isTrusted ? transfer.options.requestInit : undefined;
   try {
-    return await fetch(url, { ...init, signal: transfer.signal });
+    return await (transfer.fetch ?? fetch)(url, { ...init, signal: transfer.signal });
   } catch (cause) {
     throw explain('network', `Cannot fetch ${shown(url)}`, cause);
   }

@@ -9,6 +9,8 @@ export class Transfer {
   total = 0;
   /** @type {(() => void)[]} Run when the load ends, however it does. */
   cleanups = [];
+  /** @type {((url: URL, init: RequestInit) => Promise<Response>) | undefined} Stands in for `fetch`. */
+  fetch;
   #held = 0;
   /** @type {AbortController | undefined} */
   #stopper;
