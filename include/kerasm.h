@@ -252,8 +252,23 @@ void km_model_reset_states(km_model *model);
 
 /* [{id, path, shape, dtype, trainable}] in Keras's order, of `part` or with NULL of the model. */
 char *km_model_list_weights(km_model *model, km_layer *part);
+char *km_model_list_states(km_model *model, km_layer *part); /* the same, of stateful layers */
 void km_model_read_weight(km_model *model, km_weight *weight, void *destination);
 void *km_model_write_weight(km_model *model, km_weight *weight); /* fill all of it, row-major */
+
+/*
+ * Saving, in the full module. A .keras file comes as pieces that fill it between them, in any
+ * order. `precision` is "float32", "float16" or "int8". Leave the model as it is until
+ * km_saving_end().
+ */
+typedef struct km_saving km_saving;
+typedef struct {
+    const void *bytes;
+    uint32_t size, offset, file_size;
+} km_piece;
+km_saving *km_saving_begin(km_model *model, const char *precision);
+const km_piece *km_saving_next(km_saving *saving); /* good until the next call; NULL at the end */
+void km_saving_end(km_saving *saving);
 
 /*
  * Topology. A request holds lists of ids, all of one graph; answers are lists of nodes unless

@@ -70,6 +70,8 @@ export class Engine {
   views = new WeakMap();
   /** @type {(() => boolean) | undefined} Asked when the last reference goes. */
   isKept;
+  /** @type {import('./modules.js').WasmLocator | undefined} How its module was found. */
+  locate;
   /** @type {WebAssembly.Module} */
   module = {};
 

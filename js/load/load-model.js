@@ -122,6 +122,7 @@ async function load(source, transfer) {
 
   for (;;) {
     const engine = await acquireEngine({ ...needs, bytes: files.bytes });
+    engine.locate = options.wasm;
     let model;
     try {
       transfer.checkAborted();

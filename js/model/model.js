@@ -336,6 +336,24 @@ export class Model {
     setWeights(this.#owner, 0, weights);
   }
 
+  /**
+   * The bytes of a `.keras` file, with no optimizer.
+   * @param {import('./save.js').SaveOptions} [options]
+   */
+  async save(options) {
+    return (await import('./save.js')).save(this.#owner, options);
+  }
+
+  /** Copies of what stateful recurrent layers carry from one `predict` to the next. */
+  getStates() {
+    return getWeights(this.#owner, 0, 'state');
+  }
+
+  /** @param {import('./weights.js').WeightValue[]} states In the order of `getStates()`. */
+  setStates(states) {
+    setWeights(this.#owner, 0, states, 'state');
+  }
+
   /** Zeroes the state of stateful recurrent layers. */
   resetStates() {
     this.#owner.call('km_model_reset_states');

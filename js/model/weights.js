@@ -8,12 +8,16 @@ import { quote } from './structures.js';
 
 /** @typedef {ArrayLike<any> | {data: ArrayLike<any>, shape?: number[]}} WeightValue A tensor, a typed array or nested arrays. */
 
+/** @typedef {'weight' | 'state'} Kind A recurrent layer's state is a weight that no file holds. */
+
 /**
  * @param {Owner} owner
  * @param {number} layer 0 for the whole model.
+ * @param {Kind} [kind]
  * @returns {(Omit<Weight, 'data'> & {id: number, trainable: number})[]}
  */
-export const listWeights = (owner, layer) => owner.ask('km_model_list_weights', layer);
+export const listWeights = (owner, layer, kind = 'weight') =>
+  owner.ask(`km_model_list_${kind}s`, layer);
 
 /** @param {{shape: number[]}[]} weights */
 export const countOf = (weights) => weights.reduce((sum, { shape }) => sum + sizeOf(shape), 0);
@@ -21,11 +25,12 @@ export const countOf = (weights) => weights.reduce((sum, { shape }) => sum + siz
 /**
  * @param {Owner} owner
  * @param {number} layer
+ * @param {Kind} [kind]
  * @returns {Weight[]}
  */
-export function getWeights(owner, layer) {
+export function getWeights(owner, layer, kind) {
   const { engine } = owner;
-  return listWeights(owner, layer).map(({ id, path, shape, dtype }) => {
+  return listWeights(owner, layer, kind).map(({ id, path, shape, dtype }) => {
     const address = engine.call(
       'km_host_allocate',
       sizeOf(shape) * arrayType(dtype).BYTES_PER_ELEMENT,
@@ -55,13 +60,14 @@ export const nestedShape = (value) =>
  * @param {Owner} owner
  * @param {number} layer
  * @param {WeightValue[]} values
+ * @param {Kind} [kind]
  */
-export function setWeights(owner, layer, values) {
+export function setWeights(owner, layer, values, kind = 'weight') {
   const { engine, handle, host } = owner;
-  const weights = listWeights(owner, layer);
+  const weights = listWeights(owner, layer, kind);
   if (!Array.isArray(values) || values.length !== weights.length) {
     badWeights(
-      `Expected a list of ${weights.length} weights, and was given ${values?.length ?? 'none'}.`,
+      `Expected a list of ${weights.length} ${kind}s, and was given ${values?.length ?? 'none'}.`,
     );
   }
   const arrays = weights.map(({ path, shape, dtype }, at) => {
@@ -72,7 +78,7 @@ export function setWeights(owner, layer, values) {
       const found = data
         ? `${data.length} values${given === shape ? '' : ` of shape [${given}]`}`
         : 'no numbers';
-      badWeights(`The weight ${quote(path)} has the shape [${shape}], and was given ${found}.`);
+      badWeights(`The ${kind} ${quote(path)} has the shape [${shape}], and was given ${found}.`);
     }
     return host?.depth ? data.slice() : data;
   });

@@ -93,11 +93,12 @@ static bool is_trained(const km_parameter *parameter)
     return parameter->trainable;
 }
 
-KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km_layer *part)
+static char *list_parameters(km_model *model, km_layer *part,
+                             void (*find)(km_arena *arena, const km_layer *layer, km_list *found))
 {
     km_text reply = km_reply_begin(model);
     km_list parameters = {0};
-    km_layer_weights(reply.arena, part ? part : km_keras(model)->layer, &parameters);
+    find(reply.arena, part ? part : km_keras(model)->layer, &parameters);
     km_text_format(&reply, "[");
     KM_EACH (km_parameter, parameter, parameters) {
         const km_weight *weight = &parameter->weight;
@@ -110,6 +111,16 @@ KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km
     }
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
+}
+
+KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km_layer *part)
+{
+    return list_parameters(model, part, km_layer_weights);
+}
+
+KM_EXPORT(km_model_list_states) char *km_model_list_states(km_model *model, km_layer *part)
+{
+    return list_parameters(model, part, km_layer_states);
 }
 
 KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)

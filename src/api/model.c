@@ -27,15 +27,15 @@ void km_model_read_weight(km_model *model, km_weight *weight, void *destination)
 KM_EXPORT(km_model_write_weight) void *km_model_write_weight(km_model *model, km_weight *weight)
 {
     km_current_budget = model->budget;
-    return km_weight_write(weight);
+    /* Plans read a state afresh each time, so they stay good. */
+    return weight->is_state ? km_weight_storage(weight) : km_weight_write(weight);
 }
 
 KM_EXPORT(km_model_reset_states) void km_model_reset_states(km_model *model)
 {
-    km_list layers = {0};
-    km_all_layers(km_reply_begin(model).arena, km_keras(model)->layer, &layers);
-    KM_EACH (km_layer, layer, layers)
-        KM_EACH (km_parameter, state, layer->states) km_weight_clear(&state->weight);
+    km_list states = {0};
+    km_layer_states(km_reply_begin(model).arena, km_keras(model)->layer, &states);
+    KM_EACH (km_parameter, state, states) km_weight_clear(&state->weight);
     km_undo();
 }
 

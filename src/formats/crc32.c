@@ -21,8 +21,10 @@ __attribute__((noinline)) static void divide(word *words, int count)
         words[i] ^= history[0] ^ history[89] ^ history[117] ^ history[155];
 }
 
-static uint32_t by_table(uint32_t crc, const uint8_t *bytes, size_t size)
+uint32_t km_crc32(uint32_t before, const void *data, size_t size)
 {
+    const uint8_t *bytes = data;
+    uint32_t crc = ~before;
     uint32_t table[256];
     for (uint32_t i = 0; i < 256; i++) {
         uint32_t entry = i;
@@ -30,7 +32,7 @@ static uint32_t by_table(uint32_t crc, const uint8_t *bytes, size_t size)
         table[i] = entry;
     }
     for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 0xff];
-    return crc;
+    return ~crc;
 }
 
 uint32_t km_file_crc32(const km_file *file)
@@ -54,5 +56,5 @@ uint32_t km_file_crc32(const km_file *file)
     km_file_read(file, offset, block, rest);
     for (int term = 0; offset && term < KM_LENGTH(DISTANCES); term++)
         for (int i = 0; i < DISTANCES[term]; i++) block[i] ^= block[i - DISTANCES[term]];
-    return ~by_table(crc, (const uint8_t *)block, rest);
+    return km_crc32(~crc, block, rest);
 }

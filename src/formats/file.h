@@ -94,6 +94,7 @@ char *km_take_text(km_cursor *cursor, uint64_t size);
 bool km_take_tag(km_cursor *cursor, const char *tag); /* moves on only if the bytes match */
 
 void km_expect_checksum(const km_file *file, uint32_t found, uint32_t stated);
+uint32_t km_crc32(uint32_t before, const void *data, size_t size); /* goes on from `before` */
 uint32_t km_file_crc32(const km_file *file);
 
 const char *km_base_name(const char *path);

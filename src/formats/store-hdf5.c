@@ -1,6 +1,7 @@
 /* Indexing the two ways in which Keras lays weights out in HDF5. */
 #include "base/json.h"
 #include "formats/format.h"
+#include "formats/int8.h"
 #include "formats/json-file.h"
 #include "formats/store.h"
 
@@ -42,6 +43,7 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
             continue;
         const km_hdf5_object *object = km_hdf5_follow(group, link);
         km_stored *stored = km_hdf5_dataset(object, path);
+        if (!stored) stored = km_int8_weight(file, object, path);
         if (stored) {
             km_map_put(store->arena, &store->datasets, path, stored);
             km_list_add(store->arena, &store->tensors, stored);

@@ -22,7 +22,7 @@ import { absolute, packPython, packSource } from './sources.js';
 /**
  * @template {keyof Model} Name
  * @typedef {Model[Name] extends (...args: infer Args) => infer Result
- *   ? (...args: Args) => Promise<Result> : never} Remote
+ *   ? (...args: Args) => Promise<Awaited<Result>> : never} Remote
  */
 
 /** @type {FinalizationRegistry<() => void> | undefined} Releases models that were only dropped. */
@@ -92,6 +92,12 @@ export class WorkerModel {
   computeMask = this.#remote('computeMask');
   /** @type {Remote<'computeLosses'>} */
   computeLosses = this.#remote('computeLosses');
+  /** @type {Remote<'save'>} */
+  save = this.#remote('save');
+  /** @type {Remote<'getStates'>} */
+  getStates = this.#remote('getStates');
+  /** @type {Remote<'setStates'>} */
+  setStates = this.#remote('setStates');
   /** @type {Remote<'resetStates'>} */
   resetStates = this.#remote('resetStates');
 

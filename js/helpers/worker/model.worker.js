@@ -59,7 +59,7 @@ const services = {
     return hold(await loadModel(unpackSource(source), options));
   },
   subModel: (id, cut) => hold(models.get(id).subModel(cut)),
-  invoke: (id, method, args) => new Moved(models.get(id)[method](...args)),
+  invoke: async (id, method, args) => new Moved(await models.get(id)[method](...args)),
   async predictImage(id, image, options) {
     const model = models.get(id);
     try {

@@ -183,7 +183,8 @@ void km_lower_feeds(km_model *model, km_program *p, km_value **inputs, const km_
                     int count, int flags);
 
 /* weights/listing.c */
-void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found); /* itself first */
+void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found);   /* itself first */
+void km_layer_states(km_arena *arena, const km_layer *layer, km_list *found); /* km_parameter */
 
 /* weights/initializers.c. An initializer with no seed of its own takes `seed`. */
 void km_initialize(km_parameter *parameter, uint64_t seed);
@@ -205,5 +206,10 @@ extern const km_layer_kind km_loss_kind, km_metric_kind;
 void km_add_loss(km_graph *graph, km_tensor *tensor, const char *metric_name);
 
 /* write.c. `for_keras` is false for a copy that only we will read, which can hold anything. */
-cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras);
+cJSON *km_write_model_in(km_arena *arena, const km_layer *model, bool for_keras,
+                         km_dialect dialect);
+static inline cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
+{
+    return km_write_model_in(arena, model, for_keras, model->dialect);
+}
 const char *km_module_of_model(const km_layer *model); /* in Keras 3 */

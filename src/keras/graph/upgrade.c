@@ -26,7 +26,7 @@ static const char dropped_options[] =
 static _Noreturn void refuse(const km_layer *layer, const char *reason)
 {
     km_fail(KM_UNSUPPORTED,
-            "a built model is saved for Keras 3, where the Keras %d layer %q (%p) would change its "
+            "this model is saved for Keras 3, where the Keras %d layer %q (%p) would change its "
             "meaning: %s",
             layer->dialect.major, layer->name, layer->class_name, reason);
 }

@@ -261,9 +261,9 @@ const char *km_module_of_model(const km_layer *model)
     return model->graph->is_sequential ? "keras" : "keras.src.models.functional";
 }
 
-cJSON *km_write_model(km_arena *arena, const km_layer *model, bool for_keras)
+cJSON *km_write_model_in(km_arena *arena, const km_layer *model, bool for_keras, km_dialect dialect)
 {
-    writer w = {.arena = arena, .for_keras = for_keras, .dialect = model->dialect};
+    writer w = {.arena = arena, .for_keras = for_keras, .dialect = dialect};
     cJSON *entry = write_entry(&w, model, (km_dialect){0}, NULL);
     /* Keras 3's .h5 names no modules, and model_from_json needs the outermost one. */
     if (km_version_has(w.dialect, KM_NAMES_MODULES) && km_lists_layers(model) &&

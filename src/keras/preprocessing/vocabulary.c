@@ -200,3 +200,10 @@ km_value *km_encode_indices(km_call *call, const km_lookup_state *v, km_value *i
     km_category_encoding encoding = {.mode = v->mode, .depth = v->depth};
     return km_weigh_counts(call, v, km_encode(call, indices, encoding));
 }
+
+const km_lookup_state *km_lookup_state_of(const km_layer *layer)
+{
+    const char *class_name = layer->kind ? layer->kind->class_name : "";
+    bool has_one = km_word_index("IntegerLookup StringLookup TextVectorization", class_name) >= 0;
+    return has_one ? layer->cache : NULL;
+}

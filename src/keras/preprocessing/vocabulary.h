@@ -26,3 +26,6 @@ km_value *km_weigh_counts(km_call *call, const km_lookup_state *v, km_value *cou
 
 /* The layer's result from indices, in any mode. */
 km_value *km_encode_indices(km_call *call, const km_lookup_state *v, km_value *indices);
+
+/* The vocabulary of a layer that has been called; NULL if it is of another class. */
+const km_lookup_state *km_lookup_state_of(const km_layer *layer);

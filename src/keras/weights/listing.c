@@ -38,6 +38,14 @@ void km_all_layers(km_arena *arena, const km_layer *layer, km_list *found)
     collect_layers(&(collection){.arena = arena, .found = found}, layer);
 }
 
+void km_layer_states(km_arena *arena, const km_layer *layer, km_list *found)
+{
+    km_list layers = {0};
+    km_all_layers(arena, layer, &layers);
+    KM_EACH (km_layer, each, layers)
+        KM_EACH (km_parameter, state, each->states) km_list_add(arena, found, state);
+}
+
 static void collect_own(collection *c, const km_layer *layer, bool trainable)
 {
     KM_EACH (km_parameter, parameter, layer->parameters)
