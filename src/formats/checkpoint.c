@@ -27,14 +27,14 @@ enum { SHAPE_DIMENSION = 2, DIMENSION_SIZE = 1 };
 enum { GRAPH_NODE = 1, NODE_CHILD = 1, NODE_ATTRIBUTE = 2, CHILD_ID = 1, CHILD_NAME = 2 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_KEY = 3 };
 
-typedef struct {
-    km_store *store;
+struct km_checkpoint {
+    km_arena *arena;
     km_file *index;
     km_map entries; /* km_cursor, by key */
     km_file **shards;
     uint64_t shard_count;
     bool is_big_endian;
-} checkpoint;
+};
 
 /* The entries of the block that `handle` points at, without its list of restarts. */
 static km_cursor read_block(km_file *index, km_cursor *handle)
@@ -66,9 +66,9 @@ static km_cursor next_entry(km_file *index, km_cursor *block, km_text *key)
     return km_take_part(block, value_size);
 }
 
-static void read_table(checkpoint *saved)
+static void read_table(km_checkpoint *saved)
 {
-    km_arena *arena = saved->store->arena;
+    km_arena *arena = saved->arena;
     km_file *index = saved->index;
     km_cursor footer = km_file_view(index, index->size - FOOTER_BYTES, FOOTER_BYTES);
     km_take_varint(&footer);
@@ -85,9 +85,9 @@ static void read_table(checkpoint *saved)
     }
 }
 
-static void open_shards(checkpoint *saved)
+static void open_shards(km_checkpoint *saved)
 {
-    km_arena *arena = saved->store->arena;
+    km_arena *arena = saved->arena;
     const km_cursor *header = km_map_find(&saved->entries, "");
     saved->shard_count = header ? km_field_of(*header, HEADER_SHARDS).value : 0;
     if (!saved->shard_count || saved->shard_count > KM_MAX_FILES)
@@ -106,7 +106,7 @@ static void open_shards(checkpoint *saved)
     km_reader_settle(saved->index->reader);
 }
 
-static km_file *shard_of(const checkpoint *saved, km_cursor entry)
+static km_file *shard_of(const km_checkpoint *saved, km_cursor entry)
 {
     uint64_t number = km_field_of(entry, ENTRY_SHARD).value;
     if (number >= saved->shard_count) km_file_damaged(saved->index, "it names an unknown shard");
@@ -126,23 +126,7 @@ static void gather_checked(const km_stored *stored, uint8_t *bytes)
                        (uint32_t)km_field_of(*(km_cursor *)stored->layout, ENTRY_CRC).value);
 }
 
-static void read_type(km_stored *stored, uint64_t dtype)
-{
-    static const struct {
-        km_stored_kind kind;
-        int width;
-    } TYPES[] = {[1] = {KM_STORED_FLOAT, 4},   [2] = {KM_STORED_FLOAT, 8},
-                 [3] = {KM_STORED_SIGNED, 4},  [4] = {KM_STORED_UNSIGNED, 1},
-                 [5] = {KM_STORED_SIGNED, 2},  [6] = {KM_STORED_SIGNED, 1},
-                 [9] = {KM_STORED_SIGNED, 8},  [10] = {KM_STORED_UNSIGNED, 1},
-                 [14] = {KM_STORED_BFLOAT, 2}, [17] = {KM_STORED_UNSIGNED, 2},
-                 [19] = {KM_STORED_FLOAT, 2},  [22] = {KM_STORED_UNSIGNED, 4}};
-    if (dtype >= KM_LENGTH(TYPES)) return;
-    stored->kind = TYPES[dtype].kind;
-    stored->width = TYPES[dtype].width;
-}
-
-static km_stored *read_variable(const checkpoint *saved, const char *key)
+km_stored *km_checkpoint_find(const km_checkpoint *saved, const char *key)
 {
     km_cursor *entry = km_map_find(&saved->entries, key);
     if (!entry) return NULL;
@@ -150,9 +134,9 @@ static km_stored *read_variable(const checkpoint *saved, const char *key)
     if (km_field_of(*entry, ENTRY_SLICE).number)
         km_fail(KM_UNSUPPORTED, "%q holds %q in slices, which cannot be read.", saved->index->name,
                 key);
-    km_stored *stored = KM_NEW(saved->store->arena, km_stored);
+    km_stored *stored = KM_NEW(saved->arena, km_stored);
     stored->name = key;
-    read_type(stored, km_field_of(*entry, ENTRY_DTYPE).value);
+    km_store_as(stored, km_type_numbered(km_field_of(*entry, ENTRY_DTYPE).value));
     stored->is_big_endian = saved->is_big_endian;
     km_cursor shape = km_field_of(*entry, ENTRY_SHAPE).bytes;
     for (km_field size; km_next_field(&shape, SHAPE_DIMENSION, &size);)
@@ -160,35 +144,54 @@ static km_stored *read_variable(const checkpoint *saved, const char *key)
                         km_size((int64_t)km_field_of(size.bytes, DIMENSION_SIZE).value));
     stored->file = shard_of(saved, *entry);
     stored->offset = km_field_of(*entry, ENTRY_OFFSET).value;
-    if (stored->kind && km_stored_bytes(stored) != km_field_of(*entry, ENTRY_SIZE).value)
+    if (stored->width && km_stored_bytes(stored) != km_field_of(*entry, ENTRY_SIZE).value)
         km_file_damaged(saved->index, "a variable's size differs from its shape");
     stored->gather = gather_checked;
     stored->layout = entry;
     return stored;
 }
 
-/* A string is stored as its length, a checksum of that, and its bytes. */
-static km_cursor read_object_graph(const checkpoint *saved)
+const km_tensor_type *km_checkpoint_type(const km_stored *stored)
 {
-    const km_cursor *entry = km_map_find(&saved->entries, "_CHECKPOINTABLE_OBJECT_GRAPH");
-    if (!entry)
+    return km_type_numbered(km_field_of(*(km_cursor *)stored->layout, ENTRY_DTYPE).value);
+}
+
+/* They are stored as all their lengths, a checksum of those, and all their bytes. */
+km_cursor *km_checkpoint_strings(const km_stored *stored)
+{
+    km_cursor entry = *(km_cursor *)stored->layout;
+    km_file *shard = stored->file;
+    km_cursor bytes = km_file_view(shard, stored->offset, km_field_of(entry, ENTRY_SIZE).value);
+    int count = km_shape_count(&stored->shape);
+    if ((size_t)count > bytes.left) km_file_damaged(shard, "a record is cut short");
+    km_cursor *strings = KM_ARRAY(shard->reader->arena, km_cursor, count);
+    uint32_t crc = 0;
+    for (int i = 0; i < count; i++) {
+        uint32_t length = (uint32_t)km_take_varint(&bytes);
+        crc = km_crc32c(crc, (uint8_t *)&length, 4);
+        strings[i].left = length;
+    }
+    km_expect_checksum(shard, km_masked_crc(km_crc32c(crc, bytes.at, bytes.left)),
+                       (uint32_t)km_field_of(entry, ENTRY_CRC).value);
+    km_skip(&bytes, 4);
+    for (int i = 0; i < count; i++) strings[i] = km_take_part(&bytes, strings[i].left);
+    return strings;
+}
+
+static km_cursor read_object_graph(const km_checkpoint *saved)
+{
+    const km_stored *stored = km_checkpoint_find(saved, "_CHECKPOINTABLE_OBJECT_GRAPH");
+    if (!stored)
         km_fail(KM_UNSUPPORTED,
                 "%q is a TensorFlow 1 checkpoint, which does not say whose each variable is. Load "
                 "it in Keras and save the model.",
                 saved->index->name);
-    km_file *shard = shard_of(saved, *entry);
-    km_cursor bytes = km_file_view(shard, km_field_of(*entry, ENTRY_OFFSET).value,
-                                   km_field_of(*entry, ENTRY_SIZE).value);
-    uint32_t length = (uint32_t)km_take_varint(&bytes);
-    uint32_t crc = km_crc32c(km_crc32c(0, (uint8_t *)&length, 4), bytes.at, bytes.left);
-    km_expect_checksum(shard, km_masked_crc(crc), (uint32_t)km_field_of(*entry, ENTRY_CRC).value);
-    km_skip(&bytes, 4);
-    return km_take_part(&bytes, length);
+    if (stored->shape.rank) km_file_damaged(saved->index, "its object graph is invalid");
+    return *km_checkpoint_strings(stored);
 }
 
-static void read_object(const checkpoint *saved, km_saved_object *object, km_cursor node)
+static void read_object(km_store *store, const km_checkpoint *saved, km_saved_object *object, km_cursor node)
 {
-    km_store *store = saved->store;
     km_cursor children = node;
     for (km_field child; km_next_field(&children, NODE_CHILD, &child);) {
         uint64_t id = km_field_of(child.bytes, CHILD_ID).value;
@@ -202,16 +205,23 @@ static void read_object(const checkpoint *saved, km_saved_object *object, km_cur
     }
     for (km_field attribute; km_next_field(&node, NODE_ATTRIBUTE, &attribute);)
         if (km_equal(km_text_field(attribute.bytes, ATTRIBUTE_NAME), "VARIABLE_VALUE"))
-            object->value = read_variable(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY));
+            object->value = km_checkpoint_find(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY));
+}
+
+km_checkpoint *km_checkpoint_open(km_file *index)
+{
+    km_checkpoint *saved = KM_NEW(index->reader->arena, km_checkpoint);
+    *saved = (km_checkpoint){.arena = index->reader->arena, .index = index};
+    read_table(saved);
+    open_shards(saved);
+    return saved;
 }
 
 km_store *km_store_from_checkpoint(km_file *index)
 {
     km_store *store = km_store_new(index, KM_BY_OBJECT);
-    checkpoint saved = {store, index};
-    read_table(&saved);
-    open_shards(&saved);
-    km_cursor graph = read_object_graph(&saved);
+    const km_checkpoint *saved = km_checkpoint_open(index);
+    km_cursor graph = read_object_graph(saved);
     km_cursor nodes = graph;
     km_field node;
     while (km_next_field(&nodes, GRAPH_NODE, &node))
@@ -221,7 +231,7 @@ km_store *km_store_from_checkpoint(km_file *index)
     KM_EACH (km_saved_object, object, store->objects) {
         object->id = id++;
         km_next_field(&graph, GRAPH_NODE, &node);
-        read_object(&saved, object, node.bytes);
+        read_object(store, saved, object, node.bytes);
     }
     return store;
 }

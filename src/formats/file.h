@@ -32,6 +32,8 @@ KM_IMPORT(openFile) int km_host_open_file(int handle, const char *path);
 KM_IMPORT(inflateFile)
 int km_host_inflate_file(int handle, double offset, double size, double most, bool has_header);
 
+typedef enum { KM_NO_GRAPH, KM_GRAPH_BESIDE_LAYERS, KM_GRAPH_ALONE } km_graph_presence;
+
 /* One attempt at a load. Everything that the readers make lives in its arena. */
 typedef struct {
     km_arena *arena;
@@ -39,6 +41,7 @@ typedef struct {
     int opened;
     bool is_waiting; /* the host has answered "not yet" */
     bool gave_up;    /* and that alone is why the attempt failed */
+    km_graph_presence graph; /* whether the files turned out to hold a TensorFlow graph */
 } km_reader;
 
 typedef struct km_file {

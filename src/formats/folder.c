@@ -65,6 +65,7 @@ static const char *const MODEL_ENDINGS[] = {"/keras_metadata.pb",
                                             ".h5",
                                             ".hdf5",
                                             "/saved_model.pb",
+                                            ".pb",
                                             NULL};
 static const char *const WEIGHT_ENDINGS[] = {".weights.json", ".weights.h5", ".h5",         ".hdf5",
                                              ".index",        ".keras",      "/model.json", NULL};

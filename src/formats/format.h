@@ -33,6 +33,16 @@ extern km_role km_formats_role;
 /* Asks each format in the module's order. */
 km_source km_sniff(km_file *file);
 
+/* Goes into folders and archives, to the file that holds the model or else its weights. */
+km_source km_enter(km_arena *arena, km_file *file, bool for_weights);
+
+/* The weights that the caller gave for `model`. */
+km_store *km_open_weights(const km_source *model, km_file *weights);
+
+/* Ends the reading of Keras layers from a file that holds only a TensorFlow graph. */
+_Noreturn void km_leave_to_graphs(const km_file *file);
+extern km_role km_graphs_role; /* api/load.h has the part */
+
 /* For recognising. */
 bool km_holds_at(km_cursor head, size_t offset, const char *tag);
 int km_first_character(km_cursor head); /* past a byte order mark and white space */

@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     const char *name;
     km_attribute_kind kind;
-    int64_t integer; /* a bool too */
+    int64_t integer; /* a bool too, and a text's length */
     double number;
     const char *text;
     const km_shape *shape; /* NULL for an unknown rank */
@@ -69,9 +69,17 @@ typedef struct km_graph_file {
     /* What fills the tables: the names of nodes of `main` to run once. */
     km_list initializers;
 
-    /* By the name of a node of `main`, the km_graph_tensor of a restored variable. */
+    /*
+     * By the name of a node of `main`, the km_graph_tensor of a restored variable. A restored
+     * table has two, with "-keys" and "-values" after its name.
+     */
     km_map variables;
     /* By the name of a node of `main`, the path that it stands for, as "assets/words.txt". */
     km_map assets;
     km_file *file; /* which those paths start beside */
 } km_graph_file;
+
+/* `weights` may be NULL, and so may `signature`, for the serving one. */
+km_graph_file *km_graph_open(km_file *model, km_file *weights, const char *signature);
+
+const km_attribute *km_attribute_named(const km_node_def *node, const char *name); /* or NULL */

@@ -22,11 +22,7 @@ void km_read_json_config(km_arena *arena, km_source *from, km_saved *saved, bool
     (void)arena;
     cJSON *json = from->json;
     cJSON *topology = km_json_get(json, "modelTopology");
-    if (km_equal(km_json_string(json, "format"), "graph-model") || km_json_get(topology, "node"))
-        km_fail(KM_UNSUPPORTED,
-                "%q is a TensorFlow.js graph model, which has no Keras layers. Load the Keras "
-                "original, or a layers model.",
-                from->file->name);
+    if (km_json_get(topology, "node")) km_leave_to_graphs(from->file);
     if (topology) json = topology;
     const char *version = km_json_string(json, "keras_version");
     cJSON *inner = km_json_get(json, "model_config");

@@ -14,12 +14,10 @@ enum { METADATA_NODE = 1, METADATA_JSON = 5 };
 enum { META_GRAPH = 2, GRAPH_DEF = 2, OBJECT_GRAPH = 7, OBJECT = 1, CONCRETE_FUNCTION = 2 };
 enum { OBJECT_CHILD = 1, USER_OBJECT = 4, FUNCTION = 6, CONSTANT = 9, USER_METADATA = 3 };
 enum { CHILD_ID = 1, CHILD_NAME = 2, FUNCTION_NAME = 1, BOUND_INPUTS = 2, CONSTANT_OPERATION = 1 };
-enum { GRAPH_NODE = 1, NODE_NAME = 1, NODE_ATTRIBUTE = 5, MAP_KEY = 1, MAP_VALUE = 2, TENSOR = 8 };
+enum { GRAPH_NODE = 1, NODE_NAME = 1, NODE_ATTRIBUTE = 5, TENSOR = 8 };
 enum { TENSOR_CONTENT = 4, TENSOR_STRING = 8, TENSOR_INT64 = 10 };
 
-static km_cursor whole(km_file *file) { return km_file_view(file, 0, file->size); }
-
-static km_file *settled(km_file *beside, const char *name, bool is_needed)
+km_file *km_saved_model_file(km_file *beside, const char *name, bool is_needed)
 {
     if (km_equal(km_base_name(beside->name), name)) return beside;
     km_file *file = is_needed ? km_file_needed(beside, name) : km_file_beside(beside, name);
@@ -30,23 +28,20 @@ static km_file *settled(km_file *beside, const char *name, bool is_needed)
 /* Before TensorFlow 2.5, the root object held it. */
 static km_cursor older_metadata(km_file *file)
 {
-    km_cursor graph = km_field_of(km_field_of(whole(file), META_GRAPH).bytes, OBJECT_GRAPH).bytes;
+    km_cursor graph = km_field_of(km_field_of(km_whole_message(file), META_GRAPH).bytes, OBJECT_GRAPH).bytes;
     km_cursor root = km_field_of(graph, OBJECT).bytes;
     return km_field_of(km_field_of(root, USER_OBJECT).bytes, USER_METADATA).bytes;
 }
 
 static cJSON *saved_model_config(km_arena *arena, km_file *file)
 {
-    km_file *metadata = settled(file, "keras_metadata.pb", false);
+    km_file *metadata = km_saved_model_file(file, "keras_metadata.pb", false);
     km_cursor text =
         metadata
-            ? km_field_of(km_field_of(whole(metadata), METADATA_NODE).bytes, METADATA_JSON).bytes
+            ? km_field_of(km_field_of(km_whole_message(metadata), METADATA_NODE).bytes, METADATA_JSON).bytes
             : older_metadata(file);
-    if (!text.left)
-        km_fail(KM_UNSUPPORTED,
-                "%q is a SavedModel with no keras_metadata.pb, as model.export() writes: it holds "
-                "a TensorFlow graph and no Keras layers. Save a .keras file instead.",
-                file->name);
+    if (!text.left) km_leave_to_graphs(file);
+    file->reader->graph = KM_GRAPH_BESIDE_LAYERS;
     const char *what = km_format(file->reader->arena, "%q", text.file->name);
     cJSON *json = km_json_parse(arena, (const char *)text.at, text.left, what);
     /* The config is there twice; "model_config" is the one that to_json() would give. */
@@ -57,7 +52,7 @@ static cJSON *saved_model_config(km_arena *arena, km_file *file)
 static km_store *open_store(const km_source *from)
 {
     km_file *file = from->file;
-    km_store *store = km_store_from_checkpoint(settled(file, "variables/variables.index", true));
+    km_store *store = km_store_from_checkpoint(km_saved_model_file(file, "variables/variables.index", true));
     store->saved_model = file;
     return store;
 }
@@ -77,8 +72,8 @@ static km_saved_graph *index_graph(km_store *store)
 {
     km_arena *arena = store->arena;
     km_saved_graph *graph = KM_NEW(arena, km_saved_graph);
-    km_file *file = settled(store->saved_model, "saved_model.pb", true);
-    km_cursor meta = km_field_of(whole(file), META_GRAPH).bytes;
+    km_file *file = km_saved_model_file(store->saved_model, "saved_model.pb", true);
+    km_cursor meta = km_field_of(km_whole_message(file), META_GRAPH).bytes;
     km_cursor objects = km_field_of(meta, OBJECT_GRAPH).bytes;
     km_cursor functions = objects;
     km_cursor nodes = km_field_of(meta, GRAPH_DEF).bytes;
@@ -86,8 +81,8 @@ static km_saved_graph *index_graph(km_store *store)
     while (km_next_field(&objects, OBJECT, &field))
         km_list_add(arena, &graph->objects, kept(arena, field.bytes));
     while (km_next_field(&functions, CONCRETE_FUNCTION, &field))
-        km_map_put(arena, &graph->functions, km_text_field(field.bytes, MAP_KEY),
-                   kept(arena, km_field_of(field.bytes, MAP_VALUE).bytes));
+        km_map_put(arena, &graph->functions, km_text_field(field.bytes, KM_ENTRY_KEY),
+                   kept(arena, km_field_of(field.bytes, KM_ENTRY_VALUE).bytes));
     while (km_next_field(&nodes, GRAPH_NODE, &field))
         km_map_put(arena, &graph->nodes, km_text_field(field.bytes, NODE_NAME),
                    kept(arena, field.bytes));
@@ -128,10 +123,7 @@ static km_cursor constant_tensor(km_store *store, uint64_t id)
     const char *name =
         km_text_field(km_field_of(object_at(store, id), CONSTANT).bytes, CONSTANT_OPERATION);
     km_cursor node = or_empty(store, km_map_find(&store->saved_graph->nodes, name));
-    km_field attribute;
-    while (km_next_field(&node, NODE_ATTRIBUTE, &attribute))
-        if (km_equal(km_text_field(attribute.bytes, MAP_KEY), "value")) break;
-    return km_field_of(km_field_of(attribute.bytes, MAP_VALUE).bytes, TENSOR).bytes;
+    return km_field_of(km_entry_of(node, NODE_ATTRIBUTE, "value"), TENSOR).bytes;
 }
 
 static void add_integer(km_arena *arena, km_list *tokens, uint64_t value)
@@ -171,18 +163,37 @@ void km_saved_model_tokens(km_store *store, const km_saved_object *table, bool i
 }
 
 /* keras_metadata.pb starts with the node whose path is "root". */
-static bool is_keras_metadata(km_cursor head)
+static bool is_keras_metadata(km_source *source, km_cursor head)
 {
+    (void)source;
     for (size_t offset = 2; offset < 10; offset++)
         if (km_holds_at(head, offset, "\032\004root")) return head.at[0] == '\n';
     return false;
 }
 
-/* Its keras_metadata.pb or its saved_model.pb. */
-static bool is_saved_model(km_source *source, km_cursor head)
+/* saved_model.pb starts with its schema's version, and then a meta graph. */
+bool km_is_saved_model_pb(km_cursor head) { return km_holds_at(head, 0, "\010\001\022"); }
+
+/* A frozen graph has no magic number, but starts with a node: its length, name and op. */
+static bool is_frozen_graph(km_source *source, km_cursor head)
 {
     (void)source;
-    return is_keras_metadata(head) || km_holds_at(head, 0, "\010\001\022");
+    size_t at = 1;
+    while (at < head.left && head.at[at++] > 0x7f) continue;
+    if (at + 2 >= head.left || head.at[0] != '\n' || head.at[at] != '\n') return false;
+    size_t length = head.at[at + 1];
+    if (length > 0x7f) length += 128 * (size_t)head.at[at + 2] - 127;
+    return km_holds_at(head, at + 2 + length, "\022");
+}
+
+static bool is_saved_model(km_source *source, km_cursor head)
+{
+    return is_keras_metadata(source, head) || km_is_saved_model_pb(head);
+}
+
+static bool may_be_graph(km_source *source, km_cursor head)
+{
+    return km_is_saved_model_pb(head) || is_frozen_graph(source, head);
 }
 
 static void read_config(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights)
@@ -199,4 +210,26 @@ const km_feature km_saved_model_format = {km_formats_role,
                                           },
                                           "SavedModel"};
 const km_feature km_saved_model_signature = {
-    km_formats_role, &(const km_file_format){.recognises = is_saved_model}, "SavedModel"};
+    km_formats_role, &(const km_file_format){.recognises = is_keras_metadata}, "SavedModel"};
+
+static void leave_to_graphs(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights)
+{
+    (void)arena, (void)saved, (void)needs_weights;
+    km_leave_to_graphs(from->file);
+}
+
+static km_store *no_store(const km_source *from)
+{
+    (void)from;
+    return NULL;
+}
+
+const km_feature km_frozen_graph_format = {km_formats_role,
+                                           &(const km_file_format){
+                                               .recognises = is_frozen_graph,
+                                               .read_architecture = leave_to_graphs,
+                                               .open_store = no_store,
+                                           },
+                                           "frozen graph"};
+const km_feature km_graph_signature = {
+    km_formats_role, &(const km_file_format){.recognises = may_be_graph}, km_graphs_role};

@@ -6,7 +6,7 @@
 
 enum { MAX_ARCHIVE_DEPTH = 3 };
 
-static km_source enter(km_arena *arena, km_file *file, bool for_weights)
+km_source km_enter(km_arena *arena, km_file *file, bool for_weights)
 {
     km_source found = km_sniff(file);
     for (int depth = 0; found.format && found.format->open_folder; depth++) {
@@ -61,7 +61,7 @@ static km_file *find_companion(const km_source *model)
     return file && !km_equal(file->name, model->file->name) ? file : NULL;
 }
 
-static km_store *open_weights(const km_source *model, km_file *weights)
+km_store *km_open_weights(const km_source *model, km_file *weights)
 {
     const cJSON *manifest = km_manifest_of(model);
     if (manifest && km_ends_with(weights->name, "/"))
@@ -70,7 +70,7 @@ static km_store *open_weights(const km_source *model, km_file *weights)
     /* Raw floats can start with any byte, so what looks like JSON may be the manifest's data. */
     bool is_raw = !from.format || (km_is_json(&from) && !km_ends_with(weights->name, ".json"));
     if (manifest && is_raw) return km_store_from_manifest(model->file, manifest, weights);
-    if (!from.root) from = enter(weights->reader->arena, weights, true);
+    if (!from.root) from = km_enter(weights->reader->arena, weights, true);
     km_store *store = open_store(&from);
     if (!store) km_refuse_file(from.file, "a file of Keras weights");
     store->has_assets = km_starts_with(km_base_name(from.file->name), "model.weights.");
@@ -80,7 +80,7 @@ static km_store *open_weights(const km_source *model, km_file *weights)
 km_saved km_saved_open(km_arena *arena, km_file *model, km_file *weights, unsigned needs)
 {
     km_saved saved = {0};
-    km_source from = enter(arena, model, !(needs & KM_NEEDS_ARCHITECTURE));
+    km_source from = km_enter(arena, model, !(needs & KM_NEEDS_ARCHITECTURE));
     read_architecture(arena, &from, &saved, weights ? needs & ~KM_NEEDS_WEIGHTS : needs);
     if (saved.keras_version) saved.keras_version = km_arena_string(arena, saved.keras_version);
     if (!(needs & KM_NEEDS_WEIGHTS)) return saved;
@@ -90,7 +90,7 @@ km_saved km_saved_open(km_arena *arena, km_file *model, km_file *weights, unsign
     } else {
         if (!weights) weights = find_companion(&from);
         /* With no file at all, a model that has no weights still loads. */
-        if (weights) saved.store = open_weights(&from, weights);
+        if (weights) saved.store = km_open_weights(&from, weights);
     }
     km_reader_settle(model->reader);
     return saved;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 km_role km_formats_role = "formats";
+km_role km_graphs_role = "TensorFlow graphs";
 
 enum { HEAD_BYTES = 512 };
 
@@ -39,6 +40,13 @@ km_source km_sniff(km_file *file)
         break;
     }
     return source;
+}
+
+void km_leave_to_graphs(const km_file *file)
+{
+    km_miss_feature(km_graphs_role);
+    file->reader->graph = KM_GRAPH_ALONE;
+    km_fail(KM_UNSUPPORTED, "%q is a TensorFlow graph: it takes no Python.", file->name);
 }
 
 const char *km_name_stand_in(km_file *file)

@@ -4,6 +4,7 @@
 #include "formats/store.h"
 
 km_role km_path_indexer_role = "manifests converted from .keras";
+km_role km_weight_types_role = "strings";
 
 static const cJSON *first_in(const km_store *store, const cJSON *object, const char *key)
 {
@@ -27,6 +28,8 @@ static void read_type(km_stored *stored, const cJSON *spec)
     const char *dtype = km_json_string(quantization ? quantization : spec, "dtype");
     int index = KM_LENGTH(TYPES) - 1;
     while (index >= 0 && !km_equal(TYPES[index].name, dtype)) index--;
+    const km_weight_types *more = km_find_part(km_weight_types_role);
+    if (more && more->read_type(stored, dtype)) return;
     if (index < 0)
         km_fail(KM_UNSUPPORTED, "Weight %q has the dtype %q, which cannot be read.", stored->name,
                 dtype ? dtype : "");
@@ -93,13 +96,12 @@ _Noreturn static void fail_size(const weight_group *group, uint64_t found)
             file->name, (int64_t)file->size, (int64_t)found, (int64_t)group->bytes);
 }
 
-static void place_weights(const km_store *store, const weight_group *group)
+static void place_weights(const km_store *store, weight_group *group)
 {
     const km_shard *shard = group->shards;
     if (!shard) km_file_damaged(store->file, "a group in its manifest has no shards");
     uint64_t found = 0;
     for (const km_shard *other = shard; other; other = other->next) found += other->file->size;
-    if (found != group->bytes) fail_size(group, found);
     uint64_t offset = 0;
     KM_EACH (km_stored, stored, group->tensors) {
         for (; shard->next && offset >= shard->file->size; shard = shard->next)
@@ -108,7 +110,12 @@ static void place_weights(const km_store *store, const weight_group *group)
         stored->offset = offset;
         stored->continued = shard->next;
         offset += km_stored_bytes(stored);
+        if (stored->width || found < group->bytes) continue;
+        uint64_t size = ((const km_weight_types *)km_find_part(km_weight_types_role))->measure(stored);
+        offset += size;
+        group->bytes += size;
     }
+    if (found != group->bytes) fail_size(group, found);
 }
 
 km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *joined)

@@ -67,6 +67,13 @@ km_store *km_store_from_shards(km_file *file, const cJSON *map);
  */
 km_store *km_store_from_manifest(km_file *file, const cJSON *manifest, km_file *joined);
 
+/* For the types that only a graph's weights have. */
+typedef struct {
+    bool (*read_type)(km_stored *stored, const char *dtype); /* whether it is one of them */
+    uint64_t (*measure)(km_stored *stored);                  /* the bytes of one with no width */
+} km_weight_types;
+extern km_role km_weight_types_role;
+
 /* For a manifest that names its weights by their paths in a .weights.h5: turns it into that. */
 typedef struct {
     void (*index)(km_store *store);

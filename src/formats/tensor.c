@@ -71,8 +71,7 @@ static bool needs_no_conversion(const km_stored *stored, km_dtype dtype)
     return dtype == KM_FLOAT32 ? stored->kind == KM_STORED_FLOAT : dtype != KM_BOOL;
 }
 
-/* Reads the next `size` bytes, and moves `rest` past them. */
-static void read_on(km_stored *rest, uint8_t *bytes, uint64_t size)
+void km_stored_take(km_stored *rest, uint8_t *bytes, uint64_t size)
 {
     while (rest->continued && size > rest->file->size - rest->offset) {
         uint64_t part = rest->file->size - rest->offset;
@@ -107,7 +106,7 @@ void km_stored_read(const km_stored *stored, km_dtype dtype, void *values)
         if (stored->gather)
             stored->gather(stored, values);
         else
-            read_on(&rest, values, size);
+            km_stored_take(&rest, values, size);
     } else if (stored->gather) {
         uint8_t *bytes = km_allocate(size);
         km_defer(km_free, bytes);
@@ -119,7 +118,7 @@ void km_stored_read(const km_stored *stored, km_dtype dtype, void *values)
         uint8_t block[BLOCK_BYTES];
         for (uint8_t *to = values; size;) {
             size_t part = size < BLOCK_BYTES ? (size_t)size : BLOCK_BYTES;
-            read_on(&rest, block, part);
+            km_stored_take(&rest, block, part);
             convert(stored, block, part / width, dtype, to);
             to += part / width * (size_t)km_dtype_size(dtype);
             size -= part;

@@ -43,3 +43,6 @@ uint64_t km_stored_bytes(const km_stored *stored);
 /* Fails unless it can be read as `dtype`. Call it before making room for the values. */
 void km_stored_check(const km_stored *stored, km_dtype dtype);
 void km_stored_read(const km_stored *stored, km_dtype dtype, void *values);
+
+/* Reads the next `size` bytes as they are, and moves `rest` past them. */
+void km_stored_take(km_stored *rest, uint8_t *bytes, uint64_t size);
