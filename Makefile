@@ -103,7 +103,7 @@ build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs $$^ -o $$@
 endef
-FLAVORS = core full python threads
+FLAVORS = core full graph python threads
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),simd,)))
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),relaxed,-relaxed)))
 MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-relaxed.wasm)
@@ -126,7 +126,7 @@ build/libkerasm.a: $(NATIVE_SOURCES:%.c=build/library/%.o) build/library/cJSON.o
 # The package, in js/dist. Only `make modules` stamps it as fit to commit.
 
 .PHONY: FORCE dev dev-all modules check-dist
-dev: $(patsubst %,build/dev/kerasm-%.wasm,core full python)
+dev: $(patsubst %,build/dev/kerasm-%.wasm,core full graph python)
 dev-all: $(addprefix build/dev/,$(MODULES))
 dev dev-all: | $(NODE_TOOLS)
 	@mkdir -p js/dist

@@ -138,6 +138,11 @@ km_model *km_load(int model, int weights, double max_memory, int host_id);
 km_model *km_load_with_source(int model, int weights, double max_memory, int host_id,
                               const char *source);
 
+/* The same for one signature of a SavedModel, as a TensorFlow graph. In the graph module. */
+km_model *km_load_signature(int model, int weights, double max_memory, int host_id,
+                            const char *signature);
+bool km_model_is_graph(km_model *model);
+
 /*
  * Leaves out the rearrangements that let one input's rounding reach outputs that do not read it.
  * Call it before the model is first planned. Models that are cut from it afterwards inherit it.
@@ -212,7 +217,7 @@ bool km_run_is_ready(km_run *run);
 /* Computes it for about `milliseconds`, and gives [{kernel, layers, milliseconds, flops}]. */
 char *km_run_profile(km_run *run, double milliseconds);
 
-/* Keras models. These fail for a model of any other kind. */
+/* Describing and changing a model. What has no meaning for a TensorFlow graph fails for one. */
 
 typedef struct km_layer km_layer;
 typedef struct km_node km_node;
@@ -224,6 +229,9 @@ char *km_model_describe(km_model *model);
 
 /* The layers and their nodes in Keras's order, of `nested` or with NULL of the model itself. */
 char *km_model_list_layers(km_model *model, km_layer *nested);
+
+/* In their place for a graph: [{params, nodes}], for each node that computes something. */
+char *km_model_list_ops(km_model *model);
 
 /*
  * What to_json() holds for the layer `part`, or with NULL for the model. Without `for_keras`, each
@@ -237,7 +245,10 @@ char *km_model_output_shapes(km_model *model, const char *shapes);
 /* Takes [{shape?, dtype?}], one for each input. Drops the session's plans. */
 void km_model_set_input_spec(km_model *model, const char *specs);
 
-/* Takes {name?, inputs?, outputs}, with structures of tensor ids. The caller owns the result. */
+/*
+ * Takes {name?, inputs?, outputs}, with structures of tensor ids or, for a graph, of their names.
+ * The caller owns the result.
+ */
 km_model *km_model_cut(km_model *source, const char *request);
 
 /* Adds an AddLoss, or given a name an AddMetric. Drops the session's plans. */

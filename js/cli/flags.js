@@ -94,7 +94,7 @@ function toBytes(text) {
 /** @param {Flags} flags */
 export async function loadOptions(flags) {
   const { weights, exact, threads = '1', 'custom-objects': module, 'max-memory': size } = flags;
-  const { python, architecture } = flags;
+  const { python, architecture, signature } = flags;
   if (architecture !== undefined && !python) throw usageError('--architecture needs --python.');
   const maxMemory = size === undefined ? undefined : toBytes(size);
   const customObjects = module && (await import(pathToFileURL(module).href)).default;
@@ -107,6 +107,7 @@ export async function loadOptions(flags) {
     weights,
     python,
     architecture,
+    signature,
     ...(customObjects && { customObjects }),
     threads: count,
     maxMemory,

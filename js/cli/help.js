@@ -10,6 +10,7 @@ const COMMON = {
   weights: ['FILE', 'The weights for a model JSON', 'w'],
   python: ['FILE...', "A .py or .ipynb with the model's own code; repeat it, the main one first"],
   architecture: ['EXPRESSION', 'For weights alone: Python that gives the model, as "build(10)"'],
+  signature: ['NAME', "Which of a SavedModel's signatures to run"],
   'custom-objects': ['FILE', 'A JavaScript module whose default export is customObjects'],
   'max-memory': ['SIZE', 'The most that the model may use, in bytes or as 512MB or 2GiB'],
   exact: ['', 'Leave out rearrangements that spread rounding, such as Winograd convolution'],

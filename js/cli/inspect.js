@@ -13,7 +13,8 @@ import { plural, print, withFlags } from './terminal.js';
  */
 export async function summary(source, flags) {
   const model = await openModel(source, flags);
-  const { name, inputs, outputs, layers } = model;
+  const { name, inputs, outputs } = model;
+  const layers = model.isGraph ? undefined : model.layers;
   const facts = { name, params: model.countParams(), inputs, outputs, layers };
   print(flags.json ? JSON.stringify(facts) : model.summary().trimEnd());
   model.dispose();

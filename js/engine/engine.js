@@ -82,11 +82,9 @@ export class Engine {
 
   /**
    * @param {WebAssembly.Memory} memory
-   * @param {boolean} isFull Whether it has every layer and format.
    */
-  constructor(memory, isFull) {
+  constructor(memory) {
     this.memory = memory;
-    this.isFull = isFull;
     this.isShared = !(memory.buffer instanceof ArrayBuffer);
   }
 

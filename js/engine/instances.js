@@ -9,6 +9,7 @@ import { hostRefusal } from './refusals.js';
 /**
  * @typedef {object} EngineOptions
  * @property {boolean} [full] Whether the core module will not do.
+ * @property {unknown} [graph] Whether it is a TensorFlow graph.
  * @property {unknown} [python] Whether it comes with Python source.
  * @property {number | 'auto'} [threads]
  * @property {number} [bytes] About how large the model's weights are.
@@ -44,7 +45,7 @@ function cachedModule(flavor, locate) {
 }
 
 /** @param {EngineOptions} options */
-async function chooseModule({ full, python, threads = 1, wasm }) {
+async function chooseModule({ full, graph, python, threads = 1, wasm }) {
   if (threads !== 'auto' && !(Number.isInteger(threads) && threads >= 1)) {
     throw new KerasmError('bad-argument', `threads must be a count or 'auto', not ${threads}.`);
   }
@@ -52,7 +53,15 @@ async function chooseModule({ full, python, threads = 1, wasm }) {
     throw new KerasmError('bad-argument', 'wasm must be a function of a file name.');
   }
   /** @type {Flavor[]} */
-  const flavors = python ? ['python'] : full ? ['full'] : ['core', 'full'];
+  const flavors = python
+    ? ['python']
+    : graph
+      ? ['graph', 'python']
+      : full
+        ? ['full']
+        : ['core', 'full'];
+  // A saved_model.pb may turn out to hold layers, for which the full module will do.
+  if (graph && !full) flavors.push('full');
   const pool = threads === 1 ? undefined : await import('./threads.js');
   const count = (await pool?.usableThreads(threads)) ?? 1;
   if (count > 1) flavors.unshift('threads');
@@ -62,7 +71,7 @@ async function chooseModule({ full, python, threads = 1, wasm }) {
   }
   throw new KerasmError(
     'wasm',
-    `The \`wasm\` option gave nothing for kerasm-${flavors.at(-1)}.wasm.`,
+    `The \`wasm\` option gave nothing for kerasm-${graph && !python ? 'graph' : flavors.at(-1)}.wasm.`,
   );
 }
 
@@ -98,7 +107,7 @@ export async function acquireEngine(options) {
     return engine ?? acquireEngine({ ...options, threads: 1 });
   }
 
-  const create = () => new Engine(newMemory(initial), flavor !== 'core');
+  const create = () => new Engine(newMemory(initial));
   if (bytes > LARGEST_SHARING_MODEL) return create().retain().start(module);
 
   let shared = sharedEngines.get(module);

@@ -1,7 +1,7 @@
 import { KerasmError } from './errors.js';
 import { hasNodeModules, nodeModule } from './platform.js';
 
-/** @typedef {'core'|'full'|'python'|'threads'} Flavor */
+/** @typedef {'core'|'full'|'graph'|'python'|'threads'} Flavor */
 /** @typedef {string | URL | BufferSource | WebAssembly.Module | Response | null | undefined} WasmSource */
 /** @typedef {(fileName: string) => WasmSource | Promise<WasmSource>} WasmLocator */
 
@@ -12,10 +12,12 @@ import { hasNodeModules, nodeModule } from './platform.js';
 const PACKAGED = {
   core: () => new URL('../dist/kerasm-core.wasm', import.meta.url),
   full: () => new URL('../dist/kerasm-full.wasm', import.meta.url),
+  graph: () => new URL('../dist/kerasm-graph.wasm', import.meta.url),
   python: () => new URL('../dist/kerasm-python.wasm', import.meta.url),
   threads: () => new URL('../dist/kerasm-threads.wasm', import.meta.url),
   'core-relaxed': () => new URL('../dist/kerasm-core-relaxed.wasm', import.meta.url),
   'full-relaxed': () => new URL('../dist/kerasm-full-relaxed.wasm', import.meta.url),
+  'graph-relaxed': () => new URL('../dist/kerasm-graph-relaxed.wasm', import.meta.url),
   'python-relaxed': () => new URL('../dist/kerasm-python-relaxed.wasm', import.meta.url),
   'threads-relaxed': () => new URL('../dist/kerasm-threads-relaxed.wasm', import.meta.url),
 };

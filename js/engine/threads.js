@@ -154,7 +154,7 @@ export async function threadedEngine(module, count, initial, options) {
   const maximum = Math.min(initial + Math.ceil(room / PAGE), ALL_PAGES);
   let engine;
   try {
-    engine = new Engine(new WebAssembly.Memory({ initial, maximum, shared: true }), true);
+    engine = new Engine(new WebAssembly.Memory({ initial, maximum, shared: true }));
     await engine.retain().start(module);
   } catch {
     return undefined;

@@ -9,7 +9,7 @@ import { badArgument, isShape, quote } from '../model/structures.js';
 /** @typedef {import('./builder.js').Builder} Builder */
 
 /**
- * One call to a layer.
+ * One call to a layer, or a node of a TensorFlow graph, whose `className` is its op.
  * @typedef {object} Node
  * @property {string} name The layer's.
  * @property {string} className
@@ -23,7 +23,7 @@ import { badArgument, isShape, quote } from '../model/structures.js';
  * @typedef {object} Scope
  * @property {'branch' | 'loop'} kind
  * @property {string} name Of the `cond` or `whileLoop`.
- * @property {'then' | 'else' | 'test' | 'body'} part
+ * @property {'then' | 'else' | 'test' | 'body' | `branch_${number}`} part
  */
 
 /** @template T @typedef {T | Iterable<T>} OneOrMore */
@@ -187,7 +187,8 @@ export function mapSubgraph(outputs, options) {
     sources: idsOf(owner, 'tensor', sources),
     allowed: allowedInputs && idsOf(owner, 'tensor', allowedInputs),
   });
-  const isInput = (/** @type {Node} */ node) => node.className === 'InputLayer';
+  const isInput = (/** @type {Node} */ node) =>
+    node.className === (owner.isGraph ? 'Placeholder' : 'InputLayer');
   return {
     nodes: found.filter((node) => !isInput(node)),
     inputs: found.filter(isInput).map((node) => node.outputs[0]),

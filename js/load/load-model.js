@@ -28,6 +28,7 @@ import { explain, Transfer } from './transfer.js';
  *   own classes and functions, or a list of them with the main one first.
  * @property {string} [architecture] For a file of weights alone: a Python expression that gives
  *   the model, such as `'build_model(classes=2)'`.
+ * @property {string} [signature] Which of a SavedModel's signatures to run, as a TensorFlow graph.
  * @property {number | 'auto'} [threads] Default 1.
  * @property {Parameters<typeof registerCustomObjects>[1]} [customObjects] Layers, activations and
  *   Lambdas, by class or layer name.
@@ -48,6 +49,7 @@ const OPTIONS = [
   'weights',
   'python',
   'architecture',
+  'signature',
   'threads',
   'customObjects',
   'onProgress',
@@ -70,15 +72,24 @@ const isWeightList = (weights) => Array.isArray(weights) && !weights[0]?.stream;
  * @param {LoadOptions} options
  * @param {string} [python] As a syntax tree.
  */
-function attempt(engine, files, handles, { customObjects, maxMemory = 0, exact }, python) {
+function attempt(
+  engine,
+  files,
+  handles,
+  { customObjects, maxMemory = 0, exact, signature },
+  python,
+) {
   const hostId = customObjects ? registerCustomObjects(engine, customObjects) : 0;
   const limit = maxMemory < 2 ** 53 ? Math.ceil(maxMemory) : 0;
   let handle = 0;
   try {
     const args = [...handles, limit, hostId];
+    const [name, text] = signature
+      ? ['km_load_signature', `${signature}`]
+      : ['km_load_with_source', python];
     handle = files.serve(engine, () =>
-      python
-        ? engine.withCopy(python, (text) => engine.call('km_load_with_source', ...args, text))
+      text
+        ? engine.withCopy(text, (copy) => engine.call(name, ...args, copy))
         : engine.call('km_load', ...args),
     );
   } finally {
@@ -99,7 +110,8 @@ async function load(source, transfer) {
   const noSource = Object.values(options.customObjects ?? {}).some(isTraced) ? 'null' : undefined;
   const needs = {
     ...options,
-    full: Boolean(options.customObjects),
+    full: Boolean(options.customObjects ?? options.signature),
+    graph: options.signature,
     python: options.python ?? noSource,
   };
   transfer.checkAborted();
@@ -131,8 +143,10 @@ async function load(source, transfer) {
       if (model) return model;
     } catch (error) {
       model?.dispose();
-      if (/** @type {KerasmError} */ (error)?.code !== 'needs-full' || engine.isFull) throw error;
-      needs.full = true;
+      const { code, message } = /** @type {KerasmError} */ (error);
+      const need = /TensorFlow graphs/.test(message) && !needs.graph ? 'graph' : 'full';
+      if (code !== 'needs-full' || needs[need]) throw error;
+      Object.assign(needs, { [need]: true });
     } finally {
       engine.release();
     }

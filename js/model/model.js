@@ -35,7 +35,7 @@ import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
 const CACHED_SHAPES = 64;
 
-/** A Keras model. `loadModel`, `subModel` and the builder make them. */
+/** A Keras model or a TensorFlow graph. `loadModel`, `subModel` and the builder make them. */
 export class Model {
   #owner;
   #runner;
@@ -59,6 +59,8 @@ export class Model {
     this.#owner.attach('model', handle, this);
     /** How many threads it runs on. */
     this.threads = engine.threads;
+    /** Whether it is a TensorFlow graph, which has nodes and no layers. */
+    this.isGraph = this.#owner.isGraph;
   }
 
   /** @param {number} session */
@@ -75,12 +77,15 @@ export class Model {
     if (this.#described) return this.#described;
     const owner = this.#owner;
     const about = owner.ask('km_model_describe');
-    about.inputs = about.inputs.map((/** @type {any} */ input) => owner.tensor(input));
-    about.outputs = about.outputs.map((/** @type {any} */ output, /** @type {number} */ at) => {
-      const name = about.outputNames[at];
-      const tensor = owner.tensor(output);
-      return name === tensor.name ? tensor : owner.attach('tensor', output.id, { ...tensor, name });
-    });
+    /** @type {(described: any[], names?: string[]) => SymbolicTensor[]} */
+    const named = (described, names) =>
+      described.map((end, at) => {
+        const tensor = owner.tensor(end);
+        const name = names?.[at] ?? tensor.name;
+        return name === tensor.name ? tensor : owner.attach('tensor', end.id, { ...tensor, name });
+      });
+    about.inputs = named(about.inputs, about.inputNames);
+    about.outputs = named(about.outputs, about.outputNames);
     about.names = about.inputs.map((/** @type {any} */ input) => input.name);
     this.#isDirect = about.inputTree === 0 && about.outputTree === 0 && !owner.host;
     this.#described = about;
@@ -284,7 +289,7 @@ export class Model {
 
   /**
    * A model between any of this one's tensors, which shares its weights. Layers and their names
-   * stand for their outputs.
+   * stand for their outputs. In a TensorFlow graph, names are those of tensors.
    * @param {object} ends
    * @param {Nested<string | Layer | SymbolicTensor>} [ends.inputs] By default the model's own.
    * @param {Nested<string | Layer | SymbolicTensor>} ends.outputs
@@ -296,7 +301,7 @@ export class Model {
     const { inputs, outputs, name } = ends ?? {};
     /** @type {(end: any) => any} */
     const toIds = (end) => {
-      if (typeof end === 'string') return toIds(this.getLayer(end));
+      if (typeof end === 'string') return this.isGraph ? end : toIds(this.getLayer(end));
       return end instanceof Layer ? mapNested(end.output, toIds) : owner.tensorId(end);
     };
     const request = {
@@ -313,7 +318,9 @@ export class Model {
 
   /** The table of layers, as text. */
   summary() {
-    return summarize(this.name, this.#list.listed, listWeights(this.#owner, 0));
+    const { isGraph, name } = this;
+    const listed = isGraph ? this.#owner.ask('km_model_list_ops') : this.#list.listed;
+    return summarize(name, listed, listWeights(this.#owner, 0), isGraph);
   }
 
   /** @returns {Record<string, any>} What Keras's `get_config()` holds. */

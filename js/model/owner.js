@@ -10,6 +10,7 @@ import { badArgument } from './structures.js';
  * @property {string} name
  * @property {(number | null)[]} shape An unknown size is `null`.
  * @property {import('../engine/dtypes.js').Dtype} dtype
+ * @property {true} [unknownRank] In a TensorFlow graph, when `shape` says nothing.
  */
 
 /**
@@ -51,6 +52,7 @@ export class Owner {
     this.engine = engine.retain();
     this.handle = handle;
     const hostId = engine.exports.km_model_host(handle);
+    this.isGraph = !!engine.exports.km_model_is_graph?.(handle);
     this.host = adoptHost(hostId);
     this.#release = releaser(engine, handle, hostId);
     if (globalThis.FinalizationRegistry) dropped ??= new FinalizationRegistry((free) => free());
@@ -137,8 +139,8 @@ export class Owner {
   }
 
   /** @param {SymbolicTensor & {id: number}} described @returns {SymbolicTensor} */
-  tensor({ id, name, shape, dtype }) {
-    return this.part('tensor', id, () => ({ name, shape, dtype }));
+  tensor({ id, ...facts }) {
+    return this.part('tensor', id, () => facts);
   }
 
   /**
@@ -150,7 +152,7 @@ export class Owner {
     const handle = handles.get(part);
     if (handle?.kind !== kind) return badArgument(`Expected a ${kind} of a model or builder.`);
     handle.owner.check();
-    if (handle.owner.engine !== this.engine) {
+    if (handle.owner.engine !== this.engine || handle.owner.isGraph !== this.isGraph) {
       throw new KerasmError(
         'bad-graph',
         `Things from different graphs are mixed: ${JSON.stringify(part.name)}.`,

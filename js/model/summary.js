@@ -17,8 +17,9 @@ const WIDEST_COLUMN = 60;
  * @param {string} name
  * @param {any[]} listed
  * @param {{shape: number[], trainable: number}[]} weights
+ * @param {boolean} isGraph
  */
-export function summarize(name, listed, weights) {
+export function summarize(name, listed, weights, isGraph) {
   const rows = listed.map(({ nodes, params }) => {
     const sources = nodes.flatMap((/** @type {any} */ node) => node.inputs);
     return [
@@ -28,7 +29,7 @@ export function summarize(name, listed, weights) {
       sources.map((/** @type {any} */ tensor) => tensor.name).join(', '),
     ].map(printable);
   });
-  rows.unshift(['Layer (type)', 'Output shape', 'Params', 'Connected to']);
+  rows.unshift([isGraph ? 'Node (op)' : 'Layer (type)', 'Output shape', 'Params', 'Connected to']);
   const [first, second, third, fourth] = rows[0].map((_, at) =>
     Math.min(
       rows.reduce((most, row) => Math.max(most, row[at].length), 0),
@@ -50,5 +51,7 @@ export function summarize(name, listed, weights) {
     `Total params: ${grouped(total)}`,
     `Trainable params: ${grouped(trainable)}`,
     `Non-trainable params: ${grouped(total - trainable)}`,
-  ].join('\n');
+  ]
+    .slice(0, isGraph ? -2 : undefined)
+    .join('\n');
 }

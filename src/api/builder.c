@@ -2,7 +2,7 @@
  * Building a graph call by call. A builder is a km_model whose graph stays open: each call is
  * lowered symbolically at once, and km_model_cut() makes models of it.
  */
-#include "api/reply.h"
+#include "api/graph/api.h"
 #include "keras/layers/operation-entries.h"
 
 /* The graph that calls go to: the builder's own, or a branch's that is being built inside it. */
@@ -310,17 +310,13 @@ KM_EXPORT(km_builder_close) char *km_builder_close(km_model *builder, const char
 
 KM_EXPORT(km_node_scopes) char *km_node_scopes(km_model *model, km_node *node)
 {
+    if (model->api) return model->api->node_scopes(model, node);
     km_text reply = km_reply_begin(model);
     km_text_format(&reply, "[");
-    for (const km_layer *part = node->graph->layer; part->parent; part = part->parent) {
-        if (!km_holds_branches(part->parent)) continue;
-        km_reply_separate(&reply);
-        km_text_format(&reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(part),
-                       km_equal(part->parent->class_name, "Cond") ? "branch" : "loop",
-                       part->attribute);
-        km_reply_string(&reply, part->parent->name);
-        km_text_format(&reply, "}");
-    }
+    for (const km_layer *part = node->graph->layer; part->parent; part = part->parent)
+        if (km_holds_branches(part->parent))
+            km_reply_scope(&reply, part, !km_equal(part->parent->class_name, "Cond"),
+                           part->attribute, part->parent->name);
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
 }

@@ -1,5 +1,5 @@
 /* What a model says about itself. */
-#include "api/reply.h"
+#include "api/graph/api.h"
 
 static int64_t count_elements(const km_list *parameters)
 {
@@ -9,19 +9,9 @@ static int64_t count_elements(const km_list *parameters)
     return count;
 }
 
-static void describe_specs(km_text *reply, const km_model *model)
-{
-    for (int i = 0; i < model->input_count; i++) {
-        const km_input_spec *spec = &model->inputs[i];
-        km_reply_separate(reply);
-        km_text_format(reply, "{\"shape\":%S,\"optional\":%s,\"dtype\":", &spec->allowed,
-                       spec->is_optional ? "true" : "false");
-        km_text_format(reply, spec->needs_dtype ? "\"%T\"}" : "null}", spec->needed_dtype);
-    }
-}
-
 KM_EXPORT(km_model_describe) char *km_model_describe(km_model *model)
 {
+    if (model->api) return model->api->describe(model);
     km_text reply = km_reply_begin(model);
     const km_graph *graph = km_keras(model)->layer->graph;
     km_text_format(&reply, "{\"id\":%l,\"name\":", km_id(graph->layer));
@@ -34,9 +24,8 @@ KM_EXPORT(km_model_describe) char *km_model_describe(km_model *model)
     km_reply_tree(&reply, graph->input_tree);
     km_text_format(&reply, ",\"outputTree\":");
     km_reply_tree(&reply, graph->output_tree);
-    km_text_format(&reply, ",\"specs\":[");
-    describe_specs(&reply, model);
-    km_text_format(&reply, "],\"outputNames\":[");
+    km_reply_specs(&reply, model);
+    km_text_format(&reply, ",\"outputNames\":[");
     km_map taken = {0};
     KM_EACH (km_tensor, output, graph->outputs) {
         km_reply_separate(&reply);
@@ -96,19 +85,14 @@ static bool is_trained(const km_parameter *parameter)
 static char *list_parameters(km_model *model, km_layer *part,
                              void (*find)(km_arena *arena, const km_layer *layer, km_list *found))
 {
+    if (model->api) return model->api->list_weights(model);
     km_text reply = km_reply_begin(model);
     km_list parameters = {0};
     find(reply.arena, part ? part : km_keras(model)->layer, &parameters);
     km_text_format(&reply, "[");
-    KM_EACH (km_parameter, parameter, parameters) {
-        const km_weight *weight = &parameter->weight;
-        km_reply_separate(&reply);
-        km_text_format(&reply,
-                       "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"trainable\":%d,\"path\":",
-                       km_id(weight), &weight->shape, weight->dtype, is_trained(parameter));
-        km_reply_string(&reply, path_of(reply.arena, parameter));
-        km_text_format(&reply, "}");
-    }
+    KM_EACH (km_parameter, parameter, parameters)
+        km_reply_weight(&reply, &parameter->weight, is_trained(parameter),
+                        path_of(reply.arena, parameter));
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
 }
@@ -146,6 +130,7 @@ KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)
 
 KM_EXPORT(km_model_output_shapes) char *km_model_output_shapes(km_model *model, const char *shapes)
 {
+    if (model->api) return model->api->output_shapes(model, shapes);
     km_text reply = km_reply_begin(model);
     km_graph *graph = km_keras(model)->layer->graph;
     km_program *p = km_program_new(reply.arena, true);

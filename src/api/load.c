@@ -1,7 +1,9 @@
 /* Loading a saved model from the host's files. */
 #include "api/load.h"
 
-#include "formats/file.h"
+#include "api/graph/api.h"
+#include "formats/format.h"
+#include "keras/graph/extensions.h"
 #include "keras/weights/bind.h"
 
 typedef struct {
@@ -36,12 +38,25 @@ static void attempt_load(void *context)
     km_undo();
 }
 
+/* Whether the last failure says that some layer cannot run, and the caller gave nothing for them.
+ */
+static bool has_refused_layers(const km_load_request *request)
+{
+    const km_checker *checker = km_need_part(km_checker_role);
+    km_status status = km_error_status();
+    return !request->open && request->weights == KM_WEIGHTS_WITH_MODEL &&
+           (status == KM_UNSUPPORTED ||
+            (status == KM_HOST_FAILED && checker->is_listing(request->host_id)));
+}
+
 km_model *km_load_requested(km_load_request *request)
 {
     load_attempt load = {.request = request};
     if (km_try(attempt_load, &load) == KM_OK) return load.model;
-    if (!load.reader.gave_up) km_fail_again();
-    return NULL;
+    if (load.reader.gave_up) return NULL;
+    bool has_layers = load.reader.graph == KM_GRAPH_BESIDE_LAYERS;
+    if (!load.reader.graph || (has_layers && !has_refused_layers(request))) km_fail_again();
+    return ((const km_graph_api *)km_need_part(km_graphs_role))->load(request, has_layers);
 }
 
 KM_EXPORT(km_load) km_model *km_load(int model, int weights, double max_memory, int host_id)

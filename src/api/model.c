@@ -1,5 +1,5 @@
 /* Changing a model, and cutting others from it. */
-#include "api/reply.h"
+#include "api/graph/api.h"
 
 KM_EXPORT(km_model_session) km_session *km_model_session(km_model *model) { return model->session; }
 
@@ -26,7 +26,7 @@ void km_model_read_weight(km_model *model, km_weight *weight, void *destination)
 
 KM_EXPORT(km_model_write_weight) void *km_model_write_weight(km_model *model, km_weight *weight)
 {
-    km_current_budget = model->budget;
+    km_keras(model); /* a graph's plans fold its weights in */
     /* Plans read a state afresh each time, so they stay good. */
     return weight->is_state ? km_weight_storage(weight) : km_weight_write(weight);
 }
@@ -71,6 +71,7 @@ KM_EXPORT(km_model_set_input_spec) void km_model_set_input_spec(km_model *model,
 
 KM_EXPORT(km_model_cut) km_model *km_model_cut(km_model *source, const char *request)
 {
+    if (source->api) return source->api->cut(source, request);
     km_keras_model *parent = km_keras(source);
     km_keras_model *model = km_model_begin(parent->family, parent);
     km_graph *graph = parent->layer->graph;

@@ -1,6 +1,8 @@
 /* Timing each job of a prediction. */
 #include "api/plans.h"
 
+#include "api/graph/api.h"
+
 #include <string.h>
 
 /* A run may overwrite its inputs, so each is kept aside to be put back. */
@@ -17,17 +19,19 @@ static void restore_inputs(const km_program *p, void *const *saved)
     KM_EACH (km_value, input, p->inputs) memcpy(input->data, *saved++, km_bytes(input));
 }
 
-static void reply_job(km_text *reply, const km_job *job, double milliseconds)
+void km_reply_step(km_text *reply, const km_step *step, const char *kernel)
 {
-    km_reply_separate(reply);
-    km_text_format(reply, "{\"kernel\":\"%s\",\"layers\":[",
-                   km_primitives[job->step->primitive].name);
-    km_list names = km_origin_names(reply->arena, job->step);
+    km_text_format(reply, "{\"kernel\":\"%s\",\"layers\":[", kernel);
+    km_list names = km_origin_names(reply->arena, step);
     KM_EACH (char, name, names) {
         km_reply_separate(reply);
         km_reply_string(reply, name);
     }
-    km_text_format(reply, "],\"milliseconds\":%g,\"flops\":%g}", milliseconds, job->flops);
+}
+
+void km_reply_cost(km_text *reply, double milliseconds, double flops)
+{
+    km_text_format(reply, "],\"milliseconds\":%g,\"flops\":%g}", milliseconds, flops);
 }
 
 /* Clocks in pages are coarse, so each time is the mean of many runs. */
@@ -52,8 +56,13 @@ KM_EXPORT(km_run_profile) char *km_run_profile(km_run *run, double milliseconds)
     } while (!plan->program->has_effects && km_host_now() < end);
 
     km_text_format(&reply, "[");
-    for (int i = 0; i < executable->job_count; i++)
-        reply_job(&reply, &executable->jobs[i], totals[i] / runs);
+    for (int i = 0; i < executable->job_count; i++) {
+        const km_job *job = &executable->jobs[i];
+        km_reply_separate(&reply);
+        km_reply_step(&reply, job->step, km_primitives[job->step->primitive].name);
+        km_reply_cost(&reply, totals[i] / runs, job->flops);
+    }
+    if (plan->program->is_unfinished) session->model->api->profile_rest(run, &reply, milliseconds);
     km_text_format(&reply, "]");
     return km_reply_end(&reply);
 }

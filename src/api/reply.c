@@ -40,7 +40,7 @@ void km_reply_tensors(km_text *reply, const km_list *tensors)
         km_reply_separate(reply);
         km_text_format(reply, "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"name\":", km_id(tensor),
                        &tensor->shape, tensor->dtype);
-        km_reply_string(reply, km_tensor_name(reply->arena, tensor));
+        km_reply_string(reply, km_edge_name(reply->arena, tensor));
         km_text_format(reply, "}");
     }
     km_text_format(reply, "]");
@@ -56,17 +56,23 @@ void km_reply_tree(km_text *reply, const cJSON *tree)
     km_json_write(reply, km_map_tree(reply->arena, tree, swap_for_position, reply->arena));
 }
 
+void km_reply_vertex(km_text *reply, const void *node, km_reply_list reply_tensors)
+{
+    const km_vertex *vertex = node;
+    km_text_format(reply, "{\"id\":%l,\"depth\":%d,\"controls\":%d,\"name\":", km_id(node),
+                   vertex->depth, vertex->control_count);
+    km_reply_string(reply, vertex->origin.name);
+    km_text_format(reply, ",\"className\":");
+    km_reply_string(reply, vertex->origin.class_name);
+    km_text_format(reply, ",\"inputs\":");
+    reply_tensors(reply, &vertex->inputs);
+    km_text_format(reply, ",\"outputs\":");
+    reply_tensors(reply, &vertex->outputs);
+}
+
 void km_reply_node(km_text *reply, const km_node *node)
 {
-    km_text_format(reply, "{\"id\":%l,\"depth\":%d,\"controls\":%d,\"name\":", km_id(node),
-                   node->depth, node->control_count);
-    km_reply_string(reply, node->layer->name);
-    km_text_format(reply, ",\"className\":");
-    km_reply_string(reply, node->layer->class_name);
-    km_text_format(reply, ",\"inputs\":");
-    km_reply_tensors(reply, &node->inputs);
-    km_text_format(reply, ",\"outputs\":");
-    km_reply_tensors(reply, &node->outputs);
+    km_reply_vertex(reply, node, km_reply_tensors);
     km_text_format(reply, ",\"result\":");
     km_reply_tree(reply, node->result);
     km_text_format(reply, "}");
@@ -80,6 +86,38 @@ void km_reply_nodes(km_text *reply, const km_list *nodes)
         km_reply_node(reply, node);
     }
     km_text_format(reply, "]");
+}
+
+void km_reply_specs(km_text *reply, const km_model *model)
+{
+    km_text_format(reply, ",\"specs\":[");
+    for (int i = 0; i < model->input_count; i++) {
+        const km_input_spec *spec = &model->inputs[i];
+        km_reply_separate(reply);
+        km_text_format(reply, "{\"shape\":%S,\"optional\":%s,\"dtype\":", &spec->allowed,
+                       spec->is_optional ? "true" : "false");
+        km_text_format(reply, spec->needs_dtype ? "\"%T\"}" : "null}", spec->needed_dtype);
+    }
+    km_text_format(reply, "]");
+}
+
+void km_reply_weight(km_text *reply, const km_weight *weight, bool is_trained, const char *path)
+{
+    km_reply_separate(reply);
+    km_text_format(reply, "{\"id\":%l,\"shape\":%S,\"dtype\":\"%T\",\"trainable\":%d,\"path\":",
+                   km_id(weight), &weight->shape, weight->dtype, is_trained);
+    km_reply_string(reply, path);
+    km_text_format(reply, "}");
+}
+
+void km_reply_scope(km_text *reply, const void *id, bool is_loop, const char *part,
+                    const char *name)
+{
+    km_reply_separate(reply);
+    km_text_format(reply, "{\"id\":%l,\"kind\":\"%s\",\"part\":\"%s\",\"name\":", km_id(id),
+                   is_loop ? "loop" : "branch", part);
+    km_reply_string(reply, name);
+    km_text_format(reply, "}");
 }
 
 cJSON *km_request(km_arena *arena, const char *json)

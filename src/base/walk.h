@@ -6,11 +6,12 @@
 
 /*
  * A front end's node starts with these fields. `position` is among all the nodes of its graph. The
- * last `control_count` inputs only have to be computed first.
+ * last `control_count` inputs only have to be computed first. `depth` is Keras's: 0 at the outputs,
+ * and negative for a node that no output needs.
  */
 #define KM_VERTEX_FIELDS                                                                           \
     km_origin origin;                                                                              \
-    int position, control_count;                                                                   \
+    int position, control_count, depth;                                                            \
     km_list inputs, outputs
 
 typedef struct {
@@ -55,3 +56,14 @@ static inline bool km_walk_reached(const km_walk *walk, const void *node)
 
 /* The tensors from an output of `node`, which was reached, forward to the seed. */
 km_list km_walk_path(const km_walk *walk, const void *node);
+
+/* paths.c */
+
+const char *km_edge_name(km_arena *arena, const void *tensor); /* as "node" or "node:1" */
+
+/* As "a" -> "b" -> "c". A long one loses its middle unless `is_whole`. */
+const char *km_path_text(km_arena *arena, const km_list *path, bool is_whole);
+
+/* Fails, showing the path, if the walk met an input that is not in the set `allowed`. */
+void km_walk_check_inputs(const km_walk *walk, const km_map *allowed,
+                          bool (*is_input)(const void *node));

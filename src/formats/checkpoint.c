@@ -190,7 +190,8 @@ static km_cursor read_object_graph(const km_checkpoint *saved)
     return *km_checkpoint_strings(stored);
 }
 
-static void read_object(km_store *store, const km_checkpoint *saved, km_saved_object *object, km_cursor node)
+static void read_object(km_store *store, const km_checkpoint *saved, km_saved_object *object,
+                        km_cursor node)
 {
     km_cursor children = node;
     for (km_field child; km_next_field(&children, NODE_CHILD, &child);) {
@@ -205,7 +206,8 @@ static void read_object(km_store *store, const km_checkpoint *saved, km_saved_ob
     }
     for (km_field attribute; km_next_field(&node, NODE_ATTRIBUTE, &attribute);)
         if (km_equal(km_text_field(attribute.bytes, ATTRIBUTE_NAME), "VARIABLE_VALUE"))
-            object->value = km_checkpoint_find(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY));
+            object->value =
+                km_checkpoint_find(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY));
 }
 
 km_checkpoint *km_checkpoint_open(km_file *index)

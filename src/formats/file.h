@@ -39,8 +39,8 @@ typedef struct {
     km_arena *arena;
     uint64_t inflated;
     int opened;
-    bool is_waiting; /* the host has answered "not yet" */
-    bool gave_up;    /* and that alone is why the attempt failed */
+    bool is_waiting;         /* the host has answered "not yet" */
+    bool gave_up;            /* and that alone is why the attempt failed */
     km_graph_presence graph; /* whether the files turned out to hold a TensorFlow graph */
 } km_reader;
 

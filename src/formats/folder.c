@@ -57,16 +57,9 @@ const km_feature km_zip_format = {
     "zip"};
 
 /* The endings of likely paths, best first. */
-static const char *const MODEL_ENDINGS[] = {"/keras_metadata.pb",
-                                            "/config.json",
-                                            ".keras",
-                                            "/model.json",
-                                            ".json",
-                                            ".h5",
-                                            ".hdf5",
-                                            "/saved_model.pb",
-                                            ".pb",
-                                            NULL};
+static const char *const MODEL_ENDINGS[] = {
+    "/keras_metadata.pb", "/config.json", ".keras", "/model.json", ".json", ".h5", ".hdf5",
+    "/saved_model.pb",    ".pb",          NULL};
 static const char *const WEIGHT_ENDINGS[] = {".weights.json", ".weights.h5", ".h5",         ".hdf5",
                                              ".index",        ".keras",      "/model.json", NULL};
 

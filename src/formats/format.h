@@ -41,7 +41,7 @@ km_store *km_open_weights(const km_source *model, km_file *weights);
 
 /* Ends the reading of Keras layers from a file that holds only a TensorFlow graph. */
 _Noreturn void km_leave_to_graphs(const km_file *file);
-extern km_role km_graphs_role; /* api/load.h has the part */
+extern km_role km_graphs_role; /* api/graph/api.h has the part */
 
 /* For recognising. */
 bool km_holds_at(km_cursor head, size_t offset, const char *tag);

@@ -28,7 +28,8 @@ km_file *km_saved_model_file(km_file *beside, const char *name, bool is_needed)
 /* Before TensorFlow 2.5, the root object held it. */
 static km_cursor older_metadata(km_file *file)
 {
-    km_cursor graph = km_field_of(km_field_of(km_whole_message(file), META_GRAPH).bytes, OBJECT_GRAPH).bytes;
+    km_cursor graph =
+        km_field_of(km_field_of(km_whole_message(file), META_GRAPH).bytes, OBJECT_GRAPH).bytes;
     km_cursor root = km_field_of(graph, OBJECT).bytes;
     return km_field_of(km_field_of(root, USER_OBJECT).bytes, USER_METADATA).bytes;
 }
@@ -36,10 +37,11 @@ static km_cursor older_metadata(km_file *file)
 static cJSON *saved_model_config(km_arena *arena, km_file *file)
 {
     km_file *metadata = km_saved_model_file(file, "keras_metadata.pb", false);
-    km_cursor text =
-        metadata
-            ? km_field_of(km_field_of(km_whole_message(metadata), METADATA_NODE).bytes, METADATA_JSON).bytes
-            : older_metadata(file);
+    km_cursor text = metadata
+                         ? km_field_of(km_field_of(km_whole_message(metadata), METADATA_NODE).bytes,
+                                       METADATA_JSON)
+                               .bytes
+                         : older_metadata(file);
     if (!text.left) km_leave_to_graphs(file);
     file->reader->graph = KM_GRAPH_BESIDE_LAYERS;
     const char *what = km_format(file->reader->arena, "%q", text.file->name);
@@ -52,7 +54,8 @@ static cJSON *saved_model_config(km_arena *arena, km_file *file)
 static km_store *open_store(const km_source *from)
 {
     km_file *file = from->file;
-    km_store *store = km_store_from_checkpoint(km_saved_model_file(file, "variables/variables.index", true));
+    km_store *store =
+        km_store_from_checkpoint(km_saved_model_file(file, "variables/variables.index", true));
     store->saved_model = file;
     return store;
 }

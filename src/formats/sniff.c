@@ -44,9 +44,8 @@ km_source km_sniff(km_file *file)
 
 void km_leave_to_graphs(const km_file *file)
 {
-    km_miss_feature(km_graphs_role);
     file->reader->graph = KM_GRAPH_ALONE;
-    km_fail(KM_UNSUPPORTED, "%q is a TensorFlow graph: it takes no Python.", file->name);
+    km_fail(KM_UNSUPPORTED, "%q holds no Keras layers.", file->name);
 }
 
 const char *km_name_stand_in(km_file *file)

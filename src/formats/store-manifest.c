@@ -111,7 +111,8 @@ static void place_weights(const km_store *store, weight_group *group)
         stored->continued = shard->next;
         offset += km_stored_bytes(stored);
         if (stored->width || found < group->bytes) continue;
-        uint64_t size = ((const km_weight_types *)km_find_part(km_weight_types_role))->measure(stored);
+        uint64_t size =
+            ((const km_weight_types *)km_find_part(km_weight_types_role))->measure(stored);
         offset += size;
         group->bytes += size;
     }

@@ -25,6 +25,8 @@ km_value *km_undecided(km_program *p, km_dtype dtype, km_shape shape);
 /* Element `index` of a constant or partial value; KM_UNKNOWN_ELEMENT for any other value. */
 int64_t km_known_integer(const km_value *value, int index);
 
+km_truth km_truth_of(const km_value *value); /* as a predicate */
+
 /* elementwise.c */
 km_shape km_broadcast_shapes(const km_shape *a, const km_shape *b);
 

@@ -91,3 +91,14 @@ int64_t km_known_integer(const km_value *value, int index)
     if (!is_known || index < 0 || index >= km_count(value)) return KM_UNKNOWN_ELEMENT;
     return km_load_integer(value->dtype, value->data, index);
 }
+
+km_truth km_truth_of(const km_value *value)
+{
+    if (!value->is_constant && !value->is_partial) return KM_NOT_YET_KNOWN;
+    if (km_count(value) != 1 || value->dtype == KM_STRING)
+        return value->is_constant ? KM_NO_PREDICATE : KM_NOT_YET_KNOWN;
+    if (value->dtype == KM_FLOAT32) return *(float *)value->data != 0 ? KM_TRUE : KM_FALSE;
+    int64_t known = km_known_integer(value, 0);
+    if (value->is_partial && known == KM_UNKNOWN_ELEMENT) return KM_NOT_YET_KNOWN;
+    return known ? KM_TRUE : KM_FALSE;
+}

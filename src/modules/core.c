@@ -5,8 +5,9 @@ KM_EXPORT(km_start) void km_start(uint32_t seed)
 {
     km_seed_maps(seed);
     km_begin_features(false);
-    /* It only recognises these formats, so as to ask for the full module. */
+    /* It only recognises these formats, so as to ask for a larger module. */
     KM_ADD(km_saved_model_signature);
     KM_ADD(km_checkpoint_signature);
     km_add_common_features();
+    KM_ADD(km_graph_signature);
 }

@@ -34,8 +34,9 @@ struct km_model {
     km_input_spec *inputs;
     int input_count;
     km_session *session;
-    int host_id;   /* tells the host whose customObjects to ask; 0 for none */
-    bool is_exact; /* see km_model_set_exact() */
+    const struct km_graph_api *api; /* set by the API, for a TensorFlow graph */
+    int host_id;                    /* tells the host whose customObjects to ask; 0 for none */
+    bool is_exact;                  /* see km_model_set_exact() */
 };
 
 /* An optional input or a mask that was left out. */

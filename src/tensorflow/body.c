@@ -1,8 +1,6 @@
 /* The nodes and tensors of one body, and their order. */
 #include "tensorflow/segments.h"
 
-#include <string.h>
-
 km_tf_node *km_tf_add_node(km_tf_graph *graph, km_tf_body *body, const char *name, const char *op)
 {
     static const km_arg NO_ATTRIBUTES = {.kind = KM_ARG_DICT};
@@ -53,24 +51,29 @@ void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body)
         km_list_add(arena, &body->order, node);
     }
     KM_EACH (km_tf_tensor, result, body->results) body->last_uses[result->slot] = body->order.count;
+    for (int at = body->order.count; at--;) {
+        const km_tf_node *node = body->order.items[at];
+        KM_EACH (km_tf_tensor, input, node->inputs)
+            input->node->depth = km_max(input->node->depth, node->depth + 1);
+    }
     km_undo();
     body->graph = graph;
     body->segments = KM_ARRAY(arena, km_tf_segment *, body->order.count);
     km_arena_on_free(arena, km_tf_free_segments, body);
 }
 
-const char *km_tf_tensor_name(km_arena *arena, const km_tf_tensor *tensor)
+const km_tf_tensor *km_tf_forwarded(const km_tf_tensor *tensor)
 {
-    const char *name = tensor->node->origin.name;
-    /* Each result of a call has a node of its own, which is named as the result is. */
-    return strchr(km_base_name(name), ':') ? name : km_format(arena, "%s:%d", name, tensor->index);
+    const km_tf_node *node = tensor->node;
+    bool forwards = node->op && node->op->flags & KM_TF_FORWARDS;
+    return forwards && tensor->index != KM_TF_CONTROL && tensor->index < km_tf_data_count(node)
+               ? node->inputs.items[tensor->index]
+               : NULL;
 }
 
 const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor)
 {
-    while (tensor->node->op && tensor->node->op->flags & KM_TF_FORWARDS &&
-           tensor->index < km_tf_data_count(tensor->node))
-        tensor = tensor->node->inputs.items[tensor->index];
+    while (km_tf_forwarded(tensor)) tensor = km_tf_forwarded(tensor);
     return tensor;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     bool has_dtype, has_shape;
     km_dtype dtype;
     km_shape shape;
+    km_truth truth;
 } km_tf_tensor;
 
 /* A constant or a variable. */
@@ -106,9 +107,8 @@ km_tf_tensor *km_tf_output(km_tf_graph *graph, km_tf_node *node, int index); /* 
 /* Walks back from its results and effects to its arguments. Its parts must be ordered apart. */
 void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body);
 
-const char *km_tf_tensor_name(km_arena *arena, const km_tf_tensor *tensor); /* as "node:0" */
-
-const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor); /* past the nodes that forward it */
+const km_tf_tensor *km_tf_forwarded(const km_tf_tensor *tensor); /* what it copies, or NULL */
+const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor);    /* past all such copies */
 
 /* Whether a While's body gives back the input at `position` as it came. */
 bool km_tf_is_invariant(const km_tf_node *loop, int position);

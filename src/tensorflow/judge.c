@@ -6,7 +6,7 @@
 
 #include "functions/graph-ops.h"
 
-enum { MOST_LISTED = 40 };
+enum { MOST_LISTED = 10 };
 
 typedef struct {
     km_tf_lowering lowering;
@@ -175,8 +175,15 @@ static void record(km_tf_tensor *tensor, km_tf_value value)
     bool is_stored = value.kind == KM_TF_STORED && value.stored->is_set;
     tensor->has_shape = tensor->has_dtype = is_stored || value.kind == KM_TF_TENSOR;
     if (!tensor->has_shape) return;
-    tensor->dtype = is_stored ? value.stored->weight.dtype : value.tensor->dtype;
-    tensor->shape = is_stored ? value.stored->weight.shape : value.tensor->shape;
+    const km_weight *weight = is_stored ? &value.stored->weight : NULL;
+    tensor->truth = !weight            ? km_truth_of(value.tensor)
+                    : weight->is_state ? KM_NOT_YET_KNOWN
+                                       : km_truth_of(&(km_value){.dtype = weight->dtype,
+                                                                 .shape = weight->shape,
+                                                                 .data = weight->data,
+                                                                 .is_constant = true});
+    tensor->dtype = weight ? weight->dtype : value.tensor->dtype;
+    tensor->shape = weight ? weight->shape : value.tensor->shape;
 }
 
 static void judge_body(judge *j, const km_tf_body *body, km_tf_value *frame)
@@ -189,21 +196,24 @@ static void judge_body(judge *j, const km_tf_body *body, km_tf_value *frame)
     }
 }
 
-static _Noreturn void refuse(const judge *j)
+static _Noreturn void refuse(const judge *j, const km_tf_listener *listener)
 {
+    KM_EACH (char, fault, j->faults) listener->on_fault(listener->context, fault);
     km_text text = {.arena = j->p->arena};
     for (int i = 0; i < km_min(j->faults.count, MOST_LISTED); i++)
         km_text_format(&text, i ? "\n%s" : "%s", (char *)j->faults.items[i]);
     if (j->faults.count > MOST_LISTED)
-        km_text_format(&text, "\nThere are %d more.", j->faults.count - MOST_LISTED);
+        km_text_format(&text, "\nThere are %d more, which checkModel lists.",
+                       j->faults.count - MOST_LISTED);
     km_fail(KM_UNSUPPORTED, "%s", text.data);
 }
 
-void km_tf_judge(km_tf_graph *graph, const km_tf_body *body)
+void km_tf_judge(km_tf_graph *graph, const km_tf_body *body, const km_tf_listener *listener)
 {
     /* A variable that turns out to change was taken for a constant until then. */
     for (judge j = {.found_state = true}; j.found_state; km_undo()) {
-        j = (judge){{graph, .work = j.lowering.work}, km_program_new(km_arena_deferred(), true)};
+        j = (judge){{graph, .body = body, .work = j.lowering.work},
+                    km_program_new(km_arena_deferred(), true)};
         km_tf_value *frame = km_tf_new_frame(j.p->arena, body);
         KM_EACH (km_tf_tensor, input, body->arguments)
             km_tf_set_argument(frame, input,
@@ -211,6 +221,6 @@ void km_tf_judge(km_tf_graph *graph, const km_tf_body *body)
                                    ? km_tf_tensor_value(km_input(j.p, input->dtype, input->shape))
                                    : (km_tf_value){KM_TF_UNKNOWN});
         judge_body(&j, body, frame);
-        if (j.faults.count && !j.found_state) refuse(&j);
+        if (j.faults.count && !j.found_state) refuse(&j, listener);
     }
 }

@@ -54,6 +54,7 @@ typedef struct {
     km_tf_graph *graph;
     km_tf_heap *heap;          /* only when it is eager */
     const km_graph_file *file; /* only while initializers run */
+    const km_tf_body *body;    /* no pattern may reach back past its arguments */
     int64_t work;              /* the nodes lowered so far */
 } km_tf_lowering;
 
@@ -163,5 +164,11 @@ void km_tf_keep_strings(km_arena *arena, const km_string **values, int count);
 /* patterns.c: `x`, the node's first result, or the same from a fused primitive. */
 km_value *km_tf_recognize(const km_tf_call *call, km_value *x);
 
-/* judge.c. Fails naming each op that cannot run, and finds the dtypes and shapes of tensors. */
-void km_tf_judge(km_tf_graph *graph, const km_tf_body *body);
+/* Hears of each op that cannot run, where a failure's message has room for only a few. */
+typedef struct {
+    void (*on_fault)(void *context, const char *message);
+    void *context;
+} km_tf_listener;
+
+/* judge.c. Fails if an op cannot run, and finds the dtypes and shapes of tensors. */
+void km_tf_judge(km_tf_graph *graph, const km_tf_body *body, const km_tf_listener *listener);

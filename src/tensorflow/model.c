@@ -23,7 +23,7 @@ static km_tf_value output_value(const km_graph_model *self, const km_tf_value *f
     km_fail(KM_BAD_GRAPH,
             value.kind == KM_TF_DEAD ? "the output %q lies in a branch that was not taken."
                                      : "the output %q is not a tensor.",
-            self->outputs[index].name);
+            (char *)self->outputs.names.items[index]);
 }
 
 static void lower_model(km_model *model, km_program *p, km_value **inputs, const km_feed *feeds,
@@ -87,8 +87,7 @@ static void release_graph(void *pointer)
     km_free(graph);
 }
 
-/* Its reference is left deferred. */
-static km_tf_graph *new_graph(uint64_t max_memory)
+km_tf_graph *km_tf_graph_new(uint64_t max_memory)
 {
     km_current_budget = NULL;
     km_tf_graph *graph = km_allocate_zeroed(sizeof *graph);
@@ -111,78 +110,66 @@ static void free_model(km_model *model)
 
 static const km_front_end GRAPH = {"a TensorFlow graph", lower_model, free_model, finish_run};
 
-km_graph_model *km_as_graph_model(km_model *model)
+km_graph_model *km_as_graph(km_model *model)
 {
+    if (model->front_end != &GRAPH) km_fail(KM_UNSUPPORTED, "this needs %s.", GRAPH.name);
     km_current_budget = model->budget;
-    return model->front_end == &GRAPH ? (km_graph_model *)model : NULL;
+    return (km_graph_model *)model;
 }
 
-/* A model with this top level, whose inputs and outputs have no names yet. It is left deferred. */
-static km_graph_model *begin_model(km_tf_graph *graph, const char *name, const km_tf_body *ends)
+km_graph_model *km_graph_model_begin(km_tf_graph *graph)
 {
     km_arena *arena = km_arena_deferred();
     km_graph_model *self = KM_NEW(arena, km_graph_model);
-    km_tf_body *body = KM_NEW(arena, km_tf_body);
-    *body = (km_tf_body){.nodes = graph->main->nodes, .slot_count = graph->main->slot_count};
-    KM_EACH (km_tf_tensor, input, ends->arguments) km_list_add(arena, &body->arguments, input);
-    KM_EACH (km_tf_tensor, output, ends->results) km_list_add(arena, &body->results, output);
-    km_tf_order(graph, arena, body);
     *self = (km_graph_model){
-        .base = {&GRAPH, &graph->budget, KM_ARRAY(arena, km_input_spec, body->arguments.count),
-                 body->arguments.count},
-        .name = km_arena_string(arena, name),
+        .base = {&GRAPH, &graph->budget},
         .arena = arena,
         .graph = graph,
-        .body = body,
-        .outputs = KM_ARRAY(arena, km_tf_output_spec, body->results.count),
-        .arrays = KM_ARRAY(arena, km_array, body->results.count),
+        .body = KM_NEW(arena, km_tf_body),
         .run = {graph, &self->heap},
     };
+    *self->body = (km_tf_body){.nodes = graph->main->nodes, .slot_count = graph->main->slot_count};
     km_keep();
     graph->references++;
     km_defer(km_model_free, self);
-    self->base.session = km_session_new(&self->base);
     return self;
 }
 
-static void name_input(km_graph_model *self, int index, const char *name)
+bool km_tf_is_input(const void *node)
 {
-    const km_tf_tensor *input = self->body->arguments.items[index];
-    km_shape shape = input->has_shape ? input->shape : KM_SHAPE(KM_UNKNOWN);
-    self->base.inputs[index] =
-        (km_input_spec){km_arena_string(self->arena, name), shape, shape, .dtype = input->dtype};
+    return km_equal(((const km_tf_node *)node)->origin.class_name, "Placeholder");
 }
 
-static km_tf_output_spec *name_output(km_graph_model *self, int index, const char *name)
+static void check_inputs(const km_tf_body *body)
 {
-    const km_tf_tensor *output = self->body->results.items[index];
-    self->outputs[index] = (km_tf_output_spec){km_arena_string(self->arena, name),
-                                               output,
-                                               output->has_dtype,
-                                               output->has_shape,
-                                               output->dtype,
-                                               output->shape};
-    return &self->outputs[index];
+    km_walk walk = km_walk_over(km_arena_deferred(), body->nodes.count);
+    KM_EACH (km_tf_tensor, input, body->arguments) {
+        const char *name = km_edge_name(walk.arena, input);
+        if (!km_note(walk.arena, &walk.stops, input))
+            km_fail(KM_BAD_GRAPH, "the tensor %q is an input twice.", name);
+        if (!input->has_dtype)
+            km_fail(KM_BAD_GRAPH, "%q cannot be an input, as its dtype is not known.", name);
+        if (input->node->control) km_note(walk.arena, &walk.stops, input->node->control);
+    }
+    KM_EACH (km_tf_tensor, output, body->results) km_walk_from(&walk, output);
+    km_walk_check_inputs(&walk, &(km_map){0}, km_tf_is_input);
+    km_undo();
 }
 
-km_model *km_graph_model_cut(km_graph_model *source, const char *name, const km_list *inputs,
-                             const km_list *input_names, const km_list *outputs,
-                             const km_list *output_names)
+void km_graph_model_finish(km_graph_model *self)
 {
-    km_current_budget = source->base.budget;
-    km_graph_model *self =
-        begin_model(source->graph, name, &(km_tf_body){.arguments = *inputs, .results = *outputs});
-    self->base.is_exact = source->base.is_exact;
-    KM_EACH (km_tf_node, node, self->body->order)
-        if (km_equal(node->origin.class_name, "Placeholder"))
-            km_fail(KM_BAD_GRAPH,
-                    "the graph is disconnected: it needs the input %q, which is not among the "
-                    "given inputs.",
-                    node->origin.name);
-    for (int i = 0; i < inputs->count; i++) name_input(self, i, input_names->items[i]);
-    for (int i = 0; i < outputs->count; i++) name_output(self, i, output_names->items[i]);
-    km_keep();
-    return &self->base;
+    km_tf_body *body = self->body;
+    check_inputs(body);
+    km_tf_order(self->graph, self->arena, body);
+    self->arrays = KM_ARRAY(self->arena, km_array, body->results.count);
+    self->base.inputs = KM_ARRAY(self->arena, km_input_spec, body->arguments.count);
+    KM_EACH (km_tf_tensor, input, body->arguments) {
+        int at = self->base.input_count++;
+        km_shape shape = input->has_shape ? input->shape : KM_SHAPE(KM_UNKNOWN);
+        self->base.inputs[at] =
+            (km_input_spec){self->inputs.names.items[at], shape, shape, .dtype = input->dtype};
+    }
+    self->base.session = km_session_new(&self->base);
 }
 
 /* ---- Loading ---- */
@@ -245,31 +232,47 @@ static void drop_unread_inputs(km_tf_graph *graph, km_arena *scratch, km_list *e
     main->arguments.count = endpoints->count = kept;
 }
 
-km_model *km_graph_model_new(const km_graph_file *file, uint64_t max_memory)
+/* The signature may know what judging could not. */
+static void declare_output(km_tf_tensor *output, const km_endpoint *stated)
+{
+    if (stated->type && !output->has_dtype) output->dtype = km_dtype_named(stated->type);
+    output->has_dtype |= stated->type != NULL;
+    if (!stated->shape) return;
+    if (!output->has_shape) output->shape = *stated->shape;
+    output->has_shape = true;
+    if (!km_shapes_agree(&output->shape, stated->shape)) return;
+    for (int axis = 0; axis < output->shape.rank; axis++)
+        output->shape.dims[axis] = km_max(output->shape.dims[axis], stated->shape->dims[axis]);
+}
+
+static void name_ends(km_arena *arena, km_tf_ends *ends, const km_list *endpoints)
+{
+    KM_EACH (km_endpoint, endpoint, *endpoints)
+        km_list_add(arena, &ends->names, km_arena_string(arena, endpoint->key));
+}
+
+km_model *km_graph_model_load(km_tf_graph *graph, const km_graph_file *file,
+                              const km_tf_listener *listener)
 {
     km_arena *scratch = file->file->reader->arena;
-    km_tf_graph *graph = new_graph(max_memory);
     km_list inputs = km_tf_inputs_of(scratch, file), outputs = km_tf_outputs_of(scratch, file);
     km_map resources = {0};
-    graph->main = km_tf_build(graph, file, &resources, &inputs, &outputs);
+    km_tf_body *main = graph->main = km_tf_build(graph, file, &resources, &inputs, &outputs);
     if (!file->inputs.count) drop_unread_inputs(graph, scratch, &inputs);
-    for (int i = 0; i < inputs.count; i++)
-        declare_input(graph->main->arguments.items[i], inputs.items[i]);
+    for (int i = 0; i < inputs.count; i++) declare_input(main->arguments.items[i], inputs.items[i]);
     if (needs_initializers(graph)) run_initializers(graph, file, &resources);
+    km_tf_order(graph, graph->arena, main);
+    km_tf_judge(graph, main, listener);
+    for (int i = 0; i < outputs.count; i++)
+        declare_output(main->results.items[i], outputs.items[i]);
 
-    km_graph_model *self = begin_model(graph, file->name, graph->main);
-    km_tf_judge(graph, self->body);
-    for (int i = 0; i < inputs.count; i++)
-        name_input(self, i, ((km_endpoint *)inputs.items[i])->key);
-    for (int i = 0; i < outputs.count; i++) {
-        const km_endpoint *stated = outputs.items[i];
-        km_tf_output_spec *spec = name_output(self, i, stated->key);
-        if (stated->shape) spec->shape = *stated->shape;
-        if (stated->type && !spec->has_dtype) spec->dtype = km_dtype_named(stated->type);
-        spec->has_shape |= stated->shape != NULL;
-        spec->has_dtype |= stated->type != NULL;
-    }
+    km_graph_model *self = km_graph_model_begin(graph);
+    self->name = km_arena_string(self->arena, file->name);
+    self->body->arguments = main->arguments;
+    self->body->results = main->results;
+    name_ends(self->arena, &self->inputs, &inputs);
+    name_ends(self->arena, &self->outputs, &outputs);
+    km_graph_model_finish(self);
     km_keep();
-    km_undo();
     return &self->base;
 }

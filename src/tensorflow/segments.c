@@ -157,7 +157,7 @@ km_tf_segment *km_tf_first_segment(km_tf_graph *graph, km_program *p, const km_t
 {
     km_tf_segment *segment = KM_NEW(p->arena, km_tf_segment);
     segment->program = p;
-    draft d = {{graph}, segment, body, .frame = frame, .stop = body->order.count};
+    draft d = {{graph, .body = body}, segment, body, .frame = frame, .stop = body->order.count};
     lower_until_stuck(&d);
     if (segment->end == body->order.count) return segment;
     KM_EACH (km_tf_tensor, argument, body->arguments) {
@@ -178,7 +178,7 @@ static km_tf_segment *new_segment(km_tf_run *run, const km_tf_body *body, int st
     p->folds_all = is_eager;
     p->disabled_passes = run->is_exact ? KM_PASS_WINOGRAD : 0;
     segment->end = start;
-    draft d = {{run->graph, is_eager ? run->heap : NULL, run->file},
+    draft d = {{run->graph, is_eager ? run->heap : NULL, run->file, body},
                segment,
                body,
                held,

@@ -56,9 +56,9 @@ export class WorkerModel {
   /**
    * Use `loadModel`.
    * @param {any} connection
-   * @param {Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads'> & {id: number, layers: LayerFacts[]}} facts
+   * @param {Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads' | 'isGraph'> & {id: number, layers: LayerFacts[]}} facts
    */
-  constructor(connection, { id, inputs, outputs, layers, name, threads }) {
+  constructor(connection, { id, inputs, outputs, layers, name, threads, isGraph }) {
     this.#connection = /** @type {Connection} */ (connection);
     this.#id = id;
     this.name = name;
@@ -66,6 +66,8 @@ export class WorkerModel {
     this.outputs = outputs;
     this.layers = layers;
     this.threads = threads;
+    /** Whether it is a TensorFlow graph, whose `layers` are empty. */
+    this.isGraph = isGraph;
     dropped ??= new FinalizationRegistry((release) => release());
     dropped.register(this, releaser(connection, id), this);
   }

@@ -23,9 +23,10 @@ function factsOf(layer) {
 
 /** Keeps a model, and returns what the page knows of it without asking. @param {any} model */
 function hold(model) {
-  const { inputs, outputs, layers, name, threads } = model;
+  const { inputs, outputs, name, threads, isGraph } = model;
+  const layers = isGraph ? [] : model.layers.map(factsOf);
   models.set(nextId, model);
-  return { id: nextId++, inputs, outputs, layers: layers.map(factsOf), name, threads };
+  return { id: nextId++, inputs, outputs, layers, name, threads, isGraph };
 }
 
 /** @param {string} url */

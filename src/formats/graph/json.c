@@ -1,6 +1,6 @@
 /* A TensorFlow.js graph model: a GraphDef as JSON, with its constants in a manifest's shards. */
-#include "base/base64.h"
 #include "base/json.h"
+#include "base/base64.h"
 #include "formats/graph/parts.h"
 #include "formats/json-model.h"
 
@@ -47,11 +47,10 @@ static int64_t read_integer(const json_reader *r, const cJSON *json)
     if (!cJSON_IsString(json)) fail_invalid(r, "an integer");
     bool is_negative = *json->valuestring == '-';
     uint64_t value = 0;
-    for (const char *digit = json->valuestring + is_negative; *digit; digit++) {
+    for (const char *digit = json->valuestring + is_negative; *digit; digit++)
         if (*digit < '0' || *digit > '9' || __builtin_mul_overflow(value, 10, &value) ||
             __builtin_add_overflow(value, *digit - '0', &value))
             fail_invalid(r, "an integer");
-    }
     return (int64_t)(is_negative ? -value : value);
 }
 
@@ -91,7 +90,8 @@ static const km_shape *read_shape(const json_reader *r, const cJSON *json)
 {
     if (cJSON_IsTrue(km_json_get(json, "unknownRank"))) return NULL;
     km_shape *shape = KM_NEW(r->arena, km_shape);
-    EACH_IN (axis, json, "dim") shape = km_with_axis(shape, read_integer(r, km_json_get(axis, "size")));
+    EACH_IN(axis, json, "dim")
+    shape = km_with_axis(shape, read_integer(r, km_json_get(axis, "size")));
     return shape;
 }
 
@@ -193,7 +193,8 @@ static km_graph_tensor *read_constant(const json_reader *r, const char *name, co
         return km_tensor_of_literal(r->reader, &literal);
     if (type) literal.type = read_type(r, type);
     km_stored *weight = km_map_find(&r->weights, name);
-    if (weight) return km_tensor_of_stored(weight, literal.type, weight->width ? NULL : km_kept_strings);
+    if (weight)
+        return km_tensor_of_stored(weight, literal.type, weight->width ? NULL : km_kept_strings);
     return km_unreadable_tensor(r->arena, literal.type, KM_BAD_WEIGHTS,
                                 km_format(r->arena, "the manifest lists no weight %q.", name));
 }
@@ -203,10 +204,10 @@ static void read_node(const json_reader *r, km_function_def *function, const cJS
     km_node_def *node = km_add_node(r->reader, function);
     node->name = read_name(r, km_json_get(json, "name"));
     node->op = read_name(r, km_json_get(json, "op"));
-    EACH_IN (input, json, "input") km_add_entry(r->reader, &node->inputs, read_name(r, input));
+    EACH_IN(input, json, "input") km_add_entry(r->reader, &node->inputs, read_name(r, input));
     bool is_constant = km_equal(node->op, "Const");
-    EACH_IN (attribute, json, "attr")
-        if (!is_constant || !km_equal(attribute->string, "value")) read_attribute(r, node, attribute);
+    EACH_IN(attribute, json, "attr")
+    if (!is_constant || !km_equal(attribute->string, "value")) read_attribute(r, node, attribute);
     if (!is_constant) return;
     km_attribute value = {.name = "value", .kind = KM_ATTRIBUTE_TENSOR};
     value.tensor = read_constant(r, node->name, km_json_get(json, "attr"));
@@ -220,14 +221,15 @@ static void read_function(const json_reader *r, const cJSON *json)
     if (km_map_find(&r->reader->graph->functions, name)) return; /* the initializer repeats them */
     km_function_def *function = km_add_function(r->reader, name);
     km_map results = {0};
-    EACH_IN (node, json, "nodeDef") read_node(r, function, node);
-    EACH_IN (result, json, "ret")
-        if (result->string) km_map_put(r->arena, &results, result->string, (void *)result);
-    EACH_IN (result, json, "controlRet")
-        km_add_entry(r->reader, &function->control_results, read_name(r, result));
-    EACH_IN (input, signature, "inputArg")
-        km_add_entry(r->reader, &function->arguments, read_name(r, km_json_get(input, "name")));
-    EACH_IN (output, signature, "outputArg") {
+    EACH_IN(node, json, "nodeDef") read_node(r, function, node);
+    EACH_IN(result, json, "ret")
+    if (result->string) km_map_put(r->arena, &results, result->string, (void *)result);
+    EACH_IN(result, json, "controlRet")
+    km_add_entry(r->reader, &function->control_results, read_name(r, result));
+    EACH_IN(input, signature, "inputArg")
+    km_add_entry(r->reader, &function->arguments, read_name(r, km_json_get(input, "name")));
+    EACH_IN(output, signature, "outputArg")
+    {
         const cJSON *result = km_map_find(&results, read_name(r, km_json_get(output, "name")));
         km_add_entry(r->reader, &function->results, read_name(r, result));
     }
@@ -235,8 +237,8 @@ static void read_function(const json_reader *r, const cJSON *json)
 
 static void read_graph(const json_reader *r, km_function_def *top, const cJSON *json)
 {
-    EACH_IN (node, json, "node") read_node(r, top, node);
-    EACH_IN (function, km_json_get(json, "library"), "function") read_function(r, function);
+    EACH_IN(node, json, "node") read_node(r, top, node);
+    EACH_IN(function, km_json_get(json, "library"), "function") read_function(r, function);
 }
 
 /* ---- The signature ---- */
@@ -263,12 +265,14 @@ static void read_signature(const json_reader *r, const cJSON *json, const char *
     const cJSON *signature = km_json_get(json, "signature");
     if (!signature) signature = km_json_get(km_json_get(json, "userDefinedMetadata"), "signature");
     km_map resources = {0}, nodes = km_nodes_by_name(r->arena, &graph->main);
-    EACH_IN (output, km_json_get(json, "initializerSignature"), "outputs") {
+    EACH_IN(output, km_json_get(json, "initializerSignature"), "outputs")
+    {
         int64_t id = read_integer(r, km_json_get(output, "resourceId"));
         const char *name = read_name(r, km_json_get(output, "name"));
         km_map_set(r->arena, &resources, &id, sizeof id, km_format(r->arena, "%s%s", prefix, name));
     }
-    EACH_IN (input, signature, "inputs") {
+    EACH_IN(input, signature, "inputs")
+    {
         const cJSON *resource = km_json_get(input, "resourceId");
         if (!resource) {
             add_endpoint(r, &graph->inputs, input);
@@ -281,7 +285,7 @@ static void read_signature(const json_reader *r, const cJSON *json, const char *
         if (placeholder && !source) fail_invalid(r, "a resourceId");
         if (placeholder) km_make_identity(r->reader, placeholder, source);
     }
-    EACH_IN (output, signature, "outputs") add_endpoint(r, &graph->outputs, output);
+    EACH_IN(output, signature, "outputs") add_endpoint(r, &graph->outputs, output);
 }
 
 void km_read_graph_json(km_graph_reader *reader, const km_source *from, km_file *weights)
@@ -289,7 +293,8 @@ void km_read_graph_json(km_graph_reader *reader, const km_source *from, km_file 
     json_reader r = {.reader = reader, .arena = reader->arena};
     if (km_manifest_of(from)) {
         km_store *store = weights ? km_open_weights(from, weights) : from->format->open_store(from);
-        if (store->layout != KM_BY_NAME) km_refuse_file(weights ? weights : from->file, "a graph's shards");
+        if (store->layout != KM_BY_NAME)
+            km_refuse_file(weights ? weights : from->file, "a graph's shards");
         KM_EACH (km_stored, stored, store->tensors)
             km_map_put(r.arena, &r.weights, stored->name, stored);
     }

@@ -95,7 +95,8 @@ static void find_initializers(km_graph_reader *reader, km_cursor meta)
     km_cursor info = km_entry_of(km_entry_of(meta, SIGNATURE, INIT_OP), SIGNATURE_OUTPUT, INIT_OP);
     add_initializer(reader, km_text_field(info, TENSOR_NAME));
     for (int i = 0; i < KM_LENGTH(COLLECTIONS) && !reader->graph->initializers.count; i++) {
-        km_cursor list = km_field_of(km_entry_of(meta, COLLECTION, COLLECTIONS[i]), NODE_LIST).bytes;
+        km_cursor list =
+            km_field_of(km_entry_of(meta, COLLECTION, COLLECTIONS[i]), NODE_LIST).bytes;
         for (km_field name; km_next_field(&list, LIST_ITEM, &name);)
             add_initializer(reader, km_take_text(&name.bytes, name.bytes.left));
     }

@@ -82,12 +82,14 @@ static km_attribute number_attribute(uint64_t number, uint64_t bits)
     switch (number) {
     case FLOAT: return (km_attribute){.kind = KM_ATTRIBUTE_FLOAT, .number = real};
     case BOOL: return (km_attribute){.kind = KM_ATTRIBUTE_BOOL, .integer = bits != 0};
-    case TYPE: return (km_attribute){.kind = KM_ATTRIBUTE_TYPE, .text = km_type_numbered(bits)->name};
+    case TYPE:
+        return (km_attribute){.kind = KM_ATTRIBUTE_TYPE, .text = km_type_numbered(bits)->name};
     default: return (km_attribute){.kind = KM_ATTRIBUTE_INTEGER, .integer = (int64_t)bits};
     }
 }
 
-/* Adds what one field holds. An AttrValue and its list number their fields alike, but for `callee`. */
+/* Adds what one field holds. An AttrValue and its list number their fields alike, but for `callee`.
+ */
 static void add_values(km_graph_reader *reader, km_list *to, const char *name, km_field field,
                        uint64_t callee)
 {

@@ -162,7 +162,8 @@ km_graph_tensor *km_tensor_of_literal(km_graph_reader *reader, const km_literal 
     size_t content = literal->content.left, width = (size_t)stored.width;
     int count = km_shape_count(literal->shape);
     bool is_text = km_equal(type->name, "string");
-    if (content && (is_text ? content < (size_t)count : width && content != (uint64_t)count * width))
+    if (content &&
+        (is_text ? content < (size_t)count : width && content != (uint64_t)count * width))
         km_file_damaged(stored.file, "a constant's size differs from its shape");
 
     size_t listed = width ? literal->numbers.length / width : (size_t)literal->strings.count;

@@ -1,4 +1,5 @@
-/* The types of weight that only a TensorFlow.js graph has. A string is 4 bytes of length, and it. */
+/* The types of weight that only a TensorFlow.js graph has. A string is 4 bytes of length, and it.
+ */
 #include "formats/graph/parts.h"
 
 static bool read_type(km_stored *stored, const char *dtype)
@@ -36,4 +37,5 @@ static uint64_t read_strings(km_stored *stored)
 }
 
 const km_feature km_graph_weight_types = {
-    km_weight_types_role, &(const km_weight_types){.read_type = read_type, .measure = read_strings}};
+    km_weight_types_role,
+    &(const km_weight_types){.read_type = read_type, .measure = read_strings}};

@@ -12,16 +12,13 @@ void km_host_report_problem(int host_id, km_status status, const char *message);
 
 enum { GUESSED_OUTPUTS = 8, MOST_MISSING_CLASSES = 100 };
 
-static bool is_listing(const km_family *family)
-{
-    return family->host_id && km_host_lists_problems(family->host_id);
-}
+static bool is_listing(int host_id) { return host_id && km_host_lists_problems(host_id); }
 
 /* Runs `body`, and reports a failure. `can_retry` says that another try would get further. */
 static bool attempt(km_family *family, void (*body)(void *), void *context, bool is_guess,
                     bool *can_retry)
 {
-    if (!is_listing(family)) {
+    if (!is_listing(family->host_id)) {
         body(context);
         return true;
     }
@@ -80,7 +77,7 @@ static void note_missing_model(km_family *family, const cJSON *architecture)
         .config = km_json_get(architecture, "config"),
         .name = "",
     };
-    if (is_listing(family)) report_missing(&model, &model, "");
+    if (is_listing(family->host_id)) report_missing(&model, &model, "");
 }
 
 /*
@@ -188,4 +185,6 @@ const km_feature km_checking = {km_checker_role, &(const km_checker){
                                                      .trace_or_guess = trace_or_guess,
                                                      .make_model = make_model,
                                                      .note_missing_model = note_missing_model,
+                                                     .is_listing = is_listing,
+                                                     .report = km_host_report_problem,
                                                  }};

@@ -361,7 +361,7 @@ static km_tensor *adopt(cutter *c, km_tensor *tensor)
         if (km_lookup(&c->heirs, node)) is_related |= km_note(c->scratch, &walk.stops, node);
     if (!is_related) km_fail_mixed_graphs(tensor, c->source);
     km_walk_from(&walk, tensor);
-    km_walk_check_inputs(&walk, &(km_map){0});
+    km_walk_check_inputs(&walk, &(km_map){0}, km_is_input);
     KM_EACH (km_node, node, walk.finished) {
         km_node *copy = copy_node(c->source, node);
         KM_EACH (km_tensor, input, node->inputs) {

@@ -50,6 +50,9 @@ typedef struct {
     km_layer *(*make_model)(km_family *family, cJSON *architecture,
                             km_layer *(*make)(km_family *family, cJSON *architecture));
     void (*note_missing_model)(km_family *family, const cJSON *architecture);
+
+    bool (*is_listing)(int host_id); /* whether the host wants to hear of every problem */
+    void (*report)(int host_id, km_status status, const char *message);
 } km_checker;
 extern km_role km_checker_role;
 

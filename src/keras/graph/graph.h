@@ -29,7 +29,6 @@ struct km_node {
     KM_VERTEX_FIELDS;
     km_graph *graph;
     km_layer *layer;
-    int depth; /* Keras's: 0 at the outputs, and negative for an ancillary node */
 
     const cJSON *args, *keywords; /* slots into `inputs`; `keywords` may be NULL */
     const cJSON *result;          /* slots into `outputs` */
@@ -82,7 +81,7 @@ const cJSON *km_slots_of(km_arena *arena, const km_arg *result);
 
 /* nodes.c */
 extern const km_layer_kind km_model_kind, km_input_kind;
-static inline bool km_is_input(const km_node *node) { return node->layer->kind == &km_input_kind; }
+bool km_is_input(const void *node);
 km_graph *km_graph_new(km_layer *layer);
 km_node *km_node_new(km_arena *arena, km_graph *graph, km_layer *layer);
 km_tensor *km_add_output(km_arena *arena, km_node *node, km_dtype dtype, km_shape shape);
@@ -95,7 +94,6 @@ km_tensor *km_read_input(km_graph *graph, km_layer *layer);
 km_tensor *km_new_input(km_graph *graph, const char *name, km_dtype dtype, km_shape shape);
 km_shape km_shape_from_json(const cJSON *sizes);
 cJSON *km_shape_to_json(km_arena *arena, const km_shape *shape);
-const char *km_tensor_name(km_arena *arena, const km_tensor *tensor);
 
 /* `name`, or `name_1` and so on, whichever `taken` lacks; it is added there. */
 const char *km_unique_name(km_arena *arena, km_map *taken, const char *name);

@@ -43,17 +43,6 @@ km_arg *km_values_of(km_program *p, const km_list *tensors, km_arg **values)
     return found;
 }
 
-static km_truth truth_of(const km_value *value)
-{
-    if (!value->is_constant && !value->is_partial) return KM_NOT_YET_KNOWN;
-    if (km_count(value) != 1 || value->dtype == KM_STRING)
-        return value->is_constant ? KM_NO_PREDICATE : KM_NOT_YET_KNOWN;
-    if (value->dtype == KM_FLOAT32) return *(float *)value->data != 0 ? KM_TRUE : KM_FALSE;
-    int64_t known = km_known_integer(value, 0);
-    if (value->is_partial && known == KM_UNKNOWN_ELEMENT) return KM_NOT_YET_KNOWN;
-    return known ? KM_TRUE : KM_FALSE;
-}
-
 void km_record_outputs(km_program *p, km_node *node, const km_arg *result)
 {
     km_list outputs = {0};
@@ -63,7 +52,7 @@ void km_record_outputs(km_program *p, km_node *node, const km_arg *result)
     node->outputs.count = 0;
     KM_EACH (km_arg, output, outputs) {
         km_tensor *tensor = km_add_output(arena, node, output->value->dtype, output->value->shape);
-        tensor->truth = truth_of(output->value);
+        tensor->truth = km_truth_of(output->value);
         tensor->has_mask = output->mask != NULL;
     }
     node->result = km_slots_of(arena, result);

@@ -62,10 +62,9 @@ km_tensor *km_add_output(km_arena *arena, km_node *node, km_dtype dtype, km_shap
     return tensor;
 }
 
-const char *km_tensor_name(km_arena *arena, const km_tensor *tensor)
+bool km_is_input(const void *node)
 {
-    const char *name = tensor->node->layer->name;
-    return tensor->index ? km_format(arena, "%s:%d", name, tensor->index) : name;
+    return ((const km_node *)node)->layer->kind == &km_input_kind;
 }
 
 km_shape km_shape_from_json(const cJSON *sizes)

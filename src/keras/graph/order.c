@@ -91,7 +91,7 @@ void km_order_graph(km_graph *graph)
     km_map inputs = checked_inputs(scratch, graph), ranks = {0};
     km_walk walk = km_walk_new(scratch, graph);
     KM_EACH (km_tensor, output, graph->outputs) km_walk_from(&walk, output);
-    km_walk_check_inputs(&walk, &inputs);
+    km_walk_check_inputs(&walk, &inputs, km_is_input);
 
     /* Among layers of one depth, unused inputs come first, and then the walk's order holds. */
     km_list ranked = {0};
@@ -147,7 +147,7 @@ void km_order_ancillary(km_graph *graph, const km_list *roots)
         walk.visits[node->position] = (km_visit){.is_entered = true, .is_finished = true};
     KM_EACH (km_node, root, *roots) km_walk_from_node(&walk, root);
     if (walk.finished.count) {
-        km_walk_check_inputs(&walk, &(km_map){0});
+        km_walk_check_inputs(&walk, &(km_map){0}, km_is_input);
         km_list order = {0}, layers = graph->layers;
         km_map listed = {0};
         KM_EACH (km_node, node, graph->order) km_list_add(arena, &order, node);

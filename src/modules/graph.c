@@ -1,0 +1,9 @@
+/* kerasm-graph.wasm. */
+#include "modules/graph.h"
+
+KM_EXPORT(km_start) void km_start(uint32_t seed)
+{
+    km_seed_maps(seed);
+    km_begin_features(true);
+    km_add_graph_features();
+}
