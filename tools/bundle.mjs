@@ -188,6 +188,8 @@ for (const name of readdirSync(DIST).filter((name) => name.endsWith('.js'))) {
   const code = readFileSync(path, 'utf8')
     // Files find their neighbours directly, so the folder can be copied anywhere under any name.
     .replaceAll('"../dist/', '"./')
+    // esbuild imports its helpers' chunk everywhere. A user's bundler would warn that this does nothing.
+    .replace(/\bimport"\.\/chunk-\w+\.js";/g, '')
     // Minifying drops the comments that stop other bundlers from warning of a computed import.
     .replace(/\bimport\((?=[\w$]+\))/g, 'import(/*webpackIgnore:true*//*@vite-ignore*/');
   writeFileSync(path, `${code.trimEnd()}${NO_SOURCE_LINE}\n`);
