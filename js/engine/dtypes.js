@@ -2,10 +2,31 @@
 /** @typedef {Float32Array|Int32Array|BigInt64Array|Uint8Array|Int8Array|Int16Array|Uint16Array|Uint32Array} NumericArray */
 
 /**
- * @typedef {object} Tensor
+ * @typedef {object} AnyTensor
  * @property {NumericArray | string[]} data Row-major.
  * @property {number[]} shape
  * @property {Dtype} dtype
+ */
+
+/**
+ * @typedef {{int32: Int32Array, int64: BigInt64Array, bool: Uint8Array, uint8: Uint8Array,
+ *   int8: Int8Array, int16: Int16Array, uint16: Uint16Array, uint32: Uint32Array,
+ *   string: string[]}} OtherArrays
+ */
+
+/**
+ * An array that also passes for a Float32Array. Of methods that differ only in their results, the
+ * first one counts. The tags of two typed arrays would contradict each other.
+ * @template Own
+ * @typedef {Pick<Float32Array, keyof Float32Array & ('at'|'entries'|'reverse'|'slice'|'subarray'|'values')>
+ *   & Own & Omit<Float32Array, typeof Symbol.toStringTag> & {readonly [Symbol.toStringTag]: any}} AsFloats
+ */
+
+/**
+ * A tensor that kerasm gives. Types cannot know its dtype, and nearly all are floats. So `data`
+ * serves as a Float32Array and, once `dtype` has been checked, as that dtype's array.
+ * @typedef {{data: Float32Array, shape: number[], dtype: 'float32'}
+ *   | {[D in keyof OtherArrays]: {data: AsFloats<OtherArrays[D]>, shape: number[], dtype: D}}[keyof OtherArrays]} Tensor
  */
 
 /**

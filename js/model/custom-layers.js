@@ -22,11 +22,18 @@ import { serveTrace } from './traced.js';
 
 /** @typedef {ArrayLike<number | bigint | string> | {data: ArrayLike<number | bigint | string>, shape: number[], dtype?: Dtype}} CustomResult */
 
+/** @typedef {CustomResult | CustomResult[]} Returned */
+
 /**
  * Takes a tensor, or a list or object of them. A bare array as the result has the input's shape,
  * unless `outputShape` gives another.
- * @typedef {(input: any, context: CallContext) => CustomResult | CustomResult[]} CustomFunction
+ * @typedef {{(input: import('./model.js').Outputs, context: CallContext): Returned, call: Function}
+ *   | {(input: any, context: CallContext): Returned, <_>(input: any, context: CallContext): Returned, call: Function}
+ * } CustomFunction
  */
+// The second form admits a function that declares its own input; TypeScript infers no parameter from
+// overloads of which one is generic. The `call` that all functions have is redeclared, here and on
+// classes, so that it does not stop the parameters of a layer's `call` from being inferred.
 
 /** @typedef {{name: string, shape: number[], initializer?: string, trainable?: boolean}} WeightSpec */
 
@@ -39,7 +46,7 @@ import { serveTrace } from './traced.js';
  * @property {boolean} [supportsMasking] Whether the output keeps the input's mask.
  */
 
-/** @typedef {CustomFunction | CustomLayer | (new (config: any) => CustomLayer)} CustomObject */
+/** @typedef {CustomFunction | CustomLayer | {new (config: any): CustomLayer, call: Function}} CustomObject */
 
 /** What `hasCustom` answers for a traced class. */
 const TRACED = 2;

@@ -29,7 +29,7 @@ import { badArgument, isTensor } from './structures.js';
  * @property {number | number[]} [stateSize] A recurrent cell's.
  */
 
-/** @typedef {(new (g: Tracer, config: any) => TracedObject) & {isModel?: boolean}} TracedClass */
+/** @typedef {{new (g: Tracer, config: any): TracedObject, isModel?: boolean, call: Function}} TracedClass */
 
 /** @param {any[]} args @returns {Record<string, any>} The last of them, if it holds options. */
 function takeOptions(args) {
