@@ -2,40 +2,22 @@
 // digits.keras. A block marked ```js fragment needs a page or a file that is not here: it is parsed.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { transform } from 'esbuild';
 import { DIGITS_MODEL, ROOT } from '../support/digits.js';
+import { docs, examplesIn, linkedProject, pages, read } from './pages.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'kerasm-docs-'));
-after(() => rmSync(folder, { recursive: true }));
-mkdirSync(join(folder, 'node_modules'));
-symlinkSync(ROOT, join(folder, 'node_modules/kerasm'));
+const folder = linkedProject();
 cpSync(DIGITS_MODEL, join(folder, 'digits.keras'));
-
-const docs = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
-const pages = ['README.md', 'examples/README.md', ...docs.map((name) => `docs/${name}`)];
-const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 
 for (const page of pages) {
   const text = read(page);
-  for (const { 1: fragment, 2: code, index } of text.matchAll(/^```js( fragment)?\n(.*?)^```/gms)) {
-    const line = text.slice(0, index).split('\n').length;
-    test(`the example at ${page}:${line} ${fragment ? 'parses' : 'runs'}`, async () => {
-      if (fragment) return assert.doesNotReject(transform(code));
+  for (const { code, isFragment, line } of examplesIn(page)) {
+    test(`the example at ${page}:${line} ${isFragment ? 'parses' : 'runs'}`, async () => {
+      if (isFragment) return assert.doesNotReject(transform(code));
       writeFileSync(join(folder, 'example.mjs'), code);
       const options = { cwd: folder, timeout: 120_000 };
       await assert.doesNotReject(promisify(execFile)(process.execPath, ['example.mjs'], options));
@@ -55,6 +37,20 @@ for (const page of pages) {
 test('the README lists every page of docs/', () => {
   assert.deepEqual(
     docs.filter((name) => !read('README.md').includes(`(docs/${name})`)),
+    [],
+  );
+});
+
+// Anyone may take the name on npm, and npx runs what it finds there.
+test('nothing tells its reader to fetch kerasm from a registry', () => {
+  const risky =
+    /\b(npx|bunx|dlx|(npm|pnpm|yarn|bun) (add|exec|i|install))( -\S+)* kerasm(?![\w/.-])|npm:kerasm|(\/npm|unpkg.com|esm.sh)\/kerasm/;
+  const others = ['examples', 'js', 'src', 'web'].flatMap((root) =>
+    readdirSync(join(ROOT, root), { recursive: true }).map((path) => `${root}/${path}`),
+  );
+  const sources = others.filter((path) => /^(?!.*node_modules).*\.(c|html|js)$/.test(path));
+  assert.deepEqual(
+    [...pages, ...sources].filter((path) => risky.test(read(path))),
     [],
   );
 });
