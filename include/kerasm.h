@@ -214,7 +214,7 @@ bool km_run_next(km_run *run);
 /* Whether the run can be computed again without km_run_begin(). Changing the model ends that. */
 bool km_run_is_ready(km_run *run);
 
-/* Computes it for about `milliseconds`, and gives [{kernel, layers, milliseconds, flops}]. */
+/* Computes it for about `milliseconds`. Gives [{kernel, layers, paths, milliseconds, flops}]. */
 char *km_run_profile(km_run *run, double milliseconds);
 
 /* Describing and changing a model. What has no meaning for a TensorFlow graph fails for one. */

@@ -12,6 +12,8 @@ import { encodeFeeds, Run } from './run.js';
  * @typedef {object} ProfiledStep
  * @property {string} kernel What runs, such as `'convolution'`.
  * @property {string[]} layers The layers that were fused into it.
+ * @property {string[][]} paths For each operation that was fused into it, the names from the
+ *   outermost nested model down to the layer.
  * @property {number} milliseconds
  * @property {number} flops Of the plain algorithm, also where a cheaper one runs.
  * @property {number} gflopsPerSecond

@@ -19,9 +19,25 @@ static void restore_inputs(const km_program *p, void *const *saved)
     KM_EACH (km_value, input, p->inputs) memcpy(input->data, *saved++, km_bytes(input));
 }
 
+/* The nesting is bounded by KM_MAX_NESTING. */
+static void reply_path(km_text *reply, const km_origin *origin)
+{
+    if (origin->outer) reply_path(reply, origin->outer);
+    km_reply_separate(reply);
+    km_reply_string(reply, origin->name);
+}
+
 void km_reply_step(km_text *reply, const km_step *step, const char *kernel)
 {
-    km_text_format(reply, "{\"kernel\":\"%s\",\"layers\":[", kernel);
+    km_text_format(reply, "{\"kernel\":\"%s\",\"paths\":[", kernel);
+    km_list origins = km_origins_of(reply->arena, step);
+    KM_EACH (km_origin, origin, origins) {
+        km_reply_separate(reply);
+        km_text_format(reply, "[");
+        reply_path(reply, origin);
+        km_text_format(reply, "]");
+    }
+    km_text_format(reply, "],\"layers\":[");
     km_list names = km_origin_names(reply->arena, step);
     KM_EACH (char, name, names) {
         km_reply_separate(reply);

@@ -14,11 +14,12 @@ _Noreturn void km_fail(km_status status, const char *format, ...);
 _Noreturn void km_fail_again(void);
 
 /* Who a failure is reported against, as in `Layer "conv" (Conv2D): ...`. */
-typedef struct {
+typedef struct km_origin {
     const char *name;
     const char *class_name;
     void *owner; /* the graph's node, opaque below the graph */
     bool is_op;  /* of a TensorFlow graph, so it is called a node and not a layer */
+    const struct km_origin *outer; /* the call to the nested model that it was lowered in */
 } km_origin;
 
 /* Set it around work done for a layer and put the old value back; a failure resets it. */

@@ -84,7 +84,10 @@ km_arg *km_lower_node(km_program *p, km_lowering *lowering, km_node *node, km_ar
                       bool training)
 {
     const km_origin *outer = km_blame;
-    km_blame = &node->origin;
+    /* A copy, because a nested model's nodes are lowered again for each call to it. */
+    km_origin *origin = km_arena_copy(p->arena, &node->origin, sizeof *origin);
+    origin->outer = outer;
+    km_blame = origin;
     const km_arg *inputs = km_values_of(p, &node->inputs, values);
     for (int i = node->inputs.count - node->control_count; i < node->inputs.count; i++)
         if (inputs[i].value) km_keep_alive(p, inputs[i].value);
