@@ -2,7 +2,7 @@
 // Writes the playground to FOLDER as static files that any host can serve. With a port, serves it.
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import sirv from 'sirv';
@@ -14,7 +14,12 @@ const dist = resolve(folder, 'dist');
 
 rmSync(dist, { recursive: true, force: true });
 await build({
-  entryPoints: { main: join(WEB, 'main.js'), worker: join(WEB, 'worker/main.js') },
+  entryPoints: {
+    main: join(WEB, 'main.js'),
+    worker: join(WEB, 'worker/main.js'),
+    microphone: join(WEB, 'inputs/microphone.worklet.js'),
+    style: join(WEB, 'style.css'),
+  },
   outdir: dist,
   bundle: true,
   minify: true,
@@ -22,14 +27,21 @@ await build({
   format: 'esm',
   conditions: ['production'],
   tsconfigRaw: {},
+  // The package's chunks import each other by name alone, and none has side effects.
+  logOverride: { 'ignored-bare-import': 'silent' },
 });
-for (const name of ['index.html', 'style.css', 'icon.svg', 'models']) {
+for (const name of ['index.html', 'icon.svg', 'models']) {
   cpSync(join(WEB, name), join(folder, name), { recursive: true });
 }
 for (const name of readdirSync(PACKAGE).filter((name) => /\.(wasm|txt)$/.test(name))) {
   cpSync(join(PACKAGE, name), join(dist, name));
 }
-cpSync(join(WEB, '../node_modules/@dagrejs/dagre/LICENSE'), join(dist, 'dagre-LICENSE.txt'));
+for (const name of ['@dagrejs/dagre', 'csv-parse']) {
+  cpSync(
+    join(WEB, '../node_modules', name, 'LICENSE'),
+    join(dist, `${basename(name)}-LICENSE.txt`),
+  );
+}
 
 if (port) {
   // Isolation gives the page a finer clock, which the times of small layers need.

@@ -32,6 +32,15 @@ export function dropdown(labels, onchange) {
   return element('select', { onchange }, ...options);
 }
 
+/** @param {string} text @param {HTMLElement} control */
+export const labelled = (text, control) => element('label', {}, text, control);
+
+/** @param {string} text @param {() => void} onchange */
+export function checkbox(text, onchange, checked = false) {
+  const input = element('input', { type: 'checkbox', checked, onchange });
+  return { input, label: element('label', {}, input, text) };
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export const contextOf = (canvas) =>
   /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', { willReadFrequently: true }));
@@ -49,7 +58,7 @@ const STEPS = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, Home: -
 /**
  * Makes a long list of buttons one tab stop, within which the arrow keys move and choose.
  * @param {HTMLButtonElement[]} buttons
- * @returns {(at: number) => void} Marks the chosen one.
+ * @returns {(at: number) => void} Marks the chosen one, or with -1 none.
  */
 export function choiceGroup(buttons) {
   buttons.forEach((each, at) => {
@@ -63,8 +72,28 @@ export function choiceGroup(buttons) {
   });
   return (chosen) => {
     buttons.forEach((each, at) => {
-      each.tabIndex = at === chosen ? 0 : -1;
+      each.tabIndex = at === Math.max(chosen, 0) ? 0 : -1;
       each.setAttribute('aria-current', String(at === chosen));
     });
   };
+}
+
+/** Leaves a live region alone when it has nothing new to say. @param {string} id @param {string} text */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/**
+ * Scrolls `frame`, and nothing around it, until `child` is in it.
+ * @param {HTMLElement} frame @param {Element} child @param {number} [covered] Pixels at its top.
+ */
+export function reveal(frame, child, covered = 0) {
+  const [outer, inner] = [frame, child].map((each) => each.getBoundingClientRect());
+  /** @type {(start: number, size: number, room: number) => number} */
+  const distance = (start, size, room) =>
+    start < 0 || start + size > room ? start + (size - room) / 2 : 0;
+  frame.scrollBy(
+    distance(inner.left - outer.left, inner.width, frame.clientWidth),
+    distance(inner.top - outer.top - covered, inner.height, frame.clientHeight - covered),
+  );
 }

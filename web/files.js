@@ -1,3 +1,24 @@
+/** @param {File} file */
+export const baseName = ({ name }) => name.slice(name.lastIndexOf('/') + 1);
+
+/** @param {File} file @param {string} name */
+export const renamed = (file, name) => new File([file], name, { type: file.type });
+
+/** @param {File} file */
+export function mediumOf({ name, type }) {
+  if (type.startsWith('image/') || /\.(png|jpe?g|gif|webp|bmp)$/i.test(name)) return 'Image';
+  return type.startsWith('audio/') || /\.(wav|mp3|ogg|flac|m4a)$/i.test(name) ? 'Sound' : undefined;
+}
+
+/** Unlike `file.text()`, this heeds a UTF-16 byte order mark. @param {Blob} file @returns {Promise<string>} */
+export const textOf = (file) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result));
+    reader.onerror = () => reject(reader.error);
+    reader.readAsText(file);
+  });
+
 /**
  * The files under a dropped entry, each named by its path.
  * @param {FileSystemEntry} entry
@@ -9,7 +30,7 @@ async function filesUnder(entry) {
     const file = await new Promise((...settle) =>
       /** @type {FileSystemFileEntry} */ (entry).file(...settle),
     );
-    return [new File([file], entry.fullPath.slice(1), { type: file.type })];
+    return [renamed(file, entry.fullPath.slice(1))];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
   const files = [];
@@ -62,7 +83,7 @@ export function acceptChoices(element, take) {
   input.onchange = () => {
     const files = [...(input.files ?? [])];
     if (files.length)
-      take(files.map((file) => new File([file], file.webkitRelativePath || file.name)));
+      take(files.map((file) => renamed(file, file.webkitRelativePath || file.name)));
     input.value = '';
   };
   return () => input.click();

@@ -14,6 +14,14 @@ export const formatShapes = (shapes) => shapes.map(formatShape).join(', ');
 export const formatValue = (value) =>
   String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
 
+/** @param {number} probability */
+export const formatPercent = (probability) => `${(probability * 100).toFixed(1)}%`;
+
+/** The first few, and how many more. @param {string[]} items */
+export const formatList = (items, most = 4, separator = ', ') =>
+  items.slice(0, most).join(separator) +
+  (items.length > most ? ` and ${formatCount(items.length - most)} more` : '');
+
 /** @param {number} ms */
 export const formatTime = (ms) =>
   ms < 1 ? `${(ms * 1000).toFixed(ms < 0.01 ? 1 : 0)} µs` : `${ms.toFixed(ms < 100 ? 1 : 0)} ms`;

@@ -13,7 +13,7 @@ export class Remote {
       if (data.progress) return onProgress(data.progress);
       const call = this.#waiting.get(data.id);
       this.#waiting.delete(data.id);
-      if ('error' in data) call?.reject(new Error(data.error));
+      if ('error' in data) call?.reject(Object.assign(new Error(data.error), { code: data.code }));
       else call?.resolve(data.result);
     };
     this.#worker.onerror = ({ message }) => {

@@ -1,118 +1,70 @@
-// Everything that is shown about one loaded model.
-import { button, byId, element } from './dom.js';
-import { formatTime, messageOf, plural } from './format.js';
+// Runs one loaded model on what its inputs hold, and keeps all that is shown up to date.
+import { byId, element, hint, setText } from './dom.js';
+import { Explorer } from './explorer.js';
+import { offerShrinking } from './export/shrink.js';
+import { snippetFor } from './export/snippet.js';
+import { formatTime, messageOf } from './format.js';
+import { Prompt } from './inputs/editor.js';
 import { createInput } from './inputs/index.js';
-import { showGraph } from './views/graph.js';
-import { layerFacts, showTable } from './views/layers.js';
+import { Stopwatch } from './stopwatch.js';
+import { showOutputs } from './views/outputs.js';
 import { tensorView } from './views/tensor.js';
 
-/** Timing each layer takes several runs, so it waits until the input has stopped changing. */
-const TIMING_DELAY_MS = 300;
+/**
+ * A model that has loaded, and what it was loaded from.
+ * @typedef {object} Opened
+ * @property {import('./remote.js').Remote} remote
+ * @property {import('./worker/model.js').Overview} model
+ * @property {{python?: File[], architecture?: string}} options
+ * @property {number[][]} [examples] For the drawing pad.
+ */
 
 export class Workbench {
-  #remote;
-  #model;
+  #opened;
+  #labels;
   #inputs;
-  /** The positions of the nested models that lead to the layers on show. @type {number[]} */
-  #path = [];
-  #layers;
-  #chosen = 0;
-  /** @type {import('./worker/times.js').LayerTime[]} */
-  #times = [];
-  /** @type {((at: number) => void)[]} */
-  #markers = [];
-  /** @type {ReturnType<typeof showTable> | undefined} */
-  #table;
+  #explorer;
+  #stopwatch;
   /** What is out of date. Changes that come during a run are served together by the next. */
   #stale = { outputs: true, activations: true };
   #isRunning = false;
-  #hasResult = false;
-  #timer = 0;
+  /** @type {Awaited<ReturnType<typeof import('./worker/model.js').predict>> | undefined} */
+  #result;
+  /** @type {import('./inputs/editor.js').Recipe[]} */
+  #recipes = [];
 
-  /**
-   * @param {import('./remote.js').Remote} remote
-   * @param {import('./worker/model.js').Overview} model
-   * @param {number[][]} examples
-   */
-  constructor(remote, model, examples) {
-    this.#remote = remote;
-    this.#model = model;
-    this.#layers = model.layers;
-    const changed = () => this.#invalidate({ outputs: true, activations: true });
-    this.#inputs = model.inputs.map((spec) => createInput(spec, changed, examples));
-    for (const id of ['outputs', 'activations', 'time', 'graph', 'table', 'layer'])
+  /** @param {Opened} opened @param {import('./labels/form.js').LabelForm} labels */
+  constructor(opened, labels) {
+    const { remote, model, examples } = opened;
+    this.#opened = opened;
+    this.#labels = labels;
+    for (const id of ['outputs', 'activations', 'time', 'answer', 'input-error', 'snippet'])
       byId(id).replaceChildren();
-    byId('inputs').replaceChildren(...this.#inputs.map((input) => input.element));
     document.querySelector('main')?.removeAttribute('hidden');
-    changed();
-    this.#enter([]);
+    labels.expect([]);
+    labels.onChange = () => this.#showResult();
+    Object.assign(byId('show-as'), { value: '', onchange: labels.onChange });
+
+    const changed = () => this.#invalidate({ outputs: true, activations: true });
+    this.#stopwatch = new Stopwatch(remote, () => this.#explorer.showTimes());
+    this.#inputs = model.inputs.map((spec) => createInput(spec, changed, examples));
+    byId('inputs').replaceChildren(...this.#inputs.map((input) => input.element));
+    this.#explorer = new Explorer(remote, model, () => this.#invalidate({ activations: true }));
+    offerShrinking(opened);
   }
 
   close() {
-    clearTimeout(this.#timer);
-    this.#remote.close();
+    for (const input of this.#inputs) input.stop();
+    this.#stopwatch.cancel();
+    this.#opened.remote.close();
   }
 
-  /** Gives an image to the first input that takes one. @param {File} file */
-  takeImage(file) {
-    return this.#inputs.some((input) => input.takeImage(file));
-  }
-
-  /** Shows the layers of the model, or of one nested in it. @param {number[]} path */
-  async #enter(path, takeFocus = false) {
-    const layout = await this.#remote.call('layout', path).catch(() => null);
-    const crumbs = [button(this.#model.name, () => this.#enter([], true), 'link')];
-    let layers = this.#model.layers;
-    for (const [depth, at] of path.entries()) {
-      crumbs.push(
-        button(layers[at].name, () => this.#enter(path.slice(0, depth + 1), true), 'link'),
-      );
-      layers = layers[at].layers ?? [];
-    }
-    byId('trail').replaceChildren(...crumbs.flatMap((crumb) => [' › ', crumb]).slice(1));
-    this.#path = path;
-    this.#layers = layers;
-    this.#times = [];
-
-    const choose = (/** @type {number} */ at) => this.#choose(at);
-    const open = (/** @type {number} */ at) => this.#enter([...path, at], true);
-    this.#table = showTable(byId('table'), layers, (at) => {
-      choose(at);
-      if (!byId('table').querySelector(':focus-visible'))
-        byId('layer').scrollIntoView({ block: 'nearest' });
-    });
-    this.#markers = [this.#table.mark, showGraph(byId('graph'), layers, layout, { choose, open })];
-    choose(
-      Math.max(
-        0,
-        layers.findIndex(({ parameters }) => parameters > 0),
-      ),
+  /** Gives each file to the next input that takes its kind, and returns the rest. @param {File[]} files */
+  take(files) {
+    const free = new Set(this.#inputs);
+    return files.filter(
+      (file) => ![...free].some((input) => input.take(file) && free.delete(input)),
     );
-    if (takeFocus)
-      byId('graph')
-        .querySelector(/** @type {'button'} */ ('[tabindex="0"]'))
-        ?.focus();
-  }
-
-  /** @param {number} at */
-  #choose(at) {
-    this.#chosen = at;
-    for (const mark of this.#markers) mark(at);
-    this.#showFacts();
-    this.#invalidate({ activations: true });
-  }
-
-  #showFacts() {
-    const layer = this.#layers[this.#chosen];
-    const hadFocus = byId('layer').contains(document.activeElement);
-    byId('layer').replaceChildren(...layerFacts(layer, this.#times[this.#chosen]));
-    if (!layer.layers) return;
-    const path = [...this.#path, this.#chosen];
-    const unfold = button(`Open its ${plural(layer.layers.length, 'layer')}`, () =>
-      this.#enter(path, true),
-    );
-    byId('layer').append(unfold);
-    if (hadFocus) unfold.focus();
   }
 
   /** @param {{outputs?: true, activations?: true}} stale */
@@ -120,58 +72,65 @@ export class Workbench {
     Object.assign(this.#stale, stale);
     if (this.#isRunning) return;
     this.#isRunning = true;
-    clearTimeout(this.#timer);
     // An editor reports its first value while it is still being made.
     await Promise.resolve();
     while (this.#stale.outputs || this.#stale.activations) {
       const { outputs } = this.#stale;
       this.#stale = { outputs: false, activations: false };
       if (outputs) await this.#predict();
-      if (this.#hasResult) await this.#showActivations();
+      if (this.#result) await this.#showActivations();
     }
     this.#isRunning = false;
-    if (this.#hasResult && !this.#times.length) {
-      this.#timer = window.setTimeout(() => this.#showTimes(), TIMING_DELAY_MS);
-    }
   }
 
   async #predict() {
-    let problem = '';
+    let failure;
     try {
-      const inputs = await Promise.all(this.#inputs.map(async (input) => input.read()));
-      const { outputs, ms, isNewShape } = await this.#remote.call('predict', inputs);
-      if (isNewShape) this.#times = [];
-      byId('outputs').replaceChildren(
-        ...outputs.map((tensor) => tensorView(tensor, this.#model.channelsFirst)),
-      );
-      byId('time').textContent = formatTime(ms);
-      const best = byId('outputs').querySelector('.best span')?.textContent;
-      const verdict = best ? `The largest output is number ${best}.` : '';
-      if (byId('verdict').textContent !== verdict) byId('verdict').textContent = verdict;
+      const feeds = await Promise.all(this.#inputs.map(async (input) => input.read()));
+      this.#recipes = feeds.map(({ recipe }) => recipe);
+      this.#result = await this.#opened.remote.call('predict', feeds);
+      this.#stopwatch.noteRun(this.#result.isNewShape);
+      this.#showResult();
     } catch (error) {
-      problem = messageOf(error);
+      failure = error;
+      this.#result = undefined;
+      this.#stopwatch.cancel();
     }
-    this.#hasResult = !problem;
-    byId('input-error').textContent = problem;
+    const isPrompt = failure instanceof Prompt;
+    setText('input-error', failure && !isPrompt ? messageOf(failure) : '');
+    setText('time', this.#result ? formatTime(this.#result.ms) : '');
+    if (failure) setText('answer', isPrompt ? messageOf(failure) : '');
+    byId('answer').classList.toggle('prompt', isPrompt);
+    if (isPrompt) {
+      byId('outputs').replaceChildren();
+      byId('activations').replaceChildren(hint(messageOf(failure)));
+    }
     for (const id of ['outputs', 'activations'])
-      byId(id).classList.toggle('stale', !this.#hasResult);
+      byId(id).classList.toggle('stale', Boolean(failure) && !isPrompt);
+  }
+
+  #showResult() {
+    if (!this.#result) return;
+    const { channelsFirst } = this.#opened.model;
+    showOutputs(this.#result, channelsFirst, this.#labels);
+    setText(
+      'snippet',
+      snippetFor(this.#opened, this.#recipes, this.#result.outputs, this.#labels.names),
+    );
   }
 
   async #showActivations() {
-    const views = await this.#remote.call('activations', [...this.#path, this.#chosen]).then(
-      (tensors) => tensors.map((tensor) => tensorView(tensor, this.#model.channelsFirst)),
+    const { remote, model } = this.#opened;
+    const context = {
+      rows: this.#result?.rows ?? 1,
+      channelsFirst: model.channelsFirst,
+      isOutput: false,
+      names: [],
+    };
+    const views = await remote.call('activations', this.#explorer.chosen).then(
+      (tensors) => tensors.map((tensor) => tensorView(tensor, context).figure),
       (error) => [element('p', { className: 'error' }, messageOf(error))],
     );
     byId('activations').replaceChildren(...views);
-  }
-
-  async #showTimes() {
-    const path = this.#path;
-    // An input that fails here has failed in #predict too, which says why.
-    const times = await this.#remote.call('times', path).catch(() => null);
-    if (!times || path !== this.#path) return;
-    this.#times = times;
-    this.#table?.showTimes(times);
-    this.#showFacts();
   }
 }

@@ -15,7 +15,7 @@ export function findProgram(setting, names) {
   return found;
 }
 
-export function launchChromium() {
+export function launchChromium(flags = []) {
   return chromium.launch({
     executablePath: findProgram('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']),
     args: [
@@ -28,6 +28,7 @@ export function launchChromium() {
       '--no-first-run',
       '--no-pings',
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      ...flags,
     ],
   });
 }

@@ -1,93 +1,87 @@
 // Offers the ways of filling each input that suit its shape and type.
 import { box, dropdown, element } from '../dom.js';
+import { mediumOf } from '../files.js';
 import { formatShape } from '../format.js';
 import { createImageInput } from './image.js';
 import { createPad } from './pad.js';
+import { createRangeControl } from './range.js';
+import { asPicture, soundAxis } from './shapes.js';
+import { createSoundInput } from './sound.js';
 import { createNumberInput, createTextInput } from './typed.js';
 
-/** @typedef {{name: string, shape: (number | null)[], dtype: string}} Spec */
-/**
- * @typedef {object} Picture An input seen as one image.
- * @property {number} width
- * @property {number} height
- * @property {1 | 3 | 4} channels
- * @property {'channels_last' | 'channels_first'} dataFormat
- * @property {number[]} shape
- */
-/** @typedef {{element: HTMLElement, read: () => unknown, takeImage?: (file: File) => void}} Editor */
-/**
- * @template For
- * @typedef {(input: For, changed: () => void, examples: number[][]) => Editor} CreateEditor
- */
+/** @typedef {import('./editor.js').Editor} Editor */
+/** @typedef {import('../worker/model.js').Overview['inputs'][number]} Input */
 
-const ANY_SIDE = 224;
-const SMALLEST_SIDE = 8;
 const LARGEST_PAD = 64;
-const MNIST_SIDE = 28;
-
-/** @param {unknown} size @returns {size is 1 | 3 | 4} */
-const isChannelCount = (size) => size === 1 || size === 3 || size === 4;
-
-/** @param {Spec} spec @returns {Picture | undefined} */
-function asPicture({ shape: [batch, ...sizes] }) {
-  if ((batch ?? 1) !== 1) return undefined;
-  const shape = [1, ...sizes.map((size) => size ?? ANY_SIDE)];
-  const isFirst = sizes.length === 3 && !isChannelCount(sizes[2]);
-  let [height, width, channels] = isFirst ? [shape[2], shape[3], shape[1]] : shape.slice(1);
-  if (sizes.length < 3) {
-    // Flat and two-axis inputs are seldom images, but for MNIST's.
-    if (String(sizes) !== '784' && String(sizes) !== '28,28') return undefined;
-    [height, width, channels] = [MNIST_SIDE, MNIST_SIDE, 1];
-  }
-  if (sizes.length > 3 || !isChannelCount(channels)) return undefined;
-  if (Math.min(width, height) < SMALLEST_SIDE) return undefined;
-  return {
-    width,
-    height,
-    channels,
-    shape,
-    dataFormat: isFirst ? 'channels_first' : 'channels_last',
-  };
-}
+/** An input this long is more likely a sound than a row of features. */
+const LIKELY_SOUND = 8000;
+/** The example was trained on ink from 0 to 1, which its graph does not show. */
+const EXAMPLE_RANGE = /** @type {const} */ ({
+  mode: 'unit',
+  isSure: true,
+  reason: 'it was trained so',
+});
 
 /**
- * The editors that suit an input, the likeliest first.
- * @param {Spec} spec @param {() => void} changed @param {number[][]} examples
+ * The editors that suit an input, the likeliest first, and the control that those for pictures share.
+ * @param {Input} spec @param {() => void} changed @param {number[][]} [examples]
+ * @returns {{makers: Record<string, () => Editor>, shared?: HTMLElement}}
  */
 function editorsFor(spec, changed, examples) {
-  if (spec.dtype === 'string') return { Text: () => createTextInput(spec, changed, examples) };
-  /** @type {Record<string, () => Editor>} */
-  const editors = {};
+  if (spec.dtype === 'string') return { makers: { Text: () => createTextInput(spec, changed) } };
+  const Numbers = () => createNumberInput(spec, changed);
   const picture = asPicture(spec);
-  if (picture?.channels === 1 && Math.max(picture.width, picture.height) <= LARGEST_PAD) {
-    editors.Draw = () => createPad(picture, changed, examples);
+  if (picture && spec.range) {
+    const { mode, element } = createRangeControl(
+      examples ? EXAMPLE_RANGE : spec.range,
+      picture.channels,
+      changed,
+    );
+    const Draw = () => createPad(picture, mode, changed, examples ?? []);
+    const Image = () => createImageInput(picture, mode, changed, spec.range?.fit);
+    const isSmallAndGrey =
+      picture.channels === 1 && Math.max(picture.width, picture.height) <= LARGEST_PAD;
+    return { makers: { ...(isSmallAndGrey && { Draw }), Image, Numbers }, shared: element };
   }
-  if (picture) editors.Image = () => createImageInput(picture, changed, examples);
-  editors.Numbers = () => createNumberInput(spec, changed, examples);
-  return editors;
+  const axis = soundAxis(spec);
+  if (axis < 0) return { makers: { Numbers } };
+  const Sound = () => createSoundInput(spec, axis, changed);
+  const isLikely =
+    Number(spec.shape[axis]) >= LIKELY_SOUND || /audio|sound|speech|wave/i.test(spec.name);
+  return { makers: isLikely ? { Sound, Numbers } : { Numbers, Sound } };
 }
 
 /**
- * One input's heading and editor.
- * @param {Spec} spec
+ * One input's heading and editors. Each editor keeps what it holds while another is on show.
+ * @param {Input} spec
  * @param {() => void} changed
- * @param {number[][]} examples Images for the drawing pad, as levels from 0 to 255.
+ * @param {number[][]} [examples] Images for the drawing pad, as levels from 0 to 255.
  */
 export function createInput(spec, changed, examples) {
-  /** @type {Record<string, () => Editor>} */
-  const editors = editorsFor(spec, changed, examples);
-  const kinds = Object.keys(editors);
-  let editor = editors[kinds[0]]();
+  const { makers, shared = box('') } = editorsFor(spec, changed, examples);
+  const kinds = Object.keys(makers);
+  const frame = box('');
+  /** @type {Record<string, Editor>} */
+  const made = {};
+  /** @type {Editor} */
+  let editor;
 
-  function switchEditor() {
-    const next = editors[kind.value]();
-    editor.element.replaceWith(next.element);
-    editor = next;
+  /** @param {string} name */
+  function switchTo(name) {
+    editor?.stop?.();
+    made[name] ??= makers[name]();
+    editor = made[name];
+    kind.value = name;
+    frame.replaceChildren(editor.element);
+    shared.hidden = name !== 'Draw' && name !== 'Image';
     changed();
   }
 
-  const kind = dropdown(Object.fromEntries(kinds.map((name) => [name, name])), switchEditor);
+  const kind = dropdown(Object.fromEntries(kinds.map((name) => [name, name])), () =>
+    switchTo(kind.value),
+  );
   Object.assign(kind, { ariaLabel: `How to fill ${spec.name}`, hidden: kinds.length < 2 });
+  switchTo(kinds[0]);
   const caption = element(
     'figcaption',
     { className: 'input-head' },
@@ -95,16 +89,16 @@ export function createInput(spec, changed, examples) {
     kind,
   );
   return {
-    element: element('figure', {}, caption, box('', editor.element)),
+    element: element('figure', {}, caption, frame, shared),
     read: () => editor.read(),
-    /** Returns whether this input takes images. @param {File} file */
-    takeImage(file) {
-      if (!editors.Image) return false;
-      if (!editor.takeImage) {
-        kind.value = 'Image';
-        switchEditor();
-      }
-      editor.takeImage?.(file);
+    stop: () => editor.stop?.(),
+    /** Returns whether this input takes such files. @param {File} file */
+    take(file) {
+      // Only where numbers are on show is a table taken for them, and not for class names.
+      const name = mediumOf(file) ?? (kind.value === 'Numbers' ? 'Numbers' : '');
+      if (!makers[name]) return false;
+      if (kind.value !== name) switchTo(name);
+      editor.take?.(file);
       return true;
     },
   };

@@ -1,4 +1,5 @@
-import { box, button, contextOf, dropdown, element, hint } from '../dom.js';
+import { box, button, checkbox, contextOf, element, hint } from '../dom.js';
+import { Prompt } from './editor.js';
 
 const SIDE = 280;
 const KEY_STEP = 14;
@@ -134,11 +135,18 @@ function inkOf(levels) {
   return canvas;
 }
 
-/** @type {import('./index.js').CreateEditor<import('./index.js').Picture>} */
-export function createPad({ width, height, shape }, changed, examples) {
+/**
+ * @param {import('./editor.js').Picture} picture
+ * @param {() => import('../worker/range.js').Range['mode']} mode
+ * @param {() => void} changed
+ * @param {number[][]} examples
+ * @returns {import('./editor.js').Editor}
+ */
+export function createPad({ shape, ...size }, mode, changed, examples) {
+  const { width, height } = size;
   const surface = createSurface(changed);
-  const range = dropdown({ 1: '0 to 1', 255: '0 to 255' }, changed);
-  const centre = element('input', { type: 'checkbox', checked: width === 28, onchange: changed });
+  const centre = checkbox('Centre', changed, width === 28);
+  const invert = checkbox('Invert', changed);
   const actions = box(
     'actions',
     button('Clear', () => surface.reset()),
@@ -149,16 +157,27 @@ export function createPad({ width, height, shape }, changed, examples) {
     actions.append(button('Sample', showNext));
     showNext();
   }
-  actions.append(element('label', {}, centre, 'Centre'));
+  actions.append(centre.label, invert.label);
   const keys = hint('Arrow keys move the pen, Space lowers and lifts it, and Delete clears.');
   Object.assign(keys, { id: 'pad-keys', className: 'hint pad-keys' });
-  if (!examples.length) actions.append(element('label', {}, 'Ink', range));
   return {
     element: box('stack', surface.canvas, keys, actions),
     read() {
+      const isInverted = invert.input.checked;
+      surface.canvas.classList.toggle('inverted', isInverted);
       const image = surface.read();
-      const cells = shrink(image, centre.checked ? frameOfInk(image) : [0, 0, SIDE], width, height);
-      return { data: cells.map((ink) => ink * Number(range.value)), shape };
+      const cells = shrink(
+        image,
+        centre.input.checked ? frameOfInk(image) : [0, 0, SIDE],
+        width,
+        height,
+      );
+      if (!cells.some(Boolean)) throw new Prompt('Draw on the pad.');
+      const data = Uint8ClampedArray.from(cells, (ink) => 255 * (isInverted ? 1 - ink : ink));
+      return {
+        recipe: { kind: 'picture', shape, options: { ...size, mode: mode() }, source: 'pad' },
+        value: { data, width, height },
+      };
     },
   };
 }

@@ -1,52 +1,21 @@
 // Inputs that are typed or pasted: numbers and text.
+
+import { knownSize } from '../../js/cli/read/rows.js';
+import { linesOf } from '../cells.js';
 import { box, button, element, hint } from '../dom.js';
-import { formatCount, formatShape, plural } from '../format.js';
+import { textOf } from '../files.js';
+import { formatCount } from '../format.js';
+import { Prompt } from './editor.js';
+import { fitShape, parseRows } from './rows.js';
 
 /** Stands in for an unknown size, such as a sequence's length. */
 const ANY_SIZE = 16;
 const MOST_SHOWN = 4096;
 
-/** @typedef {import('./index.js').Spec} Spec */
+/** @typedef {import('./editor.js').Spec} Spec */
+/** @typedef {import('./editor.js').Editor} Editor */
 
-/** @param {(number | null)[]} shape */
-const knownSize = (shape) =>
-  shape.reduce((/** @type {number} */ all, size) => all * (size ?? 1), 1);
-
-/**
- * Gives a flat list its shape: the last unknown size takes up the slack, and any others are 1.
- * @param {Spec} spec
- * @param {number} count
- */
-function fitShape({ name, shape }, count) {
-  const free = shape.lastIndexOf(null);
-  const unit = knownSize(shape);
-  if (free < 0 ? count !== unit : !count || count % unit) {
-    const needed = `${free < 0 || unit === 1 ? '' : 'a multiple of '}${plural(unit, 'value')}`;
-    throw new Error(
-      `${name} has shape ${formatShape(shape)}, so it needs ${needed}. It has ${formatCount(count)}.`,
-    );
-  }
-  return shape.map((size, axis) => size ?? (axis === free ? count / unit : 1));
-}
-
-/** @param {string} text */
-function parseNumbers(text) {
-  return (text.match(/[^\s,;]+/g) ?? []).map((word) => {
-    if (Number.isNaN(Number(word)) && word !== 'NaN') throw new Error(`"${word}" is not a number.`);
-    return Number(word);
-  });
-}
-
-/** @param {string} text */
-function parseNested(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new Error('Those brackets do not make a JSON list. Check them, or leave them all out.');
-  }
-}
-
-/** @type {import('./index.js').CreateEditor<Spec>} */
+/** @param {Spec} spec @param {() => void} changed @returns {Editor} */
 export function createNumberInput(spec, changed) {
   const shape = spec.shape.map((size, axis) => size ?? (axis ? ANY_SIZE : 1));
   const area = element('textarea', {
@@ -55,13 +24,19 @@ export function createNumberInput(spec, changed) {
     oninput: changed,
   });
   area.spellcheck = false;
-  let generated = new Float64Array();
+  /** Made-up values that are too many to show. @type {Float64Array | undefined} */
+  let unshown;
 
   /** @param {string} kind @param {() => number} next */
   function fill(kind, next) {
-    generated = Float64Array.from({ length: knownSize(shape) }, next);
-    area.value = generated.length > MOST_SHOWN ? '' : generated.join(', ');
-    area.placeholder = `Using ${formatCount(generated.length)} ${kind}. Paste your own here.`;
+    const values = Float64Array.from({ length: knownSize(shape) }, next);
+    const hasOneFreeSize =
+      shape.filter((size, axis) => axis && size !== spec.shape[axis]).length < 2;
+    unshown = values.length > MOST_SHOWN || !hasOneFreeSize ? values : undefined;
+    area.value = unshown ? '' : values.join(', ');
+    area.placeholder = unshown
+      ? `Using ${formatCount(values.length)} ${kind}. Paste your own here.`
+      : '';
     changed();
   }
 
@@ -73,40 +48,48 @@ export function createNumberInput(spec, changed) {
     element: box(
       'stack',
       area,
-      hint('Numbers with commas or spaces between them, or nested JSON lists.'),
+      hint('A row on each line, or nested lists. A CSV file can be dropped here.'),
       box(
         'actions',
         button('Random', randomize),
         button('Zeros', () => fill('zeros', () => 0)),
       ),
     ),
+    async take(file) {
+      area.value = await textOf(file);
+      changed();
+    },
     read() {
-      const text = area.value.trim();
-      if (text.startsWith('[')) return parseNested(text);
-      const data = text ? Float64Array.from(parseNumbers(text)) : generated;
-      return {
-        data,
-        shape: data.length === generated.length ? shape : fitShape(spec, data.length),
-      };
+      const isEmpty = !area.value.trim();
+      if (isEmpty && !unshown) throw new Prompt('Type or paste some numbers.');
+      const value = isEmpty ? { data: unshown, shape } : parseRows(area.value, spec);
+      return { recipe: { kind: 'values' }, value };
     },
   };
 }
 
-/** @type {import('./index.js').CreateEditor<Spec>} */
+/** @param {Spec} spec @param {() => void} changed @returns {Editor} */
 export function createTextInput(spec, changed) {
-  const count = knownSize(spec.shape);
   const area = element('textarea', {
     rows: 5,
     ariaLabel: `Text for ${spec.name}`,
     oninput: changed,
   });
+  const count = knownSize(spec.shape);
   area.value = Array(count).fill('a fine film').join('\n');
-  const isOneText = count === 1 && !spec.shape.includes(null, 1);
+  const asOne = element('input', { type: 'checkbox', onchange: changed });
+  const takesOnlyOne = count === 1 && !spec.shape.includes(null);
+  const advice =
+    count === 1
+      ? element('label', {}, asOne, 'All the lines are one text')
+      : hint('One string on each line.');
   return {
-    element: box('stack', area, ...(isOneText ? [] : [hint('One string on each line.')])),
+    element: box('stack', area, takesOnlyOne ? '' : advice),
     read() {
-      const data = isOneText ? [area.value] : area.value.split('\n');
-      return { data, shape: fitShape(spec, data.length) };
+      if (!area.value.trim()) throw new Prompt('Type some text.');
+      const lines = linesOf(area.value).filter((line) => line || count > 1);
+      const data = takesOnlyOne || asOne.checked ? [area.value] : lines;
+      return { recipe: { kind: 'values' }, value: { data, shape: fitShape(spec, data.length) } };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { box, choiceGroup, element, hint } from '../dom.js';
+import { box, choiceGroup, element, reveal } from '../dom.js';
 import { formatShapes } from '../format.js';
 
 /** @typedef {import('../worker/describe.js').LayerInfo} LayerInfo */
@@ -18,23 +18,26 @@ function arrowPath(points) {
  * Draws one model's layers as buttons, a nested model being one button.
  * @param {HTMLElement} frame
  * @param {LayerInfo[]} layers
- * @param {import('../worker/layout.js').Layout | null} layout
+ * @param {import('../worker/layout.js').Layout} layout
  * @param {{choose: (at: number) => void, open: (at: number) => void}} actions
  * @returns {(at: number) => void} Marks the chosen layer, and scrolls the frame to it.
  */
 export function showGraph(frame, layers, layout, { choose, open }) {
-  if (!layout) {
-    frame.replaceChildren(hint('This model has too many layers to draw. They are listed below.'));
-    return () => {};
-  }
   const svg = document.createElementNS(SVG, 'svg');
   svg.setAttribute('viewBox', `0 0 ${layout.width} ${layout.height}`);
   svg.setAttribute('aria-hidden', 'true');
   const edges = svg.appendChild(document.createElementNS(SVG, 'path'));
   edges.setAttribute('d', layout.edges.map(arrowPath).join(''));
 
-  const nodes = layers.map((layer, at) => {
-    const kind = layer.layers ? 'nested' : layer.sources.length ? '' : 'source';
+  const nodes = [...layout.boxes].map(([at, place]) => {
+    const layer = layers[at];
+    const kind = layout.fringe.has(at)
+      ? 'fringe'
+      : layer.layers
+        ? 'nested'
+        : layer.sources.length
+          ? ''
+          : 'source';
     const detail = `${layer.className} ${formatShapes(layer.outputShapes.map((shape) => shape.slice(1)))}`;
     const node = element(
       'button',
@@ -43,8 +46,7 @@ export function showGraph(frame, layers, layout, { choose, open }) {
       element('span', {}, detail),
     );
     if (layer.layers) node.ondblclick = () => open(at);
-    for (const [side, pixels] of Object.entries(layout.boxes[at]))
-      node.style.setProperty(side, `${pixels}px`);
+    for (const [side, pixels] of Object.entries(place)) node.style.setProperty(side, `${pixels}px`);
     return node;
   });
   const diagram = box('diagram', svg, ...nodes);
@@ -53,12 +55,8 @@ export function showGraph(frame, layers, layout, { choose, open }) {
 
   const mark = choiceGroup(nodes);
   return (at) => {
-    mark(at);
-    const { left, top, width, height } = layout.boxes[at];
-    /** @type {(now: number, start: number, size: number, room: number) => number} */
-    const reveal = (now, start, size, room) =>
-      start < now || start + size > now + room ? start + (size - room) / 2 : now;
-    frame.scrollLeft = reveal(frame.scrollLeft, left, width, frame.clientWidth);
-    frame.scrollTop = reveal(frame.scrollTop, top, height, frame.clientHeight);
+    const index = [...layout.boxes.keys()].indexOf(at);
+    mark(index);
+    reveal(frame, nodes[index]);
   };
 }

@@ -5,14 +5,13 @@ import * as model from './model.js';
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
   ...model,
-  load: (source, options) =>
-    model.load(source, { ...options, onProgress: (progress) => postMessage({ progress }) }),
+  load: (source, options) => model.load(source, options, (progress) => postMessage({ progress })),
 };
 
 addEventListener('message', async ({ data: { id, method, args } }) => {
   try {
     postMessage({ id, result: await methods[method](...args) });
   } catch (error) {
-    postMessage({ id, error: messageOf(error) });
+    postMessage({ id, error: messageOf(error), code: Object(error).code });
   }
 });

@@ -1,34 +1,73 @@
 // What the page can ask of the worker. A `path` lists positions, down through nested models.
 import { loadModel } from 'kerasm';
-import { nodesOf } from 'kerasm/graph';
-import { describe } from './describe.js';
+import { nodesOf, producers } from 'kerasm/graph';
+import { asPicture } from '../inputs/shapes.js';
+import { callsOf, describe, givesProbabilities } from './describe.js';
+import { pictureSeen, shapeOf, toTensor } from './feeds.js';
 import { layOut } from './layout.js';
-import { timesOf } from './times.js';
+import { loadNotingFiles } from './load.js';
+import { rangeOf } from './range.js';
+import { medianSteps, timesOf } from './times.js';
 
 /** @typedef {import('kerasm').Model} Model */
-/** @typedef {import('kerasm').Tensor & {name: string}} Shown */
+/** @typedef {import('./describe.js').Call} Call */
+/** @typedef {{name: string, isProbability: boolean}} Caption */
+/** @typedef {import('kerasm').Tensor & Caption} Shown */
 /** @typedef {Awaited<ReturnType<typeof load>>} Overview */
 
-/** @type {Model} The loaded model with flat lists of inputs and outputs, however it nests them. */
-let flat;
+const LEAST_ROUND_MS = 100;
+
 /** @type {Model} */
 let model;
+/** @type {Model} The same with flat lists of inputs and outputs, however it nests them. */
+let flat;
+/** @type {Call[]} */
+let calls;
 /** @type {import('./describe.js').LayerInfo[]} */
 let layers;
+/** @type {Caption[]} */
+let captions;
 /** @type {any[]} */
 let lastInputs;
 let lastShapes = '';
-/** The sub-model that ends at the chosen layer. @type {{key: string, model: Model} | undefined} */
+/** The sub-model that ends at the chosen layer. @type {{call: Call, model: Model} | undefined} */
 let tap;
+/** The profiles since measuring began. @type {import('./times.js').Step[][]} */
+let rounds = [];
 
 /** @param {number[]} path */
 const layersAt = (path) => path.reduce((outer, at) => outer[at].layers ?? [], layers);
 
-/** @param {Model} cut @param {{name: string}[]} named @returns {Shown[]} */
+/** @param {number[]} path @returns {Call[]} The call at each step of it. */
+function callsAlong(path) {
+  let level = calls;
+  return path.map((at) => {
+    const call = level[at];
+    level = call.inner ?? [];
+    return call;
+  });
+}
+
+/** @param {Model} whole */
+const flattened = (whole) => whole.subModel({ inputs: whole.inputs, outputs: whole.outputs });
+
+/** @param {Model} cut @param {Caption[]} named @returns {Shown[]} */
 function run(cut, named) {
   // Each run stands alone, or looking at a layer would advance a stateful model.
   cut.resetStates();
-  return [...cut.predict(lastInputs)].map((tensor, at) => ({ ...tensor, name: named[at].name }));
+  return [...cut.predict(lastInputs)].map((tensor, at) => ({ ...tensor, ...named[at] }));
+}
+
+/** Whether `predict` gives a tensor, and not a list or an object of them. */
+function hasBareOutput() {
+  try {
+    const found = model.computeOutputShape(
+      Object.fromEntries(model.inputs.map(({ name, shape }) => [name, shape])),
+    );
+    return Array.isArray(found) && !found.some((item) => item instanceof Object);
+  } catch {
+    return false;
+  }
 }
 
 function isChannelsFirst() {
@@ -39,54 +78,122 @@ function isChannelsFirst() {
   }
 }
 
-/** @param {string | File[]} source @param {import('kerasm').LoadOptions} options */
-export async function load(source, options) {
+/**
+ * @param {string | File[]} source
+ * @param {import('kerasm').LoadOptions} options
+ * @param {Parameters<typeof loadNotingFiles>[2]} [onProgress]
+ */
+export async function load(source, options, onProgress) {
   const start = performance.now();
-  model = await loadModel(source, options);
+  const { loaded, filesRead } = await loadNotingFiles(source, options, onProgress);
   const loadMs = performance.now() - start;
-  flat = model.subModel({ inputs: model.inputs, outputs: model.outputs });
-  layers = describe(model, nodesOf(model));
+  model = loaded;
+  flat = flattened(model);
+  calls = callsOf(model, nodesOf(model));
+  layers = describe(calls);
+  captions = model.outputs.map((tensor) => {
+    const [maker] = producers(tensor);
+    return {
+      name: tensor.name,
+      isProbability: givesProbabilities(calls.find(({ node }) => node === maker)),
+    };
+  });
   return {
     name: model.name,
-    inputs: model.inputs,
+    inputs: model.inputs.map((input) => {
+      const picture = asPicture(input);
+      return { ...input, range: picture && rangeOf(model, calls, input, picture) };
+    }),
     layers,
     layerCount: model.layers.length,
     parameters: model.countParams(),
     loadMs,
     channelsFirst: isChannelsFirst(),
+    filesRead,
+    hasBareOutput: hasBareOutput(),
   };
 }
 
-/** @param {number[]} path */
-export const layout = (path) => layOut(layersAt(path));
+/** @param {number[]} path @param {number} centre */
+export const layout = (path, centre) => layOut(layersAt(path), centre);
 
-/** @param {any[]} inputs */
-export function predict(inputs) {
-  lastInputs = inputs;
-  const shapes = JSON.stringify(inputs.map(({ shape }) => shape));
-  const isNewShape = shapes !== lastShapes;
+/** @param {import('../inputs/editor.js').Feed[]} feeds */
+export async function predict(feeds) {
+  lastInputs = await Promise.all(feeds.map(toTensor));
+  const shapes = lastInputs.map(shapeOf);
+  const isNewShape = JSON.stringify(shapes) !== lastShapes;
   // The first run at a shape also plans it, which would spoil the time.
-  if (isNewShape) run(flat, model.outputs);
-  lastShapes = shapes;
+  if (isNewShape) {
+    run(flat, captions);
+    rounds = [];
+  }
+  lastShapes = JSON.stringify(shapes);
   const start = performance.now();
-  const outputs = run(flat, model.outputs);
-  return { outputs, ms: performance.now() - start, isNewShape };
+  const outputs = run(flat, captions);
+  const ms = performance.now() - start;
+  const picture = outputs.some(({ shape }) => shape.length > 2)
+    ? await pictureSeen(feeds)
+    : undefined;
+  for (const { value } of feeds) value.close?.();
+  return { outputs, ms, isNewShape, picture, rows: shapes[0]?.[0] ?? 1 };
 }
 
 /** A layer's outputs for the last inputs. @param {number[]} path */
-export function activations([first, ...rest]) {
-  const { outputs } = rest.reduce((outer, at) => nodesOf(outer)[at], nodesOf(model)[first]);
-  const key = String([first, ...rest]);
-  if (tap?.key !== key) {
+export function activations(path) {
+  const call = callsAlong(path)[path.length - 1];
+  const { outputs } = call.node;
+  if (tap?.call !== call) {
     const cut = model.subModel({ inputs: model.inputs, outputs });
     tap?.model.dispose();
-    tap = { key, model: cut };
+    tap = { call, model: cut };
   }
-  const named = outputs.map((_, at) => ({
-    name: outputs.length > 1 ? `Output ${at + 1}` : 'Activations',
+  const isProbability = givesProbabilities(call);
+  const nameOf = (/** @type {number} */ at) =>
+    outputs.length > 1 ? `Output ${at + 1}` : 'Activations';
+  return run(
+    tap.model,
+    outputs.map((_, at) => ({ name: nameOf(at), isProbability })),
+  );
+}
+
+/** Profiles the last inputs once more. @param {boolean} isFirst Whether to forget earlier rounds. */
+export function measure(isFirst) {
+  // A model with state or randomness is profiled for only one run a call.
+  const start = performance.now();
+  /** @type {import('./times.js').Step[][]} */
+  const runs = [];
+  do {
+    flat.resetStates();
+    runs.push(flat.profile(lastInputs));
+  } while (performance.now() - start < LEAST_ROUND_MS);
+  const mean = runs[0].map((step, at) => ({
+    ...step,
+    milliseconds:
+      runs.reduce((sum, steps) => sum + (steps[at]?.milliseconds ?? 0), 0) / runs.length,
   }));
-  return run(tap.model, named);
+  rounds = isFirst ? [mean] : [...rounds, mean];
 }
 
 /** @param {number[]} path */
-export const times = (path) => timesOf(layersAt(path), flat.profile(lastInputs));
+export function times(path) {
+  const around = callsAlong(path).map(({ node }) => node.name);
+  return rounds.length ? timesOf(layersAt(path), around, medianSteps(rounds)) : [];
+}
+
+/**
+ * The model as a `.keras` file, with what that file and the model predict for the last inputs.
+ * @param {'float32' | 'float16' | 'int8'} precision
+ * @param {import('kerasm').LoadOptions} options Those that it was loaded with.
+ */
+export async function save(precision, { python }) {
+  const bytes = await model.save({ precision });
+  if (!lastShapes) return { bytes };
+  const copy = await loadModel(bytes, { python });
+  const flatCopy = flattened(copy);
+  try {
+    return { bytes, before: run(flat, captions), after: run(flatCopy, captions) };
+  } finally {
+    flatCopy.dispose();
+    copy.dispose();
+  }
+}

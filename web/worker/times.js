@@ -1,34 +1,42 @@
+// From the profile of a model's steps to the times of its layers.
+
 /** @typedef {import('./describe.js').LayerInfo} LayerInfo */
 /** @typedef {{ms: number, note?: string}} LayerTime */
+/** @typedef {{paths: string[][], milliseconds: number}} Step */
 
-/** @param {LayerInfo} layer @returns {string[]} */
-const namesInside = ({ layers = [] }) =>
-  layers.flatMap((inner) => [inner.name, ...namesInside(inner)]);
+/** @param {number[]} values */
+const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
+
+/** Each step with its median time, which one disturbed round does not move. @param {Step[][]} rounds */
+export const medianSteps = (rounds) =>
+  rounds[0].map(({ paths }, at) => ({
+    paths,
+    milliseconds: median(rounds.map((steps) => steps[at]?.milliseconds ?? 0)),
+  }));
 
 /**
  * Gives each step's time to the first of the layers fused in it. A nested model gets its layers'.
  * @param {LayerInfo[]} layers
- * @param {{layers: string[], milliseconds: number}[]} steps
+ * @param {string[]} around The names of the nested models that lead to them.
+ * @param {Step[]} steps
  * @returns {LayerTime[]}
  */
-export function timesOf(layers, steps) {
-  /** @type {Map<string, number>} */
-  const positions = new Map();
-  for (const [at, { name }] of layers.entries()) if (!positions.has(name)) positions.set(name, at);
-  for (const [at, layer] of layers.entries()) {
-    for (const name of namesInside(layer)) if (!positions.has(name)) positions.set(name, at);
-  }
-
-  /** @type {LayerTime[]} */
-  const times = layers.map(({ name }, at) => ({
-    ms: 0,
-    note: positions.get(name) === at ? undefined : 'counted in its first call',
-  }));
-  for (const step of steps) {
-    for (const [order, name] of step.layers.entries()) {
-      const time = times[positions.get(name) ?? -1];
-      if (time && order) time.note = `fused into ${step.layers[0]}`;
-      else if (time) time.ms += step.milliseconds;
+export function timesOf(layers, around, steps) {
+  /** @type {Map<string, LayerTime>} */
+  const byName = new Map();
+  const times = layers.map(({ name }) => {
+    if (byName.has(name)) return { ms: 0, note: 'counted in its first call' };
+    /** @type {LayerTime} */
+    const time = { ms: 0 };
+    byName.set(name, time);
+    return time;
+  });
+  for (const { paths, milliseconds } of steps) {
+    for (const [order, path] of paths.entries()) {
+      const time =
+        around.every((name, depth) => name === path[depth]) && byName.get(path[around.length]);
+      if (time && order) time.note = `fused into ${paths[0].at(-1)}`;
+      else if (time) time.ms += milliseconds;
     }
   }
   return times;

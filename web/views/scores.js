@@ -1,0 +1,82 @@
+// One row of numbers, read as class scores where it is that.
+import { topK } from 'kerasm/top-k';
+import { bar, element, hint } from '../dom.js';
+import { formatCount, formatPercent, formatValue } from '../format.js';
+import { namesFit } from '../labels/form.js';
+import { heat, paint, tile } from './canvas.js';
+import { rangeOf, sumsToOne } from './values.js';
+
+/** @typedef {import('./tensor.js').Reading} Reading */
+/** @typedef {import('./tensor.js').View} View */
+
+const MOST_BARS = 16;
+const TOP_BARS = 10;
+
+/** @param {{name: string, share: number, text: string, isBest: boolean}[]} rows */
+const bars = (rows) =>
+  element(
+    'ol',
+    { className: 'bars' },
+    ...rows.map(({ name, share, text, isBest }) =>
+      element(
+        'li',
+        { className: isBest ? 'best' : '' },
+        element('span', { title: name }, name),
+        bar(share),
+        element('span', {}, text),
+      ),
+    ),
+  );
+
+/** A lone sigmoid is the probability of the second of two classes. @param {number} chance @param {string[]} names @returns {View} */
+function loneProbability(chance, names) {
+  const [name, text] = [names.at(-1) ?? 'Probability', formatPercent(chance)];
+  const parts = [bars([{ name, share: chance, text, isBest: true }])];
+  if (names.length < 2) return { parts, answer: `${name}: ${text}` };
+  const other = `${names[0]}: ${formatPercent(1 - chance)}`;
+  return {
+    parts: [...parts, hint(`This is the probability of ${name}, as against ${names[0]}.`)],
+    answer: chance < 0.5 ? other : `${name}: ${text}`,
+  };
+}
+
+/** @param {Float64Array} values @param {Reading} reading @returns {View} */
+export function scoresView(values, { isProbability, names: given, isOutput }) {
+  const { length } = values;
+  const names = namesFit(given, length) ? given : [];
+  if (length === 1 && isProbability) return loneProbability(values[0], names);
+
+  const [low, high] = rangeOf(values);
+  // A row of counts may add up to one too.
+  const areChances = isProbability || (length > 1 && high < 1 && sumsToOne(values, length));
+  const areClasses = length > 1 && (areChances || names.length > 0);
+  const best = topK(values, TOP_BARS)[0].map(({ index }) => index);
+  const indices = areClasses || length > MOST_BARS ? best : [...values.keys()];
+  const nameOf = (/** @type {number} */ index) =>
+    (names.length === length && names[index]) || String(index);
+  const format = areChances ? formatPercent : formatValue;
+  const scale = low >= 0 && high <= 1 ? 1 : Math.max(-low, high);
+  /** @type {HTMLElement[]} */
+  const parts = [
+    bars(
+      indices.map((index) => ({
+        name: nameOf(index),
+        share: values[index] / scale,
+        text: format(values[index]),
+        isBest: index === best[0],
+      })),
+    ),
+  ];
+  if (indices.length < length)
+    parts.push(hint(`These are the ${TOP_BARS} largest of ${formatCount(length)}.`));
+  if (length > MOST_BARS && !(areClasses && isOutput)) {
+    const columns = Math.min(length, Math.max(32, Math.ceil(Math.sqrt(length) * 2)));
+    const map = paint([Math.ceil(length / columns), columns, length], (at, band) =>
+      heat((values[at] - low) / (high - low), band),
+    );
+    parts.unshift(tile('All values', map));
+  }
+  const winner = `${names[best[0]] ?? `Class ${best[0]}`}: ${format(values[best[0]])}`;
+  const listed = length <= MOST_BARS ? Array.from(values, formatValue).join(', ') : '';
+  return { parts, answer: areClasses ? winner : listed };
+}
