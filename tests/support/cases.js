@@ -20,7 +20,7 @@ const ARRAYS = {
 
 const isTensor = (value) => Array.isArray(value?.shape) && typeof value.dtype === 'string';
 
-function decode(stored) {
+export function decode(stored) {
   if (Array.isArray(stored)) return stored.map(decode);
   if (!isTensor(stored)) {
     return Object.fromEntries(Object.entries(stored).map(([key, item]) => [key, decode(item)]));
