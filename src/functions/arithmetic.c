@@ -1,5 +1,5 @@
 /* Functions of two or three tensors, element by element. */
-#include "functions/function.h"
+#include "functions/strings.h"
 #include "tensor/complex.h"
 
 #include <math.h>
@@ -7,6 +7,9 @@
 static km_value *binary(km_fn *f)
 {
     km_value *a = km_fn_tensor(f, KM_FIRST), *b = km_fn_tensor(f, KM_SECOND);
+    if (f->variant == KM_ADD && a->dtype == KM_STRING && b->dtype == KM_STRING)
+        return km_join_each(f->p, (km_value *[]){a, b}, 2,
+                            km_blank_constant(f->p, KM_STRING, KM_SCALAR));
     if (a->dtype != KM_COMPLEX64 && b->dtype != KM_COMPLEX64)
         km_fn_operands(f, KM_FIRST, KM_SECOND, &a, &b);
     return km_any_binary(f->p, (km_scalar_op)f->variant, a, b);

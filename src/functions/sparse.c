@@ -279,7 +279,7 @@ static km_value *hashed_cross(km_fn *f, km_value **parts, int count)
 static km_value *joined_cross(km_fn *f, km_value **parts, int count)
 {
     for (int i = 0; i < count; i++) parts[i] = km_as_strings(f->p, parts[i]);
-    return km_join_strings(f->p, km_stack(f->p, parts, count, -1), NULL, km_fn_string(f, "sep"));
+    return km_join_each(f->p, parts, count, km_fn_string(f, "sep"));
 }
 
 static km_value *cross(km_fn *f)

@@ -229,9 +229,17 @@ static km_value *for_each_row(km_program *p, km_string_work how, km_value *x, km
                            !splits && shape.rank);
 }
 
-km_value *km_join_strings(km_program *p, km_value *x, km_value *splits, km_value *separator)
+static km_value *joined(km_program *p, km_value *x, km_value *splits, km_value *separator)
 {
     return for_each_row(p, (km_string_work){KM_JOIN}, x, splits, separator);
+}
+
+km_value *km_join_each(km_program *p, km_value **parts, int count, km_value *separator)
+{
+    km_shape shape = KM_SCALAR;
+    for (int i = 0; i < count; i++) shape = km_broadcast_shapes(&shape, &parts[i]->shape);
+    for (int i = 0; i < count; i++) parts[i] = km_broadcast(p, parts[i], shape);
+    return joined(p, km_stack(p, parts, count, -1), NULL, separator);
 }
 
 static km_value *join(km_fn *f)
@@ -239,11 +247,7 @@ static km_value *join(km_fn *f)
     int count = 0;
     km_value **parts = km_fn_tensors(f, KM_FIRST, &count);
     if (parts[0]->dtype != KM_STRING) km_fn_refuse(f, KM_FIRST, "strings");
-    km_shape shape = KM_SCALAR;
-    for (int i = 0; i < count; i++) shape = km_broadcast_shapes(&shape, &parts[i]->shape);
-    for (int i = 0; i < count; i++) parts[i] = km_broadcast(f->p, parts[i], shape);
-    return km_join_strings(f->p, km_stack(f->p, parts, count, -1), NULL,
-                           km_fn_string(f, "separator"));
+    return km_join_each(f->p, parts, count, km_fn_string(f, "separator"));
 }
 
 /* The axis that is named first changes fastest. With none named, that is the last one. */
@@ -266,7 +270,7 @@ static km_value *reduce_join(km_fn *f)
         x = km_transpose(f->p, x, order);
     }
     x = km_merge_axes(f->p, x, kept, rank);
-    return km_reshape(f->p, km_join_strings(f->p, x, NULL, km_fn_string(f, "separator")), result);
+    return km_reshape(f->p, joined(f->p, x, NULL, km_fn_string(f, "separator")), result);
 }
 
 static km_value *segment_join(km_fn *f)
@@ -283,7 +287,7 @@ static km_value *segment_join(km_fn *f)
     ids = km_flattened(p, km_add(p, km_with_number(p, KM_MULTIPLY, ids, width), columns));
     km_groups groups = km_group(p, ids, km_shape_count(&shape), false);
     x = km_gather(p, km_reshape(p, x, ids->shape), groups.order, 0, false);
-    return km_reshape(p, km_join_strings(p, x, groups.splits, km_fn_string(f, "separator")), shape);
+    return km_reshape(p, joined(p, x, groups.splits, km_fn_string(f, "separator")), shape);
 }
 
 /* ---- A row of pieces for each string ---- */

@@ -10,5 +10,5 @@ km_value *km_fn_return(km_fn *f, km_value *const *results, int count);
 
 km_value *km_as_strings(km_program *p, km_value *x); /* integers in decimal */
 
-/* Joins each row of `splits`, or without them the last axis. */
-km_value *km_join_strings(km_program *p, km_value *x, km_value *splits, km_value *separator);
+/* Joins the strings in each place of `parts`, which it broadcasts. */
+km_value *km_join_each(km_program *p, km_value **parts, int count, km_value *separator);

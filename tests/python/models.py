@@ -5,6 +5,8 @@ models.test.js loads what it saved together with this file.
 """
 
 import math
+import re
+import string
 from functools import partial
 
 import numpy as np
@@ -251,3 +253,16 @@ def make_adversaries(kind=Adversaries):
 
 def subclassed_model():
     return Residual(2)
+
+
+@keras.utils.register_keras_serializable()
+def tidy(texts):
+    texts = tf.strings.regex_replace(tf.strings.lower(texts, encoding="utf-8"), "<br />", " ")
+    texts = tf.strings.regex_replace(texts, "[%s]" % re.escape(string.punctuation.replace("[", "") + "¿"), "")
+    return tf.strings.join(["[start]", tf.strings.strip(texts) + " end"], separator=" ")
+
+
+def standardize_model():
+    words = ["[start", "[start]", "end", "qué", "été", "its", "good"]
+    texts = keras.Input((1,), dtype="string")
+    return keras.Model(texts, layers.TextVectorization(standardize=tidy, vocabulary=words)(texts))

@@ -39,8 +39,9 @@ static km_value *standardize(km_call *call, km_word_rules *rules, km_value *x)
     x = km_custom_function(call, name, x);
     if (!x)
         km_fail(KM_UNSUPPORTED,
-                "its standardize is the Python function %q; give the same in JavaScript, from a "
-                "tensor of strings to a tensor of strings: customObjects: {%q: (texts) => ...}",
+                "its standardize is the Python function %q; give its source with the `python` "
+                "option, or the same in JavaScript, from a tensor of strings to a tensor of "
+                "strings: customObjects: {%q: (texts) => ...}",
                 name, name);
     return x;
 }

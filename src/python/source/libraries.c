@@ -66,6 +66,17 @@ py_value km_py_library(km_py *py, const char *path)
     return found;
 }
 
+/* The constants of the module `string`. */
+static km_word_pairs LETTERS = {
+    {"punctuation", "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"},
+    {"digits", "0123456789"},
+    {"whitespace", " \t\n\r\v\f"},
+    {"ascii_lowercase", "abcdefghijklmnopqrstuvwxyz"},
+    {"ascii_uppercase", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"},
+    {"ascii_letters", "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"},
+    {0},
+};
+
 py_value km_py_library_member(km_py *py, py_library *library, const char *name)
 {
     py_value found =
@@ -73,6 +84,8 @@ py_value km_py_library_member(km_py *py, py_library *library, const char *name)
     if (found.kind) return found;
     if (km_equal(name, "__name__"))
         return py_str(strrchr(km_format(py->arena, ".%s", library->path), '.') + 1);
+    const char *letters = km_equal(library->path, "string") ? km_translate(LETTERS, name) : NULL;
+    if (letters) return py_str(letters);
     km_object member = km_python_attribute(&py->caller, (km_object){.path = library->path}, name);
     found = member.path ? km_py_library(py, km_arena_string(py->arena, member.path))
                         : km_py_from_arg(py, &member.value);

@@ -204,7 +204,7 @@ py_value km_py_module_member(km_py *py, py_value owner, const char *name)
 static py_value import_module(km_py *py, const char *path)
 {
     const char *libraries = "tensorflow keras tf_keras numpy math abc collections copy dataclasses "
-                            "enum functools itertools operator threading types typing";
+                            "enum functools itertools operator re string threading types typing";
     char *part = km_arena_string(py->arena, path), *dot = strchr(part, '.');
     if (dot) *dot = '\0';
     if (km_word_index(libraries, part) < 0)

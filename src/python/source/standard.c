@@ -1,6 +1,8 @@
 /* The parts of Python's standard library that models are written with, records aside. */
 #include "python/source/interpreter.h"
 
+#include <string.h>
+
 static py_value partial(py_native_call *c)
 {
     if (!c->arguments->positional.count) km_py_expected(c->py, "a function", PY_NOTHING);
@@ -106,6 +108,15 @@ static py_value copied(km_py *py, py_value x, bool is_deep)
 
 static py_value copy(py_native_call *c) { return copied(c->py, c->arg[0], c->variant); }
 
+static py_value escape_pattern(py_native_call *c)
+{
+    km_text text = {.arena = c->py->arena};
+    km_text_add(&text, "", 0);
+    for (const char *at = km_py_text(c->py, c->arg[0]); *at; at++)
+        km_text_format(&text, strchr("()[]{}?*+-|^$\\.&~# \t\n\r\v\f", *at) ? "\\%c" : "%c", *at);
+    return km_py_finish_text(c->py, &text);
+}
+
 const py_native km_py_standard_library[] = {
     {"functools.partial", NULL, partial},
     {"functools.reduce", "function items initial", reduce},
@@ -121,5 +132,6 @@ const py_native km_py_standard_library[] = {
     {"collections.defaultdict", "factory", default_dict},
     {"copy.copy", "x", copy, false},
     {"copy.deepcopy", "x", copy, true},
+    {"re.escape", "pattern", escape_pattern},
     {0},
 };
