@@ -1,7 +1,7 @@
 # `make fuzz` runs each target for FUZZ_SECONDS, and `make fuzz/hdf5` runs one. A finding is saved
 # in build/fuzz: once it is fixed, move it to tests/fuzz/findings/TARGET, where every run replays it.
 
-FUZZ_TARGETS = zip hdf5 checkpoint config lambda load source
+FUZZ_TARGETS = regex zip hdf5 checkpoint config lambda load source
 FUZZ_SECONDS ?= 600
 FUZZ_QUICK_RUNS ?= 1500
 # Under sanitizers, an endless loop in Python takes about 20 s to reach its limit of steps.

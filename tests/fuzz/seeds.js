@@ -77,9 +77,18 @@ async function seedSources() {
   }
 }
 
+/** A pattern, a rewrite and a text, as regex.c describes. */
+function seedPatterns() {
+  const cases = JSON.parse(gunzipSync(read('text-ops.json.gz')));
+  for (const name of Object.keys(cases).filter((each) => each.startsWith('regex '))) {
+    seed('regex', `${name.slice('regex '.length)}\n<\\0>\nthe aab Été, 日本 12\n`);
+  }
+}
+
 rmSync(out, { recursive: true, force: true });
 seedManifest();
 seedLambdas();
+seedPatterns();
 await seedSources();
 for (const path of filesIn('.')) {
   if (path.endsWith('.h5.gz')) seed('hdf5', gunzipSync(read(path)));
