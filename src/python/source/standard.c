@@ -111,7 +111,6 @@ static py_value copy(py_native_call *c) { return copied(c->py, c->arg[0], c->var
 static py_value escape_pattern(py_native_call *c)
 {
     km_text text = {.arena = c->py->arena};
-    km_text_add(&text, "", 0);
     for (const char *at = km_py_text(c->py, c->arg[0]); *at; at++)
         km_text_format(&text, strchr("()[]{}?*+-|^$\\.&~# \t\n\r\v\f", *at) ? "\\%c" : "%c", *at);
     return km_py_finish_text(c->py, &text);
