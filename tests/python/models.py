@@ -259,6 +259,7 @@ def subclassed_model():
 def tidy(texts):
     texts = tf.strings.regex_replace(tf.strings.lower(texts, encoding="utf-8"), "<br />", " ")
     texts = tf.strings.regex_replace(texts, "[%s]" % re.escape(string.punctuation.replace("[", "") + "¿"), "")
+    texts = tf.where(texts == "", "good", texts)
     return tf.strings.join(["[start]", tf.strings.strip(texts) + " end"], separator=" ")
 
 

@@ -146,6 +146,13 @@ static bool is_numeric(py_value x)
     return py_is_number(x) || py_is_sequence(x) || x.kind == PY_TENSOR || x.kind == PY_ARRAY;
 }
 
+static bool meets_tensor(py_value x, py_value other)
+{
+    if (other.kind != PY_TENSOR) return false;
+    const km_value *value = other.tensor->value;
+    return x.kind == PY_STR ? value && value->dtype == KM_STRING : is_numeric(x);
+}
+
 static py_value on_objects(km_py *py, const operator_row *row, py_value a, py_value b)
 {
     py_value method = km_py_method(py, a, km_format(py->arena, "__%s__", row->method));
@@ -173,10 +180,10 @@ py_value km_py_binary(km_py *py, const char *symbol, py_value a, py_value b)
     if (py_is_number(a) && py_is_number(b)) return on_numbers(py, row->which, a, b);
     if (a.kind == PY_STR && row->which == KM_PY_MODULO) return km_py_interpolate(py, a.text, b);
     if (a.kind == PY_OBJECT || b.kind == PY_OBJECT) return on_objects(py, row, a, b);
-    if (!is_numeric(a) || !is_numeric(b)) return on_containers(py, row, a, b);
-    if (a.kind == PY_TENSOR || b.kind == PY_TENSOR)
+    if (meets_tensor(a, b) || meets_tensor(b, a))
         return km_py_apply(py, km_format(py->arena, "ops.%s", row->function), PY_ITEMS(a, b));
-    if (a.kind != PY_ARRAY && b.kind != PY_ARRAY) return on_containers(py, row, a, b);
+    if (!is_numeric(a) || !is_numeric(b) || (a.kind != PY_ARRAY && b.kind != PY_ARRAY))
+        return on_containers(py, row, a, b);
     return km_py_call_with(py, km_py_library(py, km_format(py->arena, "np.%s", row->function)),
                            PY_ITEMS(a, b));
 }
