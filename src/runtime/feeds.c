@@ -40,6 +40,9 @@ void km_shape_feeds(const km_model *model, km_feed *feeds, int count)
         const km_input_spec *input = &model->inputs[i];
         km_feed *feed = &feeds[i];
         if (input->is_optional && km_is_absent(feed)) continue;
+        /* An empty list does not say that it would hold strings. */
+        if (input->dtype == KM_STRING && !feed->sparse_capacity && !km_shape_count(&feed->shape))
+            feed->dtype = KM_STRING;
         if (input->needs_dtype && feed->dtype != input->needed_dtype)
             km_fail(KM_BAD_INPUT, "the spec of the input %q takes only %T, and was given %T",
                     input->name, input->needed_dtype, feed->dtype);
