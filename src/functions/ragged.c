@@ -1,5 +1,4 @@
 /* TensorFlow's ragged tensors, which its ops take as flat values and row splits. */
-#include "tensor/ragged.h"
 #include "functions/graph-ops.h"
 #include "functions/strings.h"
 
@@ -151,39 +150,83 @@ static km_value *gather(km_fn *f)
     return NULL;
 }
 
-/* How often each value below `size` occurs in each row. With no `row_of_each`, in all. */
-static km_value *count_values(km_fn *f, km_value *row_of_each, int rows)
+/* ---- Counting the values in each row ---- */
+
+enum { OF_DENSE, OF_SPARSE, OF_RAGGED };
+
+/* The int64 row of each of the `values`, or NULL where they are one vector. */
+static km_value *rows_of_values(km_fn *f, km_value *values, int *rows)
 {
     km_program *p = f->p;
-    km_value *values = km_fn_indices(f, "values"), *weights = km_fn_numeric(f, "weights");
-    km_fn_need_rank(f, values, 1, 1);
+    km_fn_need_rank(f, values, 1, f->variant == OF_DENSE ? 2 : 1);
+    if (f->variant == OF_SPARSE) {
+        km_value *shape = km_flattened(p, km_fn_indices(f, "dense_shape"));
+        if (km_count(shape) == 1) return NULL;
+        km_value *indices = km_fn_indices(f, "indices");
+        km_fn_need_rank(f, indices, 2, 2);
+        *rows = km_size_in(p, km_slice(p, shape, 0, 0, 1, 1));
+        return km_cast(p, km_column(p, indices, 0), KM_INT64);
+    }
+    if (f->variant == OF_DENSE && km_rank(values) == 1) return NULL;
+    km_value *splits =
+        f->variant == OF_DENSE ? km_even_splits(p, values, 1) : km_fn_numeric(f, "splits");
+    *rows = km_size_plus(km_count(splits), -1);
+    return km_column(p, km_locate(p, splits, km_count(values)), 0);
+}
+
+typedef struct {
+    km_value *values, *weights;
+    km_value *coordinates; /* [row, value] for each value, or for a vector [value] */
+    km_shape rows;         /* how many, or for a vector nothing */
+    km_scatter_mode mode;
+} tally;
+
+static tally tally_of(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *given = km_cast(p, km_fn_indices(f, "values"), KM_INT64);
+    km_value *values = km_flattened(p, given), *weights = km_fn_numeric(f, "weights");
     bool is_binary = km_fn_flag(f, "binary_output");
-    if (is_binary || !km_count(weights)) weights = km_fill(p, weights->dtype, values->shape, 1);
-    int size = km_size_in(p, km_fn_indices(f, "size"));
+    weights = is_binary || !km_count(weights) ? km_fill(p, weights->dtype, values->shape, 1)
+                                              : km_reshape(p, weights, values->shape);
+    int rows = 0;
+    km_value *row_of_each = rows_of_values(f, given, &rows);
     km_value *coordinates = row_of_each ? km_stack(p, (km_value *[]){row_of_each, values}, 2, 1)
                                         : km_expand_dims(p, values, 1);
-    return km_to_dense(p, coordinates, weights, km_typed_scalar(p, weights->dtype, 0),
-                       row_of_each ? KM_SHAPE(rows, size) : KM_SHAPE(size),
-                       is_binary ? KM_REPLACES : KM_ADDS, (km_sparse_work){.drops_large = true});
+    return (tally){values, weights, coordinates, row_of_each ? KM_SHAPE(rows) : KM_SCALAR,
+                   is_binary ? KM_REPLACES : KM_ADDS};
 }
 
-static km_value *ragged_bincount(km_fn *f)
+static km_value *dense_counts(km_fn *f)
 {
-    km_value *splits = km_fn_numeric(f, "splits");
-    km_value *located = km_locate(f->p, splits, km_count(km_fn_numeric(f, "values")));
-    return count_values(f, km_column(f->p, located, 0), km_size_plus(km_count(splits), -1));
+    km_program *p = f->p;
+    tally all = tally_of(f);
+    km_shape shape = all.rows;
+    km_shape_append(&shape, km_size_in(p, km_fn_indices(f, "size")));
+    return km_to_dense(p, all.coordinates, all.weights, km_typed_scalar(p, all.weights->dtype, 0),
+                       shape, all.mode, (km_sparse_work){.drops_large = true});
 }
 
-static km_value *sparse_bincount(km_fn *f)
+static km_value *sparse_counts(km_fn *f)
 {
-    km_value *shape = km_flattened(f->p, km_fn_indices(f, "dense_shape"));
-    if (km_count(shape) == 1) return count_values(f, NULL, 1);
-    km_value *indices = km_fn_indices(f, "indices");
-    km_fn_need_rank(f, indices, 2, 2);
-    return count_values(f, km_column(f->p, indices, 0),
-                        km_size_in(f->p, km_slice(f->p, shape, 0, 0, 1, 1)));
+    km_program *p = f->p;
+    tally all = tally_of(f);
+    km_sparse x = {all.coordinates, all.weights};
+    int64_t most = km_fn_wide_integer(f, "maxlength", -1);
+    int64_t least = km_fn_wide_integer(f, "minlength", -1);
+    km_value *width = km_constant(p, KM_INT64, KM_SHAPE(1), most < 0 ? &least : &most);
+    if (most < 0) {
+        km_value *room = km_with_number(p, KM_ADD, km_largest_or_zero(p, all.values), 1);
+        width = km_binary(p, KM_MAXIMUM, width, room);
+    } else {
+        km_value *kept = km_positions_where(p, km_binary(p, KM_LESS, all.values, width));
+        x = km_entries_at(p, x, km_column(p, kept, 0));
+    }
+    x.shape = km_concat(p, (km_value *[]){km_sizes_of(p, all.rows), width}, 2, 0);
+    return km_fn_return_sparse(f, km_merge_entries(p, x, all.mode));
 }
 
+#define COUNTING " weights binary_output minlength=-1 maxlength=-1 ~output_type"
 static const km_function FUNCTIONS[] = {
     {"raw.RaggedTensorToSparse", "rt_nested_splits rt_dense_values", to_sparse},
     {"raw.RaggedTensorToTensor",
@@ -191,9 +234,13 @@ static const km_function FUNCTIONS[] = {
     {"raw.RaggedRange", "starts limits deltas Tsplits", range},
     {"raw.RaggedGather", "params_nested_splits params_dense_values indices ~OUTPUT_RAGGED_RANK",
      gather},
-    {"raw.RaggedBincount", "splits values size weights binary_output", ragged_bincount},
-    {"raw.SparseBincount", "indices values dense_shape size weights binary_output",
-     sparse_bincount},
+    {"raw.RaggedBincount", "splits values size weights binary_output", dense_counts, OF_RAGGED},
+    {"raw.SparseBincount", "indices values dense_shape size weights binary_output", dense_counts,
+     OF_SPARSE},
+    {"raw.DenseCountSparseOutput", "values" COUNTING, sparse_counts, OF_DENSE},
+    {"raw.SparseCountSparseOutput", "indices values dense_shape" COUNTING, sparse_counts,
+     OF_SPARSE},
+    {"raw.RaggedCountSparseOutput", "splits values" COUNTING, sparse_counts, OF_RAGGED},
     {0},
 };
 const km_feature km_ragged_functions = {km_functions_role, FUNCTIONS};
@@ -206,6 +253,8 @@ static const km_graph_op_form FORMS[] = {
     {"RaggedRange", NULL, "rt_nested_splits rt_dense_values"},
     {"RaggedGather", "params_nested_splits*PARAMS_RAGGED_RANK",
      "output_nested_splits*OUTPUT_RAGGED_RANK output_dense_values"},
+    {"DenseCountSparseOutput SparseCountSparseOutput RaggedCountSparseOutput", NULL,
+     "output_indices output_values output_dense_shape"},
     {0},
 };
 const km_feature km_ragged_op_forms = {km_graph_op_forms_role, FORMS};

@@ -2,7 +2,6 @@
 #include "functions/graph-ops.h"
 #include "functions/strings.h"
 #include "ir/host.h"
-#include "tensor/ragged.h"
 
 static const km_sparse_work IN_ANY_ORDER = {0};
 
@@ -18,11 +17,7 @@ static km_value *matrix(km_fn *f, const char *name)
     return x;
 }
 
-typedef struct {
-    km_value *indices, *values, *shape;
-} sparse;
-
-static sparse checked(km_fn *f, sparse x)
+static km_sparse checked(km_fn *f, km_sparse x)
 {
     km_shape entries = KM_SHAPE(km_count(x.values), km_count(x.shape));
     if (km_rank(x.values) != 1 || km_rank(x.shape) != 1 ||
@@ -30,46 +25,35 @@ static sparse checked(km_fn *f, sparse x)
         km_fail(KM_BAD_CONFIG,
                 "%s was given indices %S, values %S and a shape %S, which make no sparse tensor",
                 f->name, &x.indices->shape, &x.values->shape, &x.shape->shape);
-    return (sparse){km_cast(f->p, x.indices, KM_INT64), x.values, km_cast(f->p, x.shape, KM_INT64)};
+    return (km_sparse){km_cast(f->p, x.indices, KM_INT64), x.values,
+                       km_cast(f->p, x.shape, KM_INT64)};
 }
 
-static sparse operand(km_fn *f)
+static km_sparse operand(km_fn *f)
 {
-    return checked(f, (sparse){km_fn_numeric(f, "indices"), km_fn_tensor(f, "values"),
-                               km_fn_numeric(f, "shape")});
+    return checked(f, (km_sparse){km_fn_numeric(f, "indices"), km_fn_tensor(f, "values"),
+                                  km_fn_numeric(f, "shape")});
 }
 
 /* The sparse tensors in the lists "indices", "values" and "shapes". */
-static sparse *operands(km_fn *f, int *count)
+static km_sparse *operands(km_fn *f, int *count)
 {
     const km_arg *indices = km_fn_list(f, "indices"), *values = km_fn_list(f, "values");
     const km_arg *shapes = km_fn_list(f, "shapes");
     *count = indices->count;
     if (values->count != *count || shapes->count != *count)
         km_fn_refuse(f, "values", "as many tensors as there are indices and shapes");
-    sparse *all = KM_ARRAY(f->p->arena, sparse, *count);
+    km_sparse *all = KM_ARRAY(f->p->arena, km_sparse, *count);
     for (int i = 0; i < *count; i++)
-        all[i] = checked(f, (sparse){km_arg_tensor(f->p, &indices->items[i]),
-                                     km_arg_tensor(f->p, &values->items[i]),
-                                     km_arg_tensor(f->p, &shapes->items[i])});
+        all[i] = checked(f, (km_sparse){km_arg_tensor(f->p, &indices->items[i]),
+                                        km_arg_tensor(f->p, &values->items[i]),
+                                        km_arg_tensor(f->p, &shapes->items[i])});
     return all;
 }
 
-static km_value *give(km_fn *f, sparse x)
+km_value *km_fn_return_sparse(km_fn *f, km_sparse x)
 {
     return km_fn_return(f, (km_value *[]){x.indices, x.values, x.shape}, 3);
-}
-
-static sparse entries_at(km_program *p, sparse x, km_value *places)
-{
-    return (sparse){km_gather(p, x.indices, places, 0, false),
-                    km_gather(p, x.values, places, 0, false), x.shape};
-}
-
-static sparse in_order(km_program *p, sparse x)
-{
-    km_value *positions = km_flat_positions(p, x.indices, x.shape, IN_ANY_ORDER);
-    return entries_at(p, x, km_ranked(p, positions, km_count(positions), false));
 }
 
 /* ---- Rearranging ---- */
@@ -98,7 +82,7 @@ static km_value *reshape(km_fn *f)
 
 static km_value *reorder(km_fn *f)
 {
-    sparse x = in_order(f->p, operand(f));
+    km_sparse x = km_entries_in_order(f->p, operand(f));
     return km_fn_return_pair(f, x.indices, x.values);
 }
 
@@ -106,7 +90,7 @@ static km_value *concatenate(km_fn *f)
 {
     km_program *p = f->p;
     int count = 0;
-    const sparse *parts = operands(f, &count);
+    const km_sparse *parts = operands(f, &count);
     if (!count) km_fn_refuse(f, "indices", "a list of tensors");
     int rank = km_count(parts->shape);
     if (rank == KM_UNKNOWN) km_fn_refuse(f, "shapes", "a known rank");
@@ -120,15 +104,16 @@ static km_value *concatenate(km_fn *f)
         values[i] = parts[i].values;
         offset = km_add(p, offset, km_or_zero(p, is_axis, parts[i].shape));
     }
-    return give(
-        f, in_order(p, (sparse){km_concat(p, indices, count, 0), km_concat(p, values, count, 0),
-                                km_select(p, is_axis, offset, parts->shape)}));
+    return km_fn_return_sparse(
+        f, km_entries_in_order(p, (km_sparse){km_concat(p, indices, count, 0),
+                                              km_concat(p, values, count, 0),
+                                              km_select(p, is_axis, offset, parts->shape)}));
 }
 
 static km_value *slice(km_fn *f)
 {
     km_program *p = f->p;
-    sparse x = operand(f);
+    km_sparse x = operand(f);
     km_value *start = km_broadcast(p, km_fn_indices(f, "start"), x.shape->shape);
     km_value *size = km_broadcast(p, km_fn_indices(f, "size"), x.shape->shape);
     size = km_binary(p, KM_MINIMUM, size, km_subtract(p, x.shape, start));
@@ -137,7 +122,7 @@ static km_value *slice(km_fn *f)
     km_value *is_inside = km_binary(p, KM_AND, km_with_number(p, KM_GREATER_EQUAL, x.indices, 0),
                                     km_binary(p, KM_LESS, x.indices, x.shape));
     km_value *kept = km_positions_where(p, km_reduce(p, KM_MIN, is_inside, 2, false));
-    return give(f, entries_at(p, x, km_column(p, kept, 0)));
+    return km_fn_return_sparse(f, km_entries_at(p, x, km_column(p, kept, 0)));
 }
 
 /* For a ragged tensor, `indices` are only the rows. */
@@ -147,8 +132,8 @@ static km_value *fill_empty_rows(km_fn *f)
     km_value *indices = km_fn_numeric(f, KM_FIRST), *values = km_fn_tensor(f, "values");
     bool is_ragged = f->variant;
     km_value *sizes = km_flattened(p, km_fn_numeric(f, "dense_shape"));
-    sparse x =
-        checked(f, (sparse){is_ragged ? km_expand_dims(p, indices, -1) : indices, values, sizes});
+    km_sparse x = checked(
+        f, (km_sparse){is_ragged ? km_expand_dims(p, indices, -1) : indices, values, sizes});
     int rows = km_size_in(p, km_slice(p, x.shape, 0, 0, 1, 1)), count = km_count(values);
     km_value *splits = km_group(p, km_column(p, x.indices, 0), rows, false).splits;
     km_value *is_empty = km_not(p, km_row_lengths(p, splits));
@@ -160,7 +145,7 @@ static km_value *fill_empty_rows(km_fn *f)
     x.indices = km_concat(p, (km_value *[]){x.indices, added}, 2, 0);
     x.values = km_concat(p, (km_value *[]){values, fillers}, 2, 0);
     km_groups groups = km_group(p, km_column(p, x.indices, 0), rows, false);
-    x = entries_at(p, x, groups.order);
+    x = km_entries_at(p, x, groups.order);
     km_value *results[] = {is_ragged ? km_column(p, x.indices, 0) : x.indices, x.values, is_empty,
                            km_slice(p, groups.places, 0, 0, count, 1)};
     return km_fn_return(f, results, 4);
@@ -200,7 +185,7 @@ static km_value *segment_total(km_fn *f)
 static km_value *dense_product(km_fn *f)
 {
     km_program *p = f->p;
-    sparse a = operand(f);
+    km_sparse a = operand(f);
     km_value *b = matrix(f, "b");
     if (km_fn_flag(f, "adjoint_b")) b = km_move_axis(p, b, 0, 1);
     int outer = km_fn_flag(f, "adjoint_a");
@@ -213,15 +198,42 @@ static km_value *dense_product(km_fn *f)
 
 static km_value *dense_sum(km_fn *f)
 {
-    sparse a = operand(f);
+    km_sparse a = operand(f);
     km_value *b = km_fn_numeric(f, "b");
     return km_add(f->p, b, added_up(f->p, a.indices, km_fn_numeric(f, "values"), b->shape));
+}
+
+/* Only the entries that are there change. The variant is the scalar op. */
+static km_value *with_dense(km_fn *f)
+{
+    km_program *p = f->p;
+    km_sparse x = operand(f);
+    km_value *dense = km_fn_numeric(f, "dense"), *sizes = km_shape_of(p, dense);
+    if (km_count(x.shape) != KM_UNKNOWN) km_fn_need_rank(f, dense, 0, km_count(x.shape));
+    int rank = km_rank(dense), extra = km_size_plus(km_count(x.shape), -rank);
+    km_value *places = km_or_zero(p, km_with_number(p, KM_NOT_EQUAL, sizes, 1),
+                                  km_slice_from(p, x.indices, 1, extra, rank));
+    places = km_flat_positions(p, places, sizes, IN_ANY_ORDER);
+    return km_binary(p, (km_scalar_op)f->variant, km_fn_numeric(f, "values"),
+                     km_gather(p, km_flattened(p, dense), places, 0, false));
+}
+
+static km_value *sparse_sum(km_fn *f)
+{
+    km_program *p = f->p;
+    if (km_fn_number(f, "thresh") != 0) km_fn_refuse(f, "thresh", "0");
+    km_sparse a = operand(f);
+    km_sparse b = checked(
+        f, (km_sparse){km_fn_numeric(f, "b_indices"), km_fn_numeric(f, "b_values"), a.shape});
+    a.indices = km_concat(p, (km_value *[]){a.indices, b.indices}, 2, 0);
+    a.values = km_concat(p, (km_value *[]){km_fn_numeric(f, "values"), b.values}, 2, 0);
+    return km_fn_return_sparse(f, km_merge_entries(p, a, KM_ADDS));
 }
 
 static km_value *reduce_sum(km_fn *f)
 {
     km_program *p = f->p;
-    sparse x = operand(f);
+    km_sparse x = operand(f);
     int rank = km_count(x.shape);
     if (rank == KM_UNKNOWN || rank > KM_MAX_RANK) km_fn_refuse(f, "shape", "a few sizes");
     unsigned axes = km_fn_axes(f, "reduction_axes", rank);
@@ -248,7 +260,7 @@ static feature *features_of(km_fn *f, int *count)
 {
     km_program *p = f->p;
     int sparse_count = 0;
-    const sparse *given = operands(f, &sparse_count);
+    const km_sparse *given = operands(f, &sparse_count);
     const km_arg *dense = km_fn_list(f, "dense_inputs");
     *count = sparse_count + dense->count;
     if (!*count) km_fn_refuse(f, "dense_inputs", "a list of tensors");
@@ -307,11 +319,12 @@ static km_value *cross(km_fn *f)
     }
     km_value *values =
         (km_fn_flag(f, "hashed_output") ? hashed_cross : joined_cross)(f, parts, count);
-    return give(f, (sparse){indices, values, km_padded_shape(p, splits)});
+    return km_fn_return_sparse(f, (km_sparse){indices, values, km_padded_shape(p, splits)});
 }
 
 #define SEGMENTS "data indices segment_ids num_segments ~sparse_gradient"
-#define A_AND_B "a_indices|indices a_values|values a_shape|shape b"
+#define A "a_indices|indices a_values|values a_shape|shape"
+#define AND_DENSE "sp_indices|indices sp_values|values sp_shape|shape dense"
 #define INPUT "input_indices|indices input_values|values input_shape|shape"
 #define FEATURES "indices values shapes dense_inputs"
 static const km_function FUNCTIONS[] = {
@@ -330,8 +343,11 @@ static const km_function FUNCTIONS[] = {
      segment_total, OVER_COUNT},
     {"tf.sparse.segment_sqrt_n raw.SparseSegmentSqrtN raw.SparseSegmentSqrtNWithNumSegments",
      SEGMENTS, segment_total, OVER_ROOT},
-    {"raw.SparseTensorDenseMatMul", A_AND_B " adjoint_a adjoint_b", dense_product},
-    {"raw.SparseTensorDenseAdd", A_AND_B, dense_sum},
+    {"raw.SparseTensorDenseMatMul", A " b adjoint_a adjoint_b", dense_product},
+    {"raw.SparseTensorDenseAdd", A " b", dense_sum},
+    {"raw.SparseAdd", A " b_indices b_values ~b_shape thresh", sparse_sum},
+    {"raw.SparseDenseCwiseAdd", AND_DENSE, with_dense, KM_ADD},
+    {"raw.SparseDenseCwiseMul", AND_DENSE, with_dense, KM_MULTIPLY},
     {"raw.SparseReduceSum", INPUT " reduction_axes keep_dims", reduce_sum},
     {"raw.SparseCross",
      FEATURES " hashed_output num_buckets hash_key ~out_type ~internal_type #sep=_X_", cross},
@@ -346,6 +362,7 @@ static const km_graph_op_form FORMS[] = {
     {"SparseReorder", NULL, "output_indices output_values"},
     {"SparseConcat", "indices*N values*N shapes*N", OUTPUT},
     {"SparseSlice", NULL, OUTPUT},
+    {"SparseAdd", NULL, "sum_indices sum_values sum_shape"},
     {"SparseFillEmptyRows", NULL,
      "output_indices output_values empty_row_indicator reverse_index_map"},
     {"RaggedFillEmptyRows", NULL,

@@ -6,7 +6,6 @@
 #include "functions/graph-ops.h"
 #include "ir/host.h"
 #include "ir/strings.h"
-#include "tensor/ragged.h"
 
 #include <string.h>
 
@@ -229,9 +228,9 @@ static km_value *for_each_row(km_program *p, km_string_work how, km_value *x, km
                            !splits && shape.rank);
 }
 
-static km_value *joined(km_program *p, km_value *x, km_value *splits, km_value *separator)
+static km_value *joined(km_program *p, km_value *x, km_value *separator)
 {
-    return for_each_row(p, (km_string_work){KM_JOIN}, x, splits, separator);
+    return for_each_row(p, (km_string_work){KM_JOIN}, x, NULL, separator);
 }
 
 km_value *km_join_each(km_program *p, km_value **parts, int count, km_value *separator)
@@ -239,7 +238,7 @@ km_value *km_join_each(km_program *p, km_value **parts, int count, km_value *sep
     km_shape shape = KM_SCALAR;
     for (int i = 0; i < count; i++) shape = km_broadcast_shapes(&shape, &parts[i]->shape);
     for (int i = 0; i < count; i++) parts[i] = km_broadcast(p, parts[i], shape);
-    return joined(p, km_stack(p, parts, count, -1), NULL, separator);
+    return joined(p, km_stack(p, parts, count, -1), separator);
 }
 
 static km_value *join(km_fn *f)
@@ -270,7 +269,7 @@ static km_value *reduce_join(km_fn *f)
         x = km_transpose(f->p, x, order);
     }
     x = km_merge_axes(f->p, x, kept, rank);
-    return km_reshape(f->p, joined(f->p, x, NULL, km_fn_string(f, "separator")), result);
+    return km_reshape(f->p, joined(f->p, x, km_fn_string(f, "separator")), result);
 }
 
 static km_value *segment_join(km_fn *f)
@@ -287,7 +286,10 @@ static km_value *segment_join(km_fn *f)
     ids = km_flattened(p, km_add(p, km_with_number(p, KM_MULTIPLY, ids, width), columns));
     km_groups groups = km_group(p, ids, km_shape_count(&shape), false);
     x = km_gather(p, km_reshape(p, x, ids->shape), groups.order, 0, false);
-    return km_reshape(p, joined(p, x, groups.splits, km_fn_string(f, "separator")), shape);
+    km_string_work how = {KM_JOIN};
+    how.starts_late = true;
+    return km_reshape(p, for_each_row(p, how, x, groups.splits, km_fn_string(f, "separator")),
+                      shape);
 }
 
 /* ---- A row of pieces for each string ---- */
@@ -388,8 +390,9 @@ static km_value *encode(km_fn *f)
 static km_value *transcode(km_fn *f)
 {
     pieces made = characters_of(f);
-    km_value *texts =
-        for_each_row(f->p, coding_of(f, KM_ENCODE_UTF8), made.values, made.splits, NULL);
+    km_string_work how = coding_of(f, KM_ENCODE_UTF8);
+    how.coding.bad = KM_DROPS_BAD; /* decoding has judged them, and lets noncharacters pass */
+    km_value *texts = for_each_row(f->p, how, made.values, made.splits, NULL);
     return km_reshape(f->p, texts, strings(f, KM_FIRST)->shape);
 }
 

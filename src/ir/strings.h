@@ -43,6 +43,7 @@ typedef struct {
         char format[24]; /* for printf, of a double or a long long */
         int is_global;   /* KM_REWRITE */
         int is_padded;   /* KM_TO_BASE64 */
+        int starts_late; /* KM_JOIN adds no separator while the row's text is empty */
         struct {
             int at_any_byte; /* of the separator, or with none between all bytes */
             int skips_empty;

@@ -1,5 +1,7 @@
 #include "tensor/ragged.h"
 
+#include "ir/searches.h"
+
 static km_value *integers(km_program *p, km_value *x, int rank, const char *what)
 {
     if (km_rank(x) != rank || x->dtype == KM_FLOAT32)
@@ -21,6 +23,12 @@ int km_size_in(km_program *p, km_value *scalar)
     int64_t known = km_known_integer(scalar, 0);
     if (known != KM_UNKNOWN_ELEMENT) return km_size(known);
     return km_data_size(p, km_saturate(p, scalar, KM_INT32));
+}
+
+km_value *km_sizes_of(km_program *p, km_shape shape)
+{
+    if (!km_shape_is_known(&shape)) return km_undecided(p, KM_INT64, KM_SHAPE(shape.rank));
+    return km_cast(p, km_constant(p, KM_INT32, KM_SHAPE(shape.rank), shape.dims), KM_INT64);
 }
 
 km_value *km_largest_or_zero(km_program *p, km_value *vector)
@@ -135,10 +143,7 @@ km_value *km_to_dense(km_program *p, km_value *coordinates, km_value *values, km
     if (depth == KM_UNKNOWN) depth = shape.rank;
     km_shape outer = shape, rows = shape;
     outer.rank = km_min(depth, shape.rank);
-    km_value *sizes = km_shape_is_known(&outer)
-                          ? km_constant(p, KM_INT32, KM_SHAPE(outer.rank), outer.dims)
-                          : km_undecided(p, KM_INT32, KM_SHAPE(outer.rank));
-    km_value *positions = km_flat_positions(p, coordinates, sizes, how);
+    km_value *positions = km_flat_positions(p, coordinates, km_sizes_of(p, outer), how);
 
     /* What is dropped lands in one more row. */
     int count = km_shape_count(&outer), room = km_size_plus(count, how.drops_large);
@@ -148,4 +153,28 @@ km_value *km_to_dense(km_program *p, km_value *coordinates, km_value *values, km
     km_value *dense = km_broadcast(p, km_cast(p, filler, values->dtype), rows);
     dense = km_scatter(p, km_reshape(p, dense, table), positions, values, mode);
     return km_reshape(p, km_slice(p, dense, 0, 0, count, 1), shape);
+}
+
+km_sparse km_entries_at(km_program *p, km_sparse x, km_value *places)
+{
+    return (km_sparse){km_gather(p, x.indices, places, 0, false),
+                       km_gather(p, x.values, places, 0, false), x.shape};
+}
+
+km_sparse km_entries_in_order(km_program *p, km_sparse x)
+{
+    km_value *positions = km_flat_positions(p, x.indices, x.shape, (km_sparse_work){0});
+    return km_entries_at(p, x, km_ranked(p, positions, km_count(positions), false));
+}
+
+km_sparse km_merge_entries(km_program *p, km_sparse x, km_scatter_mode mode)
+{
+    x = km_entries_in_order(p, x);
+    km_value *ids = NULL;
+    km_found firsts = km_find_unique(p, x.indices, &ids);
+    int count = km_data_size(p, firsts.count);
+    km_value *zeros = km_fill(p, x.values->dtype, KM_SHAPE(count), 0);
+    return (km_sparse){
+        km_gather(p, x.indices, km_slice(p, firsts.positions, 0, 0, count, 1), 0, false),
+        km_scatter_along(p, zeros, 1, ids, x.values, mode), x.shape};
 }

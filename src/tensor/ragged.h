@@ -1,5 +1,4 @@
-/* Sparse and ragged tensors, as the plain tensors that they are made of. ir/sparse.h has the terms.
- */
+/* Sparse and ragged tensors, as the plain tensors they are made of. ir/sparse.h has the terms. */
 #pragma once
 
 #include "ir/sparse.h"
@@ -9,6 +8,7 @@
 
 /* The value of a scalar, as a size. It may end the plan; see km_data_size(). */
 int km_size_in(km_program *p, km_value *scalar);
+km_value *km_sizes_of(km_program *p, km_shape shape);
 km_value *km_largest_or_zero(km_program *p, km_value *vector);
 km_value *km_column(km_program *p, km_value *matrix, int index);
 
@@ -45,3 +45,12 @@ km_value *km_reshape_coordinates(km_program *p, km_value *coordinates, km_value 
  */
 km_value *km_to_dense(km_program *p, km_value *coordinates, km_value *values, km_value *filler,
                       km_shape shape, km_scatter_mode mode, km_sparse_work how);
+
+typedef struct {
+    km_value *indices, *values, *shape;
+} km_sparse;
+
+km_sparse km_entries_at(km_program *p, km_sparse x, km_value *places);
+km_sparse km_entries_in_order(km_program *p, km_sparse x); /* row-major */
+/* In order, and with the values that share their indices made one. */
+km_sparse km_merge_entries(km_program *p, km_sparse x, km_scatter_mode mode);

@@ -51,3 +51,11 @@ test('a text too long for a pattern is refused, and the model goes on', async ()
   assert.deepEqual(model.predict(['xabc']).data, ['x']);
   model.dispose();
 });
+
+test('an empty list is a batch of no strings', async () => {
+  assert.deepEqual(await run(onText('strings.lower'), []), {
+    data: [],
+    shape: [0],
+    dtype: 'string',
+  });
+});

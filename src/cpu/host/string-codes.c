@@ -92,23 +92,28 @@ void km_row_from_base64(km_string_run *run)
     km_give_bytes(run, (const char *)bytes, size);
 }
 
-static bool is_scalar_value(int code)
+static bool is_surrogate(int code) { return code >= 0xD800 && code <= 0xDFFF; }
+static bool is_code_point(int code) { return code >= 0 && code <= KM_LAST_CHARACTER; }
+
+static bool is_character(int code)
 {
-    return code >= 0 && code <= KM_LAST_CHARACTER && (code < 0xD800 || code > 0xDFFF);
+    bool is_noncharacter = (code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFE) == 0xFFFE;
+    return is_code_point(code) && !is_surrogate(code) && !is_noncharacter;
 }
 
+/* To ignore a bad code is, in TensorFlow, to keep what ICU can make of it. */
 void km_encode_row(km_string_run *run)
 {
     const int32_t *codes = run->job->inputs[0]->data;
     for (int64_t i = run->splits[run->row]; i < run->splits[run->row + 1]; i++) {
         int code = codes[i];
-        if (!is_scalar_value(code)) {
+        if (!is_character(code)) {
             if (run->how->coding.bad == KM_REFUSES_BAD)
                 km_fail(KM_BAD_INPUT, "%d is not a Unicode character", code);
-            if (run->how->coding.bad == KM_DROPS_BAD) continue;
-            code = run->how->coding.replacement;
+            if (run->how->coding.bad == KM_REPLACES_BAD) code = run->how->coding.replacement;
         }
-        km_add_character(&run->text, is_scalar_value(code) ? code : KM_REPLACEMENT_CHARACTER);
+        if (is_code_point(code))
+            km_add_character(&run->text, is_surrogate(code) ? KM_REPLACEMENT_CHARACTER : code);
     }
     km_give_text(run);
 }

@@ -17,7 +17,8 @@ void km_join_row(km_string_run *run)
     int first = run->splits ? (int)run->splits[run->row] : run->row * km_dim(x, -1);
     int end = run->splits ? (int)run->splits[run->row + 1] : first + km_dim(x, -1);
     for (int i = first; i < end; i++) {
-        if (i > first) add_string(run, km_string_at(run->job->inputs[2], 0));
+        bool is_first = run->how->starts_late ? !run->text.length : i == first;
+        if (!is_first) add_string(run, km_string_at(run->job->inputs[2], 0));
         add_string(run, km_string_at(x, i));
     }
     km_give_text(run);
