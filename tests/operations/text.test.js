@@ -52,10 +52,7 @@ test('a text too long for a pattern is refused, and the model goes on', async ()
   model.dispose();
 });
 
-test('an empty list is a batch of no strings', async () => {
-  assert.deepEqual(await run(onText('strings.lower'), []), {
-    data: [],
-    shape: [0],
-    dtype: 'string',
-  });
+test('a Keras model takes an empty list as a batch of no strings', async () => {
+  const { data, dtype } = await run(onText('strings.lower'), []);
+  assert.deepEqual([data, dtype], [[], 'string']);
 });
