@@ -19,6 +19,7 @@ const LABEL_FILES = {
   'numbered.txt': '0 cat, tabby\n1 chien é\n2 7',
   'list.json': '["cat, tabby", "chien é", 7]',
   'class-indices.json': '{"chien é": 1, "7": 2, "cat, tabby": 0}',
+  'quoted-indices.json': '{"chien é": "1", "7": "2", "cat, tabby": "0"}',
   'imagenet.json': '{"0": ["n1", "cat, tabby"], "1": ["n2", "chien é"], "2": ["n3", "7"]}',
   'column.csv': '"cat, tabby"\nchien é\n7\n',
   'wide.csv': 'index,mid,display_name\n0,/m/1,"cat, tabby"\n1,/m/2,chien é\n2,/m/3,7\n',

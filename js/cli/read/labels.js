@@ -35,7 +35,10 @@ function fromJson(text, source) {
   }
   const entries = Object.entries(json ?? {}).map(([key, value]) => [key, [value].flat().at(-1)]);
   if (entries.some(([, value]) => typeof value === 'object')) return undefined;
-  const isByName = !Array.isArray(json) && entries.every(([, value]) => typeof value === 'number');
+  const isByName =
+    !Array.isArray(json) &&
+    (entries.every(([, value]) => typeof value === 'number') ||
+      !entries.every(([key]) => isIndex(key)));
   return byIndex(entries.map(([key, value]) => (isByName ? [value, key] : [key, value])));
 }
 
