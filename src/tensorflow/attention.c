@@ -35,6 +35,22 @@ static bool read_product(const km_tf_node *node, product *found)
     return true;
 }
 
+/* Keras 3 may multiply the keys by the queries, and then transpose that. */
+static bool read_scores(const km_tf_call *call, const km_tf_tensor *scores, product *found)
+{
+    km_tf_matcher m = {call};
+    if (!km_tf_match(&m, "(Transpose product order)", scores))
+        return read_product(scores->node, found);
+    const km_value *order = km_tf_bound_value(&m, "order");
+    if (!order || !order->is_constant || km_count(order) != AXES ||
+        !read_product(km_tf_bound(&m, "product")->node, found))
+        return false;
+    product plain = *found;
+    for (int axis = 0; axis < AXES; axis++)
+        found->result[axis] = plain.result[km_axis(km_known_integer(order, axis), AXES)];
+    return true;
+}
+
 /* `x` with its axes in the order of `wanted`, if those are its own letters. */
 static km_value *arranged(km_program *p, km_value *x, const char *letters, const char *wanted)
 {
@@ -73,14 +89,16 @@ static const km_tf_tensor *bare_scores(const km_tf_call *call, const km_tf_tenso
                                        km_scoring *scoring)
 {
     static km_word_pairs RULES = {
-        {"Product", "(Einsum|BatchMatMul|BatchMatMulV2)"},
+        {"Plain", "(Einsum|BatchMatMul|BatchMatMulV2)"},
+        {"Product", "Plain"},
+        {"Product", "(Transpose Plain)"},
         {"Scaled", "product:Product"},
         {"Scaled", "(Mul product:Product factor)"},
         {"Scaled", "(RealDiv product:Product divisor)"},
         {"Biased", "Scaled"},
         {"Biased", "(Add Scaled bias)"},
         {"Masked", "Biased"},
-        {"Masked", "(Select mask Biased lowest)"},
+        {"Masked", "(SelectV2 mask Biased lowest)"},
         {0},
     };
     km_tf_matcher m = {call, RULES};
@@ -95,9 +113,7 @@ static const km_tf_tensor *bare_scores(const km_tf_call *call, const km_tf_tenso
 
     const km_tf_tensor *mask = km_tf_bound(&m, "mask");
     int mask_count = 0;
-    /* The first Select pairs a vector with the first axis, and not the last. */
-    if (mask && (!km_equal(km_tf_source(scores)->node->origin.class_name, "SelectV2") ||
-                 !km_tf_is_number(km_tf_bound_value(&m, "lowest"), &number) || !(number <= -1e9F) ||
+    if (mask && (!km_tf_is_number(km_tf_bound_value(&m, "lowest"), &number) || !(number <= -1e9F) ||
                  isinf(number) || !add_masks(call, mask, scoring, &mask_count, 0)))
         return NULL;
     const km_value *before = km_tf_bound_value(&m, "product"),
@@ -109,15 +125,21 @@ static const km_tf_tensor *bare_scores(const km_tf_call *call, const km_tf_tenso
 
 km_value *km_tf_recognize_attention(const km_tf_call *call)
 {
+    static km_word_pairs RULES = {
+        {"Seen", "(Softmax scores:(Select mask))"},
+        {"Weights", "(Softmax scores)"},
+        {"Weights", "(SelectV2 mask Seen 0)"},
+        {"Weights", "(Mul Seen (Cast mask))"},
+        {0},
+    };
     km_program *p = call->p;
     product mixing, scoring_product;
-    km_tf_matcher m = {call};
-    km_scoring scoring = {.masking = KM_MASK_REPLACES};
-    if (!read_product(call->node, &mixing) ||
-        !km_tf_match(&m, "(Softmax scores)", mixing.operands[0]))
+    km_tf_matcher m = {call, RULES};
+    if (!read_product(call->node, &mixing) || !km_tf_match(&m, "Weights", mixing.operands[0]))
         return NULL;
+    km_scoring scoring = {.masking = km_tf_bound(&m, "mask") ? KM_MASK_ZEROES : KM_MASK_REPLACES};
     const km_tf_tensor *scores = bare_scores(call, km_tf_bound(&m, "scores"), &scoring);
-    if (!scores || !read_product(scores->node, &scoring_product)) return NULL;
+    if (!scores || !read_scores(call, scores, &scoring_product)) return NULL;
 
     /* The scores are [batch, heads, queries, keys] in both products, under other letters. */
     const char *s = scoring_product.result, *w = mixing.letters[0];

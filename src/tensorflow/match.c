@@ -86,7 +86,7 @@ static bool has_op(const km_tf_node *node, km_token wanted)
     static km_word_pairs VERSIONS = {
         {"AddV2", "Add"}, {"BiasAdd", "Add"}, {"SelectV2", "Select"}, {0}};
     const char *op = node->origin.class_name, *plain = km_translate(VERSIONS, op);
-    if (!is_word(wanted, plain ? plain : op)) return false;
+    if (!is_word(wanted, op) && !(plain && is_word(wanted, plain))) return false;
     /* Patterns know only the plain forms of these. */
     const km_arg *layout = km_arg_item(node->attributes, "data_format");
     const km_arg *left = km_arg_item(node->attributes, "transpose_a"),

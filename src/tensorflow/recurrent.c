@@ -142,13 +142,20 @@ static bool has_op_named(const recurrence *r, const char *name, const char *op)
     return km_equal(km_tf_bound(&r->m, name)->node->origin.class_name, op);
 }
 
-/* A masked step repeats the last output, which the kernel takes to be zeros at first. */
+/* A masked step gives zeros, which may be made outside the loop, or else the last output. */
+static bool zeroes_masked(const recurrence *r)
+{
+    int port = port_of(&r->m, r->body, "previous");
+    return port < 0 ? km_tf_bound(&r->m, "zeros") != NULL : !r->loop->varies[port];
+}
+
+/* The kernel takes the output before the first to be zeros. */
 static bool starts_at_zeros(const recurrence *r)
 {
     int port = port_of(&r->m, r->body, "previous");
     km_tf_matcher outside = {r->loop->call};
     return port < 0 ||
-           (r->roles[port] == LAST_OUTPUT &&
+           ((r->roles[port] == LAST_OUTPUT || zeroes_masked(r)) &&
             km_tf_match(&outside, "(ZerosLike)", r->loop->call->node->inputs.items[port]));
 }
 
@@ -183,7 +190,7 @@ static bool describe_cell(const recurrence *r, km_value *inputs, km_recurrence *
         .direction = {kind,
                       is_tanh ? (km_activation){KM_TANH} : (km_activation){KM_CLAMP, 0, INFINITY},
                       {KM_SIGMOID},
-                      .zeroes_masked = km_tf_bound(m, "zeros") != NULL},
+                      .zeroes_masked = zeroes_masked(r)},
         .projected = bias ? km_add(p, projected, bias) : projected,
         .kernel = km_tf_bound_value(m, "recurrent_kernel"),
         .bias = km_tf_bound_value(m, "recurrent_bias"),

@@ -33,3 +33,5 @@ void fuzz_model(const fuzz_input *input, int file, int weights, const char *sour
 
 /* For mutators. */
 uint32_t fuzz_random(uint32_t *state);
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
+size_t fuzz_mutate_json(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);

@@ -69,9 +69,11 @@ void fuzz_model(const fuzz_input *input, int file, int weights, const char *sour
     km_model *model = source ? km_load_with_source(file, weights, FUZZ_MODEL_MEMORY, 0, source)
                              : km_load(file, weights, FUZZ_MODEL_MEMORY, 0);
     km_defer(km_model_free, model);
-    km_free(km_model_list_layers(model, NULL));
+    bool is_graph = km_model_is_graph(model);
+    km_free(km_model_describe(model));
+    km_free(is_graph ? km_model_list_ops(model) : km_model_list_layers(model, NULL));
     km_free(km_model_list_weights(model, NULL));
     predict(model, choice % 8 == 1 ? KM_RUN_TRAINING : 0);
-    km_free(km_model_to_json(model, NULL, true));
+    if (!is_graph) km_free(km_model_to_json(model, NULL, true));
     km_undo();
 }
