@@ -206,7 +206,7 @@ NOT_FROM_PREDICT = ops2/K_(sparse_)?categorical_crossentropy_.*softmax_._mul_1[0
 conformance: conformance/1 conformance/2
 conformance/%: FORCE build/sweep | js/dist/index.js
 	node $(SHARED)/conformance/run.mjs . --threads $*
-	node $(SHARED)/conformance/run.mjs . --threads $* '^(reported|source)/'
+	node $(SHARED)/conformance/run.mjs . --threads $* '^(reported|source|exported|published-graphs)/'
 	node $(SHARED)/conformance/run.mjs . --threads $* --cases build/sweep '^(?!$(NOT_FROM_PREDICT))'
 build/sweep: $(SHARED)/conformance/sweep.tar.xz
 	@rm -rf $@ && mkdir -p $@ && tar -xmf $< -C $@ && touch $@

@@ -126,9 +126,10 @@ static void gather_checked(const km_stored *stored, uint8_t *bytes)
                        (uint32_t)km_field_of(*(km_cursor *)stored->layout, ENTRY_CRC).value);
 }
 
-km_stored *km_checkpoint_find(const km_checkpoint *saved, const char *key)
+km_stored *km_checkpoint_find(const km_checkpoint *saved, const char *key, const km_text *part)
 {
-    km_cursor *entry = km_map_find(&saved->entries, key);
+    km_cursor *entry = part ? km_map_get(&saved->entries, part->data, part->length) : NULL;
+    if (!entry) entry = km_map_find(&saved->entries, key);
     if (!entry) return NULL;
     km_file_charge(saved->index, entry->left);
     if (km_field_of(*entry, ENTRY_SLICE).number)
@@ -180,7 +181,7 @@ km_cursor *km_checkpoint_strings(const km_stored *stored)
 
 static km_cursor read_object_graph(const km_checkpoint *saved)
 {
-    const km_stored *stored = km_checkpoint_find(saved, "_CHECKPOINTABLE_OBJECT_GRAPH");
+    const km_stored *stored = km_checkpoint_find(saved, "_CHECKPOINTABLE_OBJECT_GRAPH", NULL);
     if (!stored)
         km_fail(KM_UNSUPPORTED,
                 "%q is a TensorFlow 1 checkpoint, which does not say whose each variable is. Load "
@@ -207,7 +208,7 @@ static void read_object(km_store *store, const km_checkpoint *saved, km_saved_ob
     for (km_field attribute; km_next_field(&node, NODE_ATTRIBUTE, &attribute);)
         if (km_equal(km_text_field(attribute.bytes, ATTRIBUTE_NAME), "VARIABLE_VALUE"))
             object->value =
-                km_checkpoint_find(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY));
+                km_checkpoint_find(saved, km_text_field(attribute.bytes, ATTRIBUTE_KEY), NULL);
 }
 
 km_checkpoint *km_checkpoint_open(km_file *index)

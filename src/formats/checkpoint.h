@@ -9,7 +9,9 @@ km_store *km_store_from_checkpoint(km_file *index);
 /* The same file by its keys, as a graph reads it. */
 typedef struct km_checkpoint km_checkpoint;
 km_checkpoint *km_checkpoint_open(km_file *index);
-km_stored *km_checkpoint_find(const km_checkpoint *saved, const char *key); /* or NULL */
+
+/* NULL when absent. `part` may be the key of a slice, which is taken if the file has it. */
+km_stored *km_checkpoint_find(const km_checkpoint *saved, const char *key, const km_text *part);
 const km_tensor_type *km_checkpoint_type(const km_stored *stored);
 km_cursor *km_checkpoint_strings(const km_stored *stored); /* one for each element */
 

@@ -76,10 +76,13 @@ typedef struct km_graph_file {
     km_map variables;
     /* By the name of a node of `main`, the path that it stands for, as "assets/words.txt". */
     km_map assets;
-    km_file *file; /* which those paths start beside */
+    km_map asset_paths; /* the set of those */
+    km_file *file;      /* which those paths start beside */
 } km_graph_file;
 
 /* `weights` may be NULL, and so may `signature`, for the serving one. */
 km_graph_file *km_graph_open(km_file *model, km_file *weights, const char *signature);
 
 const km_attribute *km_attribute_named(const km_node_def *node, const char *name); /* or NULL */
+const char *km_producer_name(km_arena *arena, const char *input); /* of "^x" or "x:1", "x" */
+int km_has_earlier_key(const void *first, const void *second);    /* sorts km_endpoint */

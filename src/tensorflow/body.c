@@ -37,7 +37,9 @@ km_tf_tensor *km_tf_output(km_tf_graph *graph, km_tf_node *node, int index)
 void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body)
 {
     km_walk walk = km_walk_over(km_arena_deferred(), body->nodes.count);
+    body->is_argument = KM_ARRAY(arena, bool, body->slot_count);
     KM_EACH (km_tf_tensor, argument, body->arguments) {
+        body->is_argument[argument->slot] = true;
         km_note(walk.arena, &walk.stops, argument);
         if (argument->node->control) km_note(walk.arena, &walk.stops, argument->node->control);
     }
@@ -59,26 +61,31 @@ void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body)
     km_undo();
     body->graph = graph;
     body->segments = KM_ARRAY(arena, km_tf_segment *, body->order.count);
+    body->draft_frame = km_tf_new_frame(arena, body);
     km_arena_on_free(arena, km_tf_free_segments, body);
 }
 
-const km_tf_tensor *km_tf_forwarded(const km_tf_tensor *tensor)
+bool km_tf_is_fed(const km_tf_body *within, const km_tf_tensor *tensor)
 {
-    const km_tf_node *node = tensor->node;
-    bool forwards = node->op && node->op->flags & KM_TF_FORWARDS;
-    return forwards && tensor->index != KM_TF_CONTROL && tensor->index < km_tf_data_count(node)
-               ? node->inputs.items[tensor->index]
-               : NULL;
+    return within && !within->owner && !tensor->node->body->owner &&
+           within->is_argument[tensor->slot];
 }
 
-const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor)
+const km_tf_tensor *km_tf_source(const km_tf_body *within, const km_tf_tensor *tensor)
 {
-    while (km_tf_forwarded(tensor)) tensor = km_tf_forwarded(tensor);
+    /* Many nodes may read one long chain. Stopping short only costs a fusion. */
+    for (int left = 4 * KM_TF_MAX_CALL_DEPTH; left && !km_tf_is_fed(within, tensor); left--) {
+        const km_tf_node *node = tensor->node;
+        if (!node->op || !(node->op->flags & KM_TF_FORWARDS) || tensor->index == KM_TF_CONTROL ||
+            tensor->index >= km_tf_data_count(node))
+            break;
+        tensor = node->inputs.items[tensor->index];
+    }
     return tensor;
 }
 
 bool km_tf_is_invariant(const km_tf_node *loop, int position)
 {
     const km_tf_body *body = loop->parts.items[KM_BODY];
-    return km_tf_source(body->results.items[position]) == body->arguments.items[position];
+    return km_tf_source(NULL, body->results.items[position]) == body->arguments.items[position];
 }

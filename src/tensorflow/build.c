@@ -87,6 +87,9 @@ static const function *indexed(builder *b, const km_function_def *def)
     KM_EACH (km_node_def, node, def->nodes) {
         if (km_map_find(&found->nodes, node->name))
             km_fail(KM_BAD_GRAPH, "two nodes are named %q.", node->name);
+        if (node->attributes.count > KM_TF_MAX_ATTRIBUTES)
+            km_fail(KM_LIMIT, "the node %q has more attributes than the limit of %d.", node->name,
+                    KM_TF_MAX_ATTRIBUTES);
         km_map_put(b->scratch, &found->nodes, node->name, node);
     }
     for (int i = 0; i < def->arguments.count; i++)
@@ -120,11 +123,17 @@ static void charge(builder *b, int nodes)
                 KM_TF_MAX_NODES);
 }
 
-static const char *joined_name(builder *b, km_arena *arena, const char *prefix, const char *name)
+static void charge_name(builder *b, const char *name)
 {
-    b->name_bytes += strlen(prefix) + strlen(name);
+    b->name_bytes += strlen(name);
     if (b->name_bytes > KM_TF_MAX_NAME_BYTES)
         km_fail(KM_LIMIT, "with its calls inlined, the graph's names are past the limit of 64 MB.");
+}
+
+static const char *joined_name(builder *b, km_arena *arena, const char *prefix, const char *name)
+{
+    charge_name(b, prefix);
+    charge_name(b, name);
     return km_format(arena, "%s%s", prefix, name);
 }
 
@@ -448,6 +457,7 @@ static int output_index(const km_tf_node *node, reference r)
 
 static km_tf_tensor *resolve(builder *b, scope *s, const char *text, bool is_passed)
 {
+    charge_name(b, text);
     reference r = parse_reference(b->scratch, text);
     km_tf_node *node = km_map_find(&s->nodes, r.name);
     if (!node) {

@@ -62,7 +62,9 @@ static void lower_assert(km_tf_call *call)
     km_text text = {.arena = call->p->arena};
     km_text_format(&text, "an assertion failed");
     for (int i = 1; i < km_tf_data_count(call->node); i++) {
-        const km_value *part = km_tf_as_tensor(call, km_tf_input_at(call, i));
+        km_tf_value input = km_tf_input_at(call, i);
+        if (input.kind == KM_TF_NOTHING) continue;
+        const km_value *part = km_tf_as_tensor(call, input);
         if (part->is_constant && part->dtype == KM_STRING && km_count(part) == 1)
             km_text_format(&text, ": %p", km_token_at(part, 0).bytes);
     }

@@ -11,6 +11,7 @@
 
 /* docs/limits.md states these. */
 enum { KM_TF_MAX_NODES = 500000, KM_TF_MAX_CALL_DEPTH = 64, KM_TF_MAX_NAME_BYTES = 64 << 20 };
+enum { KM_TF_MAX_ATTRIBUTES = 256 };
 
 typedef struct km_tf_graph km_tf_graph;
 typedef struct km_tf_node km_tf_node;
@@ -74,7 +75,10 @@ struct km_tf_body {
     km_list order;  /* the nodes that are needed, each after its inputs; no argument's node */
     int *last_uses; /* by slot: the place in `order` of the last reader, or past its end */
 
+    bool *is_argument; /* by slot */
+
     struct km_tf_segment **segments; /* by place in `order` */
+    struct km_tf_value *draft_frame; /* for planning one of those; all unset in between */
 };
 
 /* What a model shares with those that are cut from it. */
@@ -107,8 +111,11 @@ km_tf_tensor *km_tf_output(km_tf_graph *graph, km_tf_node *node, int index); /* 
 /* Walks back from its results and effects to its arguments. Its parts must be ordered apart. */
 void km_tf_order(km_tf_graph *graph, km_arena *arena, km_tf_body *body);
 
-const km_tf_tensor *km_tf_forwarded(const km_tf_tensor *tensor); /* what it copies, or NULL */
-const km_tf_tensor *km_tf_source(const km_tf_tensor *tensor);    /* past all such copies */
+/* Past the nodes that only forward it, as far as the arguments of `within`, which may be NULL. */
+const km_tf_tensor *km_tf_source(const km_tf_body *within, const km_tf_tensor *tensor);
+
+/* Whether it is an input of that model, and so not what its node would compute. */
+bool km_tf_is_fed(const km_tf_body *within, const km_tf_tensor *tensor);
 
 /* Whether a While's body gives back the input at `position` as it came. */
 bool km_tf_is_invariant(const km_tf_node *loop, int position);
@@ -130,6 +137,7 @@ void *km_tf_store(km_tf_stored *stored, km_dtype dtype, km_shape shape);
 const km_attribute *km_tf_attribute(const km_node_def *def, const char *name,
                                     km_attribute_kind kind);             /* NULL when absent */
 const km_arg *km_tf_attributes(km_arena *arena, const km_node_def *def); /* as a dict */
+km_arg km_tf_attributes_in(km_program *p, const km_tf_node *node);       /* for a function */
 
 /* endpoints.c: the file's km_endpoint lists, or else its placeholders and what nothing reads. */
 km_list km_tf_inputs_of(km_arena *arena, const km_graph_file *file);

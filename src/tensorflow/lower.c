@@ -165,10 +165,17 @@ static void lower_function(km_tf_call *call)
     km_program *p = call->p;
     const km_tf_node *node = call->node;
     km_arg inputs = km_list_arg(p, km_tf_data_count(node));
-    for (int i = 0; i < inputs.count; i++)
-        inputs.items[i] = km_tensor_arg(km_tf_as_tensor(call, km_tf_input_at(call, i)));
+    for (int i = 0; i < inputs.count; i++) {
+        km_tf_value input = km_tf_input_at(call, i);
+        const km_origin *source = &km_tf_source(NULL, node->inputs.items[i])->node->origin;
+        if (input.kind == KM_TF_NOTHING)
+            km_fail(KM_UNSUPPORTED, "it reads %q (%p), whose result is not computed", source->name,
+                    source->class_name);
+        inputs.items[i] = km_tensor_arg(km_tf_as_tensor(call, input));
+    }
+    km_arg attributes = km_tf_attributes_in(p, node);
     km_caller caller = {.p = p, .dialect = {3, 0}, .stream = &call->lowering->graph->stream};
-    km_arg results = km_call_graph_op(&caller, node->origin.class_name, &inputs, node->attributes);
+    km_arg results = km_call_graph_op(&caller, node->origin.class_name, &inputs, &attributes);
     for (int i = 0; i < results.count; i++) {
         km_value *result = results.items[i].value;
         if (result)

@@ -38,7 +38,7 @@ typedef enum {
 } km_tf_kind;
 
 /* What flows along an edge. A frame is an array of them, by slot. */
-typedef struct {
+typedef struct km_tf_value {
     km_tf_kind kind;
     bool is_known; /* between plans: a small tensor that follows from shapes alone */
     union {
@@ -157,6 +157,8 @@ bool km_tf_recognize_recurrence(const km_tf_loop *loop, const km_tf_call *test,
 /* tables.c. It copies both. */
 void km_tf_fill_table(km_tf_graph *graph, km_tf_table *table, const km_value *keys,
                       const km_value *values);
+
+const km_string *km_tf_new_string(km_arena *arena, km_token token);
 
 /* Copies the strings that `values` point at into `arena`, and points at those. */
 void km_tf_keep_strings(km_arena *arena, const km_string **values, int count);

@@ -122,20 +122,6 @@ static bool solve_inputs(km_tf_matcher *m, const char *pattern, const km_tf_node
     return solve_inputs(m, next_input(pattern), node, position + 1, swap, &input);
 }
 
-/* A model's input may be any node's output, and is then not what that node would compute. */
-static bool is_fed(const km_tf_matcher *m, const km_tf_tensor *tensor)
-{
-    KM_EACH (km_tf_tensor, argument, m->call->lowering->body->arguments)
-        if (argument == tensor) return argument->node->inputs.count > 0;
-    return false;
-}
-
-static const km_tf_tensor *source_of(const km_tf_matcher *m, const km_tf_tensor *tensor)
-{
-    while (!is_fed(m, tensor) && km_tf_forwarded(tensor)) tensor = km_tf_forwarded(tensor);
-    return tensor;
-}
-
 static bool solve_op(km_tf_matcher *m, const char *pattern, const km_tf_tensor *tensor,
                      const goal *rest)
 {
@@ -160,9 +146,11 @@ static bool solve(km_tf_matcher *m, const goal *g)
 {
     if (!g) return true;
     const char *pattern = g->pattern;
-    const km_tf_tensor *tensor = source_of(m, g->tensor);
+    const km_tf_body *body = m->call->lowering->body;
+    const km_tf_tensor *tensor = km_tf_source(body, g->tensor);
     km_token word = word_at(pattern);
-    if (*pattern == '(') return !is_fed(m, tensor) && solve_op(m, pattern + 1, tensor, g->next);
+    if (*pattern == '(')
+        return !km_tf_is_fed(body, tensor) && solve_op(m, pattern + 1, tensor, g->next);
     if (*pattern == '_') return solve(m, g->next);
     if (*pattern < 'A')
         return is_about(km_tf_value_of(m->call, tensor), km_parse_number(pattern, NULL)) &&

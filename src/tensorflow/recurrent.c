@@ -36,6 +36,8 @@ static km_word_pairs RULES = {
     {0},
 };
 
+enum { MOST_PORTS = 64 }; /* far more than such a loop has */
+
 typedef enum { NO_ROLE, COUNTER, HIDDEN, CARRY, LAST_OUTPUT, ALL_OUTPUTS, LIST_OF_LAST } role;
 
 typedef struct {
@@ -232,7 +234,7 @@ bool km_tf_recognize_recurrence(const km_tf_loop *loop, const km_tf_call *test,
     for (int part = 0; part < 2; part++)
         KM_EACH (km_step, step, (part ? body : test)->p->steps)
             if (step->flags & KM_HAS_EFFECT) return false;
-    if (!find_cell(&r)) return false;
+    if (loop->count > MOST_PORTS || !find_cell(&r)) return false;
     for (int port = 0; port < loop->count; port++)
         if (loop->varies[port] && is_counter(&r, port)) r.roles[port] = COUNTER;
     km_value *inputs = sequence_named(&r, "inputs");

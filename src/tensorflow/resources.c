@@ -33,11 +33,8 @@ static void read_stored(km_tf_graph *graph, km_tf_stored *stored, const km_graph
 
 static void store_path(km_tf_graph *graph, km_tf_stored *stored, const char *path)
 {
-    size_t length = strlen(path);
-    km_string *text = km_arena_take(graph->arena, sizeof *text + length + 1, 1);
-    text->length = (uint32_t)length;
-    memcpy(text->bytes, path, length + 1);
-    *(km_string **)km_tf_store(stored, KM_STRING, KM_SCALAR) = text;
+    const km_string *text = km_tf_new_string(graph->arena, (km_token){path, strlen(path)});
+    *(const km_string **)km_tf_store(stored, KM_STRING, KM_SCALAR) = text;
 }
 
 static km_dtype dtype_attribute(const km_node_def *def, const char *name)

@@ -42,7 +42,7 @@ typedef struct {
     km_tf_value *frame;      /* the program's */
     km_arena *scratch;
     km_map sources; /* the intake behind each tensor and list of the program */
-    int stop;
+    int start, stop;
     int step_count, input_count, read_count; /* before the node at the segment's `end` */
 } draft;
 
@@ -143,9 +143,9 @@ static void add_result(draft *d, const km_tf_tensor *tensor)
     km_mark_output(p, x);
 }
 
-static void add_results(draft *d, int start)
+static void add_results(draft *d)
 {
-    for (int at = start; at < d->segment->end; at++) {
+    for (int at = d->start; at < d->segment->end; at++) {
         const km_tf_node *node = d->body->order.items[at];
         KM_EACH (km_tf_tensor, output, node->outputs) add_result(d, output);
         add_result(d, node->control);
@@ -164,8 +164,20 @@ km_tf_segment *km_tf_first_segment(km_tf_graph *graph, km_program *p, const km_t
         add_result(&d, argument);
         add_result(&d, argument->node->control);
     }
-    add_results(&d, 0);
+    add_results(&d);
     return segment;
+}
+
+/* A frame has a slot for each tensor of the body, so only those that were set are cleared. */
+static void clear_frame(void *context)
+{
+    const draft *d = context;
+    for (int at = d->start; at < km_min(d->segment->end + 1, d->stop); at++) {
+        const km_tf_node *node = d->body->order.items[at];
+        KM_EACH (km_tf_tensor, input, node->inputs) d->frame[input->slot] = (km_tf_value){0};
+        KM_EACH (km_tf_tensor, output, node->outputs) d->frame[output->slot] = (km_tf_value){0};
+        if (node->control) d->frame[node->control->slot] = (km_tf_value){0};
+    }
 }
 
 /* Its arena is left deferred. */
@@ -182,14 +194,17 @@ static km_tf_segment *new_segment(km_tf_run *run, const km_tf_body *body, int st
                segment,
                body,
                held,
-               .scratch = km_arena_deferred()};
-    d.frame = km_tf_new_frame(d.scratch, body);
-    d.stop = is_eager ? start + 1 : body->order.count;
+               body->draft_frame,
+               km_arena_deferred(),
+               .start = start,
+               .stop = is_eager ? start + 1 : body->order.count};
+    km_defer(clear_frame, &d);
     if (is_eager)
         lower_nodes(&d);
     else
         lower_until_stuck(&d);
-    add_results(&d, start);
+    add_results(&d);
+    km_undo();
     km_undo();
 
     /* An input that lasts need not be copied again on a loop's next turn. */

@@ -6,7 +6,7 @@
 
 enum { LINE_NUMBER = -1, WHOLE_LINE = -2 };
 
-static const km_string *new_string(km_arena *arena, km_token token)
+const km_string *km_tf_new_string(km_arena *arena, km_token token)
 {
     km_string *text = km_arena_take(arena, sizeof *text + token.length + 1, 1);
     text->length = (uint32_t)token.length;
@@ -16,7 +16,7 @@ static const km_string *new_string(km_arena *arena, km_token token)
 
 void km_tf_keep_strings(km_arena *arena, const km_string **values, int count)
 {
-    for (int i = 0; i < count; i++) values[i] = new_string(arena, km_token_of(values[i]));
+    for (int i = 0; i < count; i++) values[i] = km_tf_new_string(arena, km_token_of(values[i]));
 }
 
 void km_tf_fill_table(km_tf_graph *graph, km_tf_table *table, const km_value *keys,
@@ -126,13 +126,12 @@ static km_cursor read_asset(const km_tf_call *call)
     const km_value *name = km_tf_constant_input(call, "filename");
     const char *path =
         name->dtype == KM_STRING && km_count(name) == 1 ? km_token_at(name, 0).bytes : "";
-    KM_EACH (km_node_def, def, file->main.nodes) {
-        if (!km_equal(km_map_find(&file->assets, def->name), path)) continue;
-        km_file *asset = km_file_needed(file->file, path);
-        km_reader_settle(file->file->reader);
-        return km_file_view(asset, 0, asset->size);
-    }
-    km_fail(KM_UNSUPPORTED, "it reads the file %q, which is not among the model's assets", path);
+    if (!km_map_find(&file->asset_paths, path))
+        km_fail(KM_UNSUPPORTED, "it reads the file %q, which is not among the model's assets",
+                path);
+    km_file *asset = km_file_needed(file->file, path);
+    km_reader_settle(file->file->reader);
+    return km_file_view(asset, 0, asset->size);
 }
 
 /* As TensorFlow reads them: it drops each carriage return. */
@@ -170,7 +169,7 @@ static km_token field_of(const km_string *line, int64_t index, char delimiter)
 
 static void store_field(km_arena *arena, km_value *column, int row, km_token field)
 {
-    const km_string *text = new_string(arena, field);
+    const km_string *text = km_tf_new_string(arena, field);
     char *end = (char *)text->bytes + text->length;
     if (column->dtype == KM_STRING)
         ((const km_string **)column->data)[row] = text;

@@ -60,7 +60,7 @@ test('whatever the core module loads, it runs in every way that the full one doe
   for (const name of caseNames) {
     const { paths, runs, tolerance, training } = readCase(name);
     const model = await loadModel(paths[0], { wasm: core }).catch((error) => {
-      assert.match(error.message, /gave nothing for kerasm-full/, name);
+      assert.match(error.message, /gave nothing for kerasm-(full|graph)/, name);
     });
     if (!model) continue;
     const twin = await loadModel(paths[0], { wasm: full });
@@ -90,9 +90,10 @@ test('the core module saves the version of a layer that it cannot upgrade', asyn
   assert.equal(copy.predict([[1]]).data[0], Math.fround(0.7)); // Keras 3's slope gives 2/3
 });
 
-test('the full module alone runs every case', async () => {
-  const wasm = only('full');
+test('the full module alone runs every Keras case, and the graph module every graph', async () => {
+  const [full, graph] = [only('full'), only('graph')];
   for (const name of caseNames) {
+    const wasm = name.startsWith('graph-') ? graph : full;
     const { paths, runs, tolerance, training } = readCase(name);
     const model = await loadModel(paths[0], { wasm });
     assertClose(model.predict(runs[0].inputs, { training }), runs[0].outputs, tolerance, name);

@@ -37,7 +37,7 @@ async function checkModel(path, options, { runs, tolerance, training }) {
       const predict = () => model.predict(inputs, { training });
       assertClose(turn ? predict() : await failEach(predict), outputs, tolerance);
     }
-    await failEach(() => [model.toJSON(), model.summary(), model.getWeights()]);
+    await failEach(() => [model.isGraph || model.toJSON(), model.summary(), model.getWeights()]);
   } finally {
     model.dispose();
   }
@@ -55,7 +55,7 @@ for (const folder of ['small.k3', 'small.k2', 'adapted.k2']) {
 }
 
 // EVERY_CASE=1 takes all the layers' fixtures, and not a sample.
-const names = readdirSync(CASES, { recursive: true }).filter((path) => /\.k\d+$/.test(path));
+const names = readdirSync(CASES, { recursive: true }).filter((path) => /\.(k|tf)\d+$/.test(path));
 for (const name of names.sort().filter((_, at) => process.env.EVERY_CASE || at % 10 === 0)) {
   const spec = readCase(name);
   test(`loading and predicting: ${name}`, () => checkModel(spec.paths[0], {}, spec));

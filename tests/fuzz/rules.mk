@@ -1,7 +1,7 @@
 # `make fuzz` runs each target for FUZZ_SECONDS, and `make fuzz/hdf5` runs one. A finding is saved
 # in build/fuzz: once it is fixed, move it to tests/fuzz/findings/TARGET, where every run replays it.
 
-FUZZ_TARGETS = regex zip hdf5 checkpoint config lambda load source
+FUZZ_TARGETS = regex zip hdf5 checkpoint config lambda load source graph
 FUZZ_SECONDS ?= 600
 FUZZ_QUICK_RUNS ?= 1500
 # Under sanitizers, an endless loop in Python takes about 20 s to reach its limit of steps.
@@ -13,7 +13,8 @@ FUZZ_INPUTS = build/fuzz/seeds/$* $(wildcard tests/fuzz/findings/$*)
 .PHONY: fuzz fuzz-quick fuzz-seeds
 .SECONDARY: $(FUZZ_TARGETS:%=build/fuzz/%) $(FUZZ_TARGETS:%=build/native/tests/fuzz/%.o) \
   build/native/tests/fuzz/harness.o
-$(addprefix build/fuzz/,config lambda load source): build/native/tests/fuzz/model.o
+$(addprefix build/fuzz/,config lambda load source graph): build/native/tests/fuzz/model.o
+$(addprefix build/fuzz/,config graph): build/native/tests/fuzz/json.o
 fuzz: $(FUZZ_TARGETS:%=fuzz/%)
 fuzz-quick: $(FUZZ_TARGETS:%=fuzz-quick/%)
 

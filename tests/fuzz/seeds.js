@@ -1,12 +1,13 @@
 // Usage: node seeds.js FOLDER. Writes each fuzz target's first inputs, made from the fixtures.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { readPython } from '../../js/load/python/sources.js';
 import { Transfer } from '../../js/load/transfer.js';
 import { modelConfig } from '../support/configs.js';
 import { unzip, zip } from '../support/zip.js';
+import { GRAPH_MODELS } from '../tensorflow/converted.js';
 
 const FIXTURES = fileURLToPath(new URL('../fixtures', import.meta.url));
 const [out] = process.argv.slice(2);
@@ -109,3 +110,17 @@ for (const folder of ['files/small.k2/saved_model', 'files/adapted.k2/saved_mode
 }
 const parts = filesIn('files/small.k3').filter((name) => name.startsWith('parts'));
 seed('load', bundleOf('files/small.k3', ['model.json', ...parts]));
+for (const path of filesIn('cases').filter((name) => name.startsWith('graph-'))) {
+  const folder = `cases/${dirname(path)}`;
+  if (path.endsWith('model.json')) seed('graph', JSON.stringify(JSON.parse(read(`cases/${path}`))));
+  else if (path.endsWith('saved_model.pb'))
+    seed(
+      'graph',
+      bundleOf(
+        folder,
+        filesIn(folder).filter((name) => name !== 'fingerprint.pb'),
+      ),
+    );
+  else if (path.endsWith('.pb') && !folder.endsWith('/model')) seed('graph', read(`cases/${path}`));
+}
+for (const files of GRAPH_MODELS) seed('graph', bundle(Object.entries(files)));

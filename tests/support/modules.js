@@ -10,7 +10,7 @@ export const compiled = (flavor) =>
 /** The JSON that an export with no arguments gives. */
 export async function askModule(flavor, name) {
   const memory = new WebAssembly.Memory({ initial: 32, maximum: 65536 });
-  const engine = await new Engine(memory, flavor !== 'core').start(compiled(flavor));
+  const engine = await new Engine(memory).start(compiled(flavor));
   return JSON.parse(engine.takeText(engine.call(name)));
 }
 

@@ -75,32 +75,30 @@ char *km_tf_list_weights(km_model *model)
 }
 
 /* Past the nodes that compute nothing. */
-static km_tf_tensor *source_of(km_tf_tensor *tensor)
+static km_tf_tensor *source_of(const km_tf_body *body, const km_tf_tensor *tensor)
 {
-    for (;;) {
-        tensor = (km_tf_tensor *)km_tf_source(tensor);
-        const km_tf_node *node = tensor->node;
-        if (!km_equal(node->origin.class_name, "ReadVariableOp") || !km_tf_data_count(node))
-            return tensor;
-        tensor = node->inputs.items[0];
-    }
+    tensor = km_tf_source(body, tensor);
+    bool is_read = km_equal(tensor->node->origin.class_name, "ReadVariableOp") &&
+                   km_tf_data_count(tensor->node);
+    return (km_tf_tensor *)(is_read ? km_tf_source(body, tensor->node->inputs.items[0]) : tensor);
 }
 
 /* The rows of a summary: [{params, nodes: [node]}], for the nodes that compute something. */
 KM_EXPORT(km_model_list_ops) char *km_model_list_ops(km_model *model)
 {
     km_text reply = km_reply_begin(model);
-    km_list nodes = km_tf_members(reply.arena, km_as_graph(model)->body, false);
+    const km_tf_body *body = km_as_graph(model)->body;
+    km_list nodes = km_tf_members(reply.arena, body, false);
     km_text_format(&reply, "[");
     KM_EACH (km_tf_node, node, nodes) {
         km_tf_tensor *output = node->outputs.count ? node->outputs.items[0] : NULL;
-        if (!output || node->stored || source_of(output) != output) continue;
+        if (!output || node->stored || source_of(body, output) != output) continue;
         km_tf_node shown = *node;
         shown.inputs = (km_list){0};
         shown.control_count = 0;
         int64_t params = 0;
-        for (int i = 0; i < km_tf_data_count(node); i++) {
-            km_tf_tensor *input = source_of(node->inputs.items[i]);
+        for (int i = 0; !km_tf_is_fed(body, output) && i < km_tf_data_count(node); i++) {
+            km_tf_tensor *input = source_of(body, node->inputs.items[i]);
             const km_tf_stored *weight = weight_in(input->node);
             if (weight) params += km_shape_count(&weight->weight.shape);
             if (!input->node->stored) km_list_add(reply.arena, &shown.inputs, input);

@@ -107,8 +107,9 @@ static void add_asset(km_graph_reader *reader, km_cursor asset)
 {
     km_arena *arena = reader->arena;
     const char *tensor = km_text_field(km_field_of(asset, ASSET_TENSOR).bytes, TENSOR_NAME);
-    km_map_put(arena, &reader->graph->assets, km_producer_name(arena, tensor),
-               km_format(arena, "assets/%s", km_text_field(asset, ASSET_FILE)));
+    char *path = km_format(arena, "assets/%s", km_text_field(asset, ASSET_FILE));
+    km_map_put(arena, &reader->graph->assets, km_producer_name(arena, tensor), path);
+    km_map_put(arena, &reader->graph->asset_paths, path, path);
 }
 
 static void find_assets(km_graph_reader *reader, km_cursor meta)

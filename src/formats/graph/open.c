@@ -6,16 +6,16 @@
 
 #include <string.h>
 
-static int key_before(const void *first, const void *second)
+int km_has_earlier_key(const void *first, const void *second)
 {
     return strcmp(((const km_endpoint *)first)->key, ((const km_endpoint *)second)->key) < 0;
 }
 
 static void sort_endpoints(const km_file *file, km_list *endpoints)
 {
-    km_list_sort(endpoints, key_before);
+    km_list_sort(endpoints, km_has_earlier_key);
     for (int i = 1; i < endpoints->count; i++)
-        if (!key_before(endpoints->items[i - 1], endpoints->items[i]))
+        if (!km_has_earlier_key(endpoints->items[i - 1], endpoints->items[i]))
             km_file_damaged(file, "its signature repeats a key");
 }
 

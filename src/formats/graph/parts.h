@@ -23,9 +23,7 @@ km_function_def *km_add_function(km_graph_reader *reader, const char *name);
 /* Adds an axis, which is unknown if `size` is not one. Gives NULL past KM_MAX_RANK, or for NULL. */
 km_shape *km_with_axis(km_shape *shape, int64_t size);
 
-/* The node of an input such as "^x" or "x:1", and the number that ends it. */
-const char *km_producer_name(km_arena *arena, const char *input);
-int km_output_number(const char *input);
+int km_output_number(const char *input); /* of "x:1" or "x:output:1", 1 */
 km_map km_nodes_by_name(km_arena *arena, const km_function_def *function);
 
 /* ---- Tensors ---- */
@@ -62,6 +60,9 @@ void km_read_graph_json(km_graph_reader *reader, const km_source *from, km_file 
 
 /* Fills `variables`, by following the saver's restore op. */
 void km_find_variables(km_graph_reader *reader, const char *restore_op);
+
+/* `slice` is as RestoreV2 takes it: "5 2 0,3:-" is the first 3 rows of a 5 by 2 variable. */
+km_text km_slice_key(km_arena *arena, const char *name, const char *slice);
 
 /* Adds TensorFlow.js's second graph to `main`. Gives the prefix that its nodes' names take. */
 const char *km_merge_initializer(km_graph_reader *reader, const km_function_def *initializer);

@@ -81,8 +81,8 @@ static km_graph_tensor *saved_tensor(restoring *r, const char *key, const char *
     if (!r->checkpoint)
         r->checkpoint =
             km_checkpoint_open(km_saved_model_file(file, "variables/variables.index", true));
-    (void)slice;
-    km_stored *stored = km_checkpoint_find(r->checkpoint, key);
+    km_text part = km_slice_key(r->reader->arena, key, slice ? slice : "");
+    km_stored *stored = km_checkpoint_find(r->checkpoint, key, &part);
     if (!stored)
         km_fail(KM_BAD_WEIGHTS, "the variables beside %q lack %q: they belong to another model.",
                 file->name, key);
@@ -146,6 +146,24 @@ static void find_reached(restoring *r, restoring_scope *top, const char *restore
     }
 }
 
+/*
+ * tf.saved_model.save() of Keras 3's layers saves a copy of each variable, while the functions read
+ * the original. The copy's initializer tells which that is.
+ */
+static void note_originals(restoring *r, const restoring_scope *top)
+{
+    km_map *variables = &r->reader->graph->variables;
+    KM_EACH (km_node_def, node, r->reader->graph->main.nodes) {
+        if (!km_equal(node->op, "AssignVariableOp")) continue;
+        const km_node_def *read = producer(r, top, past_identities(r, top, input_at(node, 1)));
+        if (!read || !km_equal(read->op, "ReadVariableOp")) continue;
+        km_graph_tensor *saved = km_map_find(variables, handle_of(r, top, input_at(node, 0)));
+        const char *original = handle_of(r, top, input_at(read, 0));
+        if (saved && !km_map_find(variables, original))
+            km_map_put(r->reader->arena, variables, original, saved);
+    }
+}
+
 void km_find_variables(km_graph_reader *reader, const char *restore_op)
 {
     restoring r = {.reader = reader};
@@ -161,4 +179,5 @@ void km_find_variables(km_graph_reader *reader, const char *restore_op)
                 note_call(&r, scope, node);
             }
         }
+    note_originals(&r, r.scopes.items[0]);
 }
