@@ -27,8 +27,6 @@ await build({
   format: 'esm',
   conditions: ['production'],
   tsconfigRaw: {},
-  // The package's chunks import each other by name alone, and none has side effects.
-  logOverride: { 'ignored-bare-import': 'silent' },
 });
 for (const name of ['index.html', 'icon.svg', 'models']) {
   cpSync(join(WEB, name), join(folder, name), { recursive: true });

@@ -33,6 +33,7 @@ export class Explorer {
     this.#model = model;
     this.#onChoose = onChoose;
     byId('graph').replaceChildren();
+    byId('table-title').textContent = model.isGraph ? 'Ops' : 'Layers';
     this.#enter([]);
   }
 

@@ -4,11 +4,13 @@ export const formatCount = (count) => count.toLocaleString('en');
 /** @param {number} count @param {string} noun */
 export const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-/** @param {(number | null)[]} shape */
-export const formatShape = (shape) => `(${shape.map((size) => size ?? 'None').join(', ')})`;
+/** @typedef {(number | null)[] | undefined} Shape A graph's tensor may have an unknown rank. */
 
-/** @param {(number | null)[][]} shapes */
-export const formatShapes = (shapes) => shapes.map(formatShape).join(', ');
+/** @param {Shape} shape */
+export const formatShape = (shape) => `(${shape?.map((size) => size ?? 'None').join(', ') ?? '?'})`;
+
+/** @param {Shape[]} shapes */
+export const formatShapes = (shapes) => formatList(shapes.map(formatShape), 6);
 
 /** @param {number} value */
 export const formatValue = (value) =>
@@ -21,6 +23,10 @@ export const formatPercent = (probability) => `${(probability * 100).toFixed(1)}
 export const formatList = (items, most = 4, separator = ', ') =>
   items.slice(0, most).join(separator) +
   (items.length > most ? ` and ${formatCount(items.length - most)} more` : '');
+
+/** An op's name is a path, of which the end says most. @param {string} name @param {number} most */
+export const formatName = (name, most) =>
+  name.length > most && name.includes('/') ? `…${name.slice(1 - most)}` : name;
 
 /** @param {number} ms */
 export const formatTime = (ms) =>

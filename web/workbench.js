@@ -15,7 +15,7 @@ import { tensorView } from './views/tensor.js';
  * @typedef {object} Opened
  * @property {import('./remote.js').Remote} remote
  * @property {import('./worker/model.js').Overview} model
- * @property {{python?: File[], architecture?: string}} options
+ * @property {{python?: File[], architecture?: string, signature?: string}} options
  * @property {number[][]} [examples] For the drawing pad.
  */
 

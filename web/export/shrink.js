@@ -23,7 +23,7 @@ function describeChange(before, after) {
 }
 
 /** @param {import('../workbench.js').Opened} opened */
-export function offerShrinking({ remote, model: { filesRead: files }, options }) {
+export function offerShrinking({ remote, model: { filesRead: files, isGraph }, options }) {
   const select = /** @type {HTMLSelectElement} */ (byId('precision'));
   const start = /** @type {HTMLButtonElement} */ (byId('shrink'));
   const size = files.reduce((sum, file) => sum + file.size, 0);
@@ -36,7 +36,8 @@ export function offerShrinking({ remote, model: { filesRead: files }, options })
   }
 
   start.disabled = false;
-  show();
+  byId('shrink-actions').hidden = isGraph;
+  show(...(isGraph ? [hint('Only a Keras model can be saved. This is a TensorFlow graph.')] : []));
   start.onclick = async () => {
     const precision = /** @type {'int8'} */ (select.value);
     start.disabled = true;

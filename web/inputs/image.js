@@ -110,7 +110,12 @@ export function createImageInput({ shape, ...size }, mode, changed, usualFit = '
       preview,
       standIn,
       box('actions', choose, chooser, camera.element),
-      box('actions', labelled('Fit', fit), invert.label, backgroundLabel),
+      box(
+        'actions',
+        labelled(`Fit to ${size.width} × ${size.height}`, fit),
+        invert.label,
+        backgroundLabel,
+      ),
     ),
     take,
     stop: camera.stop,

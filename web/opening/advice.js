@@ -17,8 +17,13 @@ export const plainly = (message) =>
   message
     .replace(OPTION_ADVICE, '.')
     .replace('"the list of files/" holds', 'These files hold')
+    .replace('Give one of these as `signature`', 'Under Signature, type one of these')
     .replace('Give the one to load.', 'Open one of them.')
     .replace(/ given in customObjects/, ' supplied');
+
+/** @param {unknown} error */
+export const isNoUseForPython = (error) =>
+  messageOf(error).startsWith('Python source has no meaning');
 
 /** The shards that a JSON file lists. @param {File} file @returns {Promise<string[]>} */
 async function shardsOf(file) {
@@ -65,7 +70,7 @@ export async function adviceFor(error, files) {
         "It holds only weights. Add the model's JSON; or add the .py or .ipynb that builds it, and under Architecture type the expression that gives the model.",
     };
   }
-  if (message.includes('`weights`')) {
+  if (message.includes('`weights` option')) {
     return {
       problem: '',
       need: 'weights',

@@ -4,8 +4,9 @@ import { formatList, formatTime, plural } from '../format.js';
 import { LabelForm } from '../labels/form.js';
 import { Remote } from '../remote.js';
 import { Workbench } from '../workbench.js';
-import { adviceFor } from './advice.js';
+import { adviceFor, isNoUseForPython } from './advice.js';
 import { PythonForm } from './python-form.js';
+import { offerSignatures } from './signature-form.js';
 import { sortFiles } from './sort.js';
 import { showError, showProgress, showRequest, showStatus } from './status.js';
 
@@ -15,12 +16,16 @@ import { showError, showProgress, showRequest, showStatus } from './status.js';
  * @property {File[]} model
  * @property {File[]} labels
  * @property {File[]} inputs
+ * @property {string} [signature]
  * @property {import('./advice.js').Advice} [advice] Why it has not loaded.
  * @property {boolean} [hasLoaded]
  */
 
 /** @param {File} file */
 const mayHoldModel = ({ name }) => /\.(keras|h5|hdf5|json|pb|zip)$/i.test(name);
+
+/** @param {Job} job */
+const hasSignatures = ({ model }) => model.some((file) => baseName(file) === 'saved_model.pb');
 
 /** @param {File[]} files */
 function labelOf(files) {
@@ -127,6 +132,7 @@ export class Opener {
    * Gives the error, if there is one. It never settles if another model is opened meanwhile.
    * @param {Job} job
    * @param {{url: string, examples: Promise<number[][]>}} [example]
+   * @returns {Promise<unknown>}
    */
   async #open(job, example) {
     const label = example?.url.replace(/.*\//, '') ?? labelOf(job.model);
@@ -139,22 +145,30 @@ export class Opener {
     let failure;
     try {
       const examples = await example?.examples;
-      const { options } = this.#python;
+      const options = { ...this.#python.options, signature: job.signature };
       const model = await remote.call('load', example?.url ?? job.model, options);
       this.#workbench?.close();
       if (!job.hasLoaded) this.#labels.forget();
       this.#workbench = new Workbench({ remote, model, options, examples }, this.#labels);
-      const size = `${plural(model.layerCount, 'layer')}, ${plural(model.parameters, 'parameter')}`;
+      const size = `${plural(model.layerCount, model.isGraph ? 'op' : 'layer')}, ${plural(model.parameters, 'parameter')}`;
       this.#status = `${label}: ${size}, loaded in ${formatTime(model.loadMs)}.`;
       Object.assign(job, { hasLoaded: true, advice: undefined });
     } catch (error) {
       failure = error;
       remote.close();
+      // A script that came in a graph's folder is of no use to it.
+      if (this.#python.options.python && isNoUseForPython(error)) {
+        this.#python.clear();
+        return this.#open(job);
+      }
       job.advice = await adviceFor(error, job.model);
       if (job.advice.problem) showError(`Cannot open ${label}. ${job.advice.problem}`);
       if (job.advice.request) showRequest(`${label}: ${job.advice.request}`);
     }
     this.#loading = undefined;
+    offerSignatures(hasSignatures(job) ? (job.signature ?? '') : undefined, (signature) =>
+      this.#start(Object.assign(job, { signature })),
+    );
     showStatus(this.#status);
     if (!failure) await this.#serve({ labels: job.labels.splice(0), inputs: job.inputs }, false);
     return failure;

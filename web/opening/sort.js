@@ -7,18 +7,22 @@ import { membersOf } from './zip.js';
 const LARGEST_LABELS = 4e6;
 const LABEL_NAME = /(label|class|name|dict|synset|metadata|categor)[^/]*$/i;
 const TEXT_TYPE = /\.(txt|csv|tsv|json|names|labels|pbtxt)$/i;
-/** A key of Keras's config, perhaps inside a string; of TensorFlow.js's; or of a list of shards. */
-const MODEL_KEY = /"(config|modelTopology|weightsManifest|weight_map|paths)\\?"\s*:/;
-const LAYERS_KEY = /"(class_name|modelTopology|weightsManifest|weight_map|paths)\\?"\s*:/;
+/** A key of TensorFlow.js's, or a list of shards. */
+const MANIFEST = /"(modelTopology|weightsManifest|weight_map)"\s*:|^\s*\[\s*\{\s*"(paths|weights)"/;
+/** The keys of Keras's config, which may be inside a string. */
+const CONFIG_KEYS = [/"class_name\\?"\s*:/, /"config\\?"\s*:/];
 
 /** @param {string} path */
 const mayHoldLabels = (path) => TEXT_TYPE.test(path) && LABEL_NAME.test(path);
 
 /** @param {File} file */
 async function isModelJson(file) {
-  if (file.size > LARGEST_LABELS) return true;
-  const text = await textOf(file);
-  return MODEL_KEY.test(text) && LAYERS_KEY.test(text);
+  const text = await textOf(file.slice(0, LARGEST_LABELS));
+  return (
+    baseName(file) === 'model.json' ||
+    MANIFEST.test(text) ||
+    CONFIG_KEYS.every((key) => key.test(text))
+  );
 }
 
 /** @param {File} file @returns {Promise<keyof Sorted | undefined>} */

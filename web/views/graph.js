@@ -1,5 +1,5 @@
 import { box, choiceGroup, element, reveal } from '../dom.js';
-import { formatShapes } from '../format.js';
+import { formatName, formatShapes } from '../format.js';
 
 /** @typedef {import('../worker/describe.js').LayerInfo} LayerInfo */
 
@@ -38,11 +38,11 @@ export function showGraph(frame, layers, layout, { choose, open }) {
         : layer.sources.length
           ? ''
           : 'source';
-    const detail = `${layer.className} ${formatShapes(layer.outputShapes.map((shape) => shape.slice(1)))}`;
+    const detail = `${layer.className} ${formatShapes(layer.outputShapes.map((shape) => shape?.slice(shape[0] === null ? 1 : 0)))}`;
     const node = element(
       'button',
       { type: 'button', className: `node ${kind}`, title: layer.name, onclick: () => choose(at) },
-      element('b', {}, layer.name),
+      element('b', {}, formatName(layer.name, 28)),
       element('span', {}, detail),
     );
     if (layer.layers) node.ondblclick = () => open(at);

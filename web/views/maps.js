@@ -2,6 +2,7 @@
 import { box, hint } from '../dom.js';
 import { formatValue } from '../format.js';
 import { heat, paint, tile } from './canvas.js';
+import { likeliestOf, MOST_COLUMNS, numbersTable } from './matrix.js';
 import { segmentsView } from './segments.js';
 import { rangeOf, sumsToOne } from './values.js';
 
@@ -75,13 +76,24 @@ export function mapsView(given, sizes, reading) {
   const { parts, answer } = kind
     ? segmentsView(values, size, kind, reading)
     : { parts: [], answer: '' };
+  const axes = sizes.filter((length) => length > 1);
+  const isMatrix = !kind && axes.length === 2 && axes[1] === sizes.at(-1) && !reading.showAs;
+  if (isMatrix && reading.isOutput && axes[1] <= MOST_COLUMNS) {
+    return {
+      parts: [numbersTable(given, axes[1]), note],
+      answer: likeliestOf(given, axes[1], reading.names),
+    };
+  }
   const isImage = (channels === 1 || channels === 3) && reading.showAs !== 'channels';
   if (isImage && !kind) {
-    const isTable = sizes.length === 2 && !reading.picture;
+    const isTable = sizes.length === 2 && height !== reading.picture?.height;
     const canvas = paint([height, width], (at, band) =>
       isTable ? heat(share(at, 0), band) : 255 * share(at, band % channels),
     );
-    return { parts: [tile(isTable ? 'All values' : 'As an image', canvas), note], answer };
+    return {
+      parts: [tile(isTable ? 'All values' : 'As an image', canvas), note],
+      answer: isTable && reading.isOutput ? likeliestOf(given, width, reading.names) : '',
+    };
   }
   const maps = Array.from({ length: Math.min(channels, MOST_MAPS) }, (_, channel) => {
     const title =

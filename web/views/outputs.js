@@ -2,11 +2,24 @@
 import { byId, setText } from '../dom.js';
 import { isMap, rowSizes, tensorView } from './tensor.js';
 
+/** @typedef {import('../worker/model.js').Shown} Shown */
+
 /** How many classes a row of these sizes would have. @param {number[]} sizes @param {boolean} channelsFirst */
 const classCount = (sizes, channelsFirst) =>
   isMap(sizes)
     ? Number(sizes.at(channelsFirst && sizes.length > 2 ? 0 : -1))
     : Math.max(1, ...sizes);
+
+/**
+ * TensorFlow's classifiers give the names of their classes as an output of the scores' shape.
+ * @param {Shown} scores @param {Shown[]} outputs
+ */
+function namesBeside({ shape }, outputs) {
+  const names = outputs.find(
+    (other) => other.dtype === 'string' && String(other.shape) === String(shape),
+  )?.data;
+  return Array.isArray(names) && shape.length === 2 && shape[0] === 1 && shape[1] > 1 ? names : [];
+}
 
 /**
  * @param {Awaited<ReturnType<typeof import('../worker/model.js').predict>>} result
@@ -24,14 +37,20 @@ export function showOutputs({ outputs, rows, picture }, channelsFirst, labels) {
     channelsFirst,
     picture,
     isOutput: true,
-    names: labels.names,
     showAs: choice.value,
   };
-  const views = outputs.map((tensor) => tensorView(tensor, context));
-  byId('outputs').replaceChildren(...views.map(({ figure }) => figure));
-  const at = views.findIndex(({ answer }) => answer);
-  setText(
-    'answer',
-    at < 0 ? '' : `${views.length > 1 ? `${outputs[at].name} · ` : ''}${views[at].answer}`,
+  const views = outputs.map((tensor) =>
+    tensorView(tensor, {
+      ...context,
+      names: labels.names.length ? labels.names : namesBeside(tensor, outputs),
+    }),
   );
+  byId('outputs').replaceChildren(...views.map(({ figure }) => figure));
+  const answered = outputs.flatMap((tensor, at) =>
+    views[at].answer ? { ...tensor, answer: views[at].answer } : [],
+  );
+  const main =
+    answered.find(({ isProbability }) => isProbability) ??
+    (answered.length === outputs.length ? answered[0] : undefined);
+  setText('answer', main ? `${outputs.length > 1 ? `${main.name} · ` : ''}${main.answer}` : '');
 }

@@ -2,7 +2,7 @@
 
 import { knownSize } from '../../js/cli/read/rows.js';
 import { bar, box, button, byId, choiceGroup, element, hint, reveal } from '../dom.js';
-import { formatCount, formatShapes } from '../format.js';
+import { formatCount, formatName, formatShapes } from '../format.js';
 import { describeTime } from './facts.js';
 
 /** @typedef {import('../worker/describe.js').LayerInfo} LayerInfo */
@@ -11,8 +11,8 @@ import { describeTime } from './facts.js';
 const PAGE = 200;
 const { compare } = new Intl.Collator('en', { numeric: true });
 
-/** @param {(number | null)[][]} shapes */
-const sizeOf = (shapes) => shapes.reduce((sum, shape) => sum + knownSize(shape), 0);
+/** @param {import('../format.js').Shape[]} shapes */
+const sizeOf = (shapes) => shapes.reduce((sum, shape) => sum + knownSize(shape ?? []), 0);
 
 /** What each column sorts by. @type {Record<string, (layer: LayerInfo, time?: LayerTime) => string | number>} */
 const COLUMNS = {
@@ -110,7 +110,7 @@ export class LayerTable {
   #row(at, longest) {
     const { name, className, inputShapes, outputShapes, parameters } = this.#layers[at];
     const link = Object.assign(
-      button(name, () => this.#choose(at), 'link'),
+      button(formatName(name, 40), () => this.#choose(at), 'link'),
       { title: name },
     );
     this.#buttons.set(at, link);
@@ -150,7 +150,7 @@ export class LayerTable {
     this.#frame.replaceChildren(
       element('table', {}, element('thead', {}, head), element('tbody', {}, ...rows)),
     );
-    if (!rows.length) this.#frame.append(hint('No layer has that name or type.'));
+    if (!rows.length) this.#frame.append(hint('Nothing has that name or type.'));
     this.#markChosen();
     controls()[focused]?.focus({ preventScroll: true });
     this.#showPager(shown.length);

@@ -3,14 +3,15 @@ import { nodesOf } from 'kerasm/graph';
 
 /** @typedef {import('kerasm/graph').Node} Node */
 /** @typedef {import('kerasm').Layer} Layer */
+/** @typedef {import('../format.js').Shape} Shape */
 
 /**
  * One call to a layer, or one op of a TensorFlow graph.
  * @typedef {object} LayerInfo
  * @property {string} name
  * @property {string} className
- * @property {(number | null)[][]} inputShapes
- * @property {(number | null)[][]} outputShapes
+ * @property {Shape[]} inputShapes
+ * @property {Shape[]} outputShapes
  * @property {number} parameters
  * @property {number[]} sources The positions of the calls that it reads from.
  * @property {LayerInfo[]} [layers] A nested model's.
@@ -18,7 +19,7 @@ import { nodesOf } from 'kerasm/graph';
 
 /**
  * The same call as the library's objects. Ops, and a Sequential's input, have no layer.
- * @typedef {{node: Node, layer?: Layer, sources: Call[], inner?: Call[]}} Call
+ * @typedef {{name: string, parameters: number, node: Node, layer?: Layer, sources: Call[], inner?: Call[]}} Call
  */
 
 /**
@@ -33,28 +34,47 @@ export function callsOf(model, nodes) {
   return nodes.map((node) => {
     const layer = layers.get(node.name);
     const sources = [...new Set(node.inputs.flatMap((tensor) => makers.get(tensor) ?? []))];
-    const call = { node, layer, sources, inner: layer?.layers && callsOf(layer, nodesOf(node)) };
+    const inner = layer?.layers && callsOf(layer, nodesOf(node));
+    const call = { name: node.name, parameters: layer?.params ?? 0, node, layer, sources, inner };
     for (const tensor of node.outputs) makers.set(tensor, call);
     return call;
   });
 }
 
+/**
+ * The calls that depend on `start`, in order, with those of a nested model in its place.
+ * @param {Call[]} calls @param {Call | undefined} start
+ * @returns {Generator<Call>}
+ */
+export function* callsAfter(calls, start) {
+  const reached = new Set([start]);
+  for (const call of calls) {
+    if (!call.sources.some((source) => reached.has(source))) continue;
+    reached.add(call);
+    if (call.inner) yield* callsAfter(call.inner, call.inner[0]);
+    else yield call;
+  }
+}
+
+/** @param {Node['inputs'][number]} tensor */
+const shapeIfKnown = ({ shape, unknownRank }) => (unknownRank ? undefined : shape);
+
 /** @param {Call[]} calls @returns {LayerInfo[]} */
 export function describe(calls) {
   const positions = new Map(calls.map((call, at) => [call, at]));
-  return calls.map(({ node, layer, sources, inner }) => ({
-    name: node.name,
+  return calls.map(({ name, parameters, node, sources, inner }) => ({
+    name,
     className: node.className,
-    inputShapes: node.inputs.map(({ shape }) => shape),
-    outputShapes: node.outputs.map(({ shape }) => shape),
-    parameters: layer?.params ?? 0,
+    inputShapes: node.inputs.map(shapeIfKnown),
+    outputShapes: node.outputs.map(shapeIfKnown),
+    parameters,
     sources: sources.map((source) => Number(positions.get(source))),
     layers: inner && describe(inner),
   }));
 }
 
 /** @param {Call} call @returns {Record<string, any>} */
-export function configOf({ layer }) {
+function configOf({ layer }) {
   try {
     return layer?.getConfig() ?? {};
   } catch {

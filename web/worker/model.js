@@ -2,12 +2,13 @@
 import { loadModel } from 'kerasm';
 import { nodesOf, producers } from 'kerasm/graph';
 import { asPicture } from '../inputs/shapes.js';
-import { callsOf, describe, givesProbabilities } from './describe.js';
+import { callsAfter, callsOf, describe, givesProbabilities } from './describe.js';
 import { pictureSeen, shapeOf, toTensor } from './feeds.js';
 import { layOut } from './layout.js';
 import { loadNotingFiles } from './load.js';
+import { opsOf } from './ops.js';
 import { rangeOf } from './range.js';
-import { medianSteps, timesOf } from './times.js';
+import { medianSteps, renamedSteps, timesOf } from './times.js';
 
 /** @typedef {import('kerasm').Model} Model */
 /** @typedef {import('./describe.js').Call} Call */
@@ -23,6 +24,8 @@ let model;
 let flat;
 /** @type {Call[]} */
 let calls;
+/** @type {ReturnType<typeof opsOf> | undefined} For a TensorFlow graph. */
+let ops;
 /** @type {import('./describe.js').LayerInfo[]} */
 let layers;
 /** @type {Caption[]} */
@@ -51,15 +54,18 @@ function callsAlong(path) {
 /** @param {Model} whole */
 const flattened = (whole) => whole.subModel({ inputs: whole.inputs, outputs: whole.outputs });
 
+/** Each run stands alone, or looking at a layer would advance a stateful model. @param {Model} cut */
+const reset = (cut) => cut.isGraph || cut.resetStates();
+
 /** @param {Model} cut @param {Caption[]} named @returns {Shown[]} */
 function run(cut, named) {
-  // Each run stands alone, or looking at a layer would advance a stateful model.
-  cut.resetStates();
+  reset(cut);
   return [...cut.predict(lastInputs)].map((tensor, at) => ({ ...tensor, ...named[at] }));
 }
 
 /** Whether `predict` gives a tensor, and not a list or an object of them. */
 function hasBareOutput() {
+  if (model.isGraph) return model.outputs.length === 1;
   try {
     const found = model.computeOutputShape(
       Object.fromEntries(model.inputs.map(({ name, shape }) => [name, shape])),
@@ -70,7 +76,23 @@ function hasBareOutput() {
   }
 }
 
+/** @param {Model['inputs'][number]} tensor */
+function makerOf(tensor) {
+  const [maker] = producers(tensor);
+  return ops ? ops.makers.get(maker.outputs[0]) : calls.find(({ node }) => node === maker);
+}
+
+/** @param {Model['inputs'][number]} input */
+function describeInput(input) {
+  const spec = { ...input, shape: input.unknownRank ? [null, null] : input.shape };
+  const picture = asPicture(spec);
+  const later = picture ? [...callsAfter(calls, makerOf(input))] : [];
+  return { ...spec, range: picture && rangeOf(model, later, input, picture) };
+}
+
 function isChannelsFirst() {
+  if (model.isGraph)
+    return model.inputs.some((input) => asPicture(input)?.dataFormat === 'channels_first');
   try {
     return JSON.stringify(model).includes('"data_format":"channels_first"');
   } catch {
@@ -89,23 +111,19 @@ export async function load(source, options, onProgress) {
   const loadMs = performance.now() - start;
   model = loaded;
   flat = flattened(model);
-  calls = callsOf(model, nodesOf(model));
+  ops = model.isGraph ? opsOf(model) : undefined;
+  calls = ops?.calls ?? callsOf(model, nodesOf(model));
   layers = describe(calls);
-  captions = model.outputs.map((tensor) => {
-    const [maker] = producers(tensor);
-    return {
-      name: tensor.name,
-      isProbability: givesProbabilities(calls.find(({ node }) => node === maker)),
-    };
-  });
+  captions = model.outputs.map((tensor) => ({
+    name: tensor.name,
+    isProbability: givesProbabilities(makerOf(tensor)),
+  }));
   return {
     name: model.name,
-    inputs: model.inputs.map((input) => {
-      const picture = asPicture(input);
-      return { ...input, range: picture && rangeOf(model, calls, input, picture) };
-    }),
+    isGraph: model.isGraph,
+    inputs: model.inputs.map(describeInput),
     layers,
-    layerCount: model.layers.length,
+    layerCount: (ops?.calls ?? model.layers).length,
     parameters: model.countParams(),
     loadMs,
     channelsFirst: isChannelsFirst(),
@@ -163,7 +181,7 @@ export function measure(isFirst) {
   /** @type {import('./times.js').Step[][]} */
   const runs = [];
   do {
-    flat.resetStates();
+    reset(flat);
     runs.push(flat.profile(lastInputs));
   } while (performance.now() - start < LEAST_ROUND_MS);
   const mean = runs[0].map((step, at) => ({
@@ -176,8 +194,10 @@ export function measure(isFirst) {
 
 /** @param {number[]} path */
 export function times(path) {
-  const around = callsAlong(path).map(({ node }) => node.name);
-  return rounds.length ? timesOf(layersAt(path), around, medianSteps(rounds)) : [];
+  const around = callsAlong(path).map(({ name }) => name);
+  if (!rounds.length) return [];
+  const steps = medianSteps(rounds);
+  return timesOf(layersAt(path), around, ops ? renamedSteps(steps, ops.shownAs) : steps);
 }
 
 /**

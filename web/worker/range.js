@@ -35,21 +35,6 @@ const FAMILIES = [
   [/^conv2_block1_concat$/, { mode: 'torch', reason: 'it holds a DenseNet' }],
 ];
 
-/**
- * The calls that depend on `start`, in order, with those of a nested model in its place.
- * @param {Call[]} calls @param {Call | undefined} start
- * @returns {Generator<Call>}
- */
-function* after(calls, start) {
-  const reached = new Set([start]);
-  for (const call of calls) {
-    if (!call.sources.some((source) => reached.has(source))) continue;
-    reached.add(call);
-    if (call.inner) yield* after(call.inner, call.inner[0]);
-    else yield call;
-  }
-}
-
 /** @param {Call} call */
 const learns = ({ node, layer }) =>
   LEARNS.test(node.className) ||
@@ -117,25 +102,19 @@ function sawLargeValues([first, next]) {
 
 /**
  * @param {Model} model
- * @param {Call[]} calls
+ * @param {Call[]} later The calls that depend on the input.
  * @param {Model['inputs'][number]} input
  * @param {import('../inputs/editor.js').Picture} picture
  * @returns {Range}
  */
-export function rangeOf(model, calls, input, { shape, channels }) {
-  const later = [
-    ...after(
-      calls,
-      calls.find(({ node }) => node.outputs.includes(input)),
-    ),
-  ];
+export function rangeOf(model, later, input, { shape, channels }) {
+  if (input.dtype.includes('int'))
+    return { mode: 'raw', isSure: true, reason: 'its input is whole numbers' };
   const learner = later.findIndex(learns);
   for (const call of later.slice(0, Math.min(learner < 0 ? Infinity : learner, MOST_PROBES))) {
     const mode = probe(model, input, shape, call);
-    if (mode) return { mode, isSure: true, reason: `"${call.node.name}" rescales them` };
+    if (mode) return { mode, isSure: true, reason: `"${call.name}" rescales them` };
   }
-  if (input.dtype.includes('int'))
-    return { mode: 'raw', isSure: true, reason: 'its input is whole numbers' };
 
   const family = FAMILIES.find(
     ([name]) => channels === 3 && later.some(({ node }) => name.test(node.name)),

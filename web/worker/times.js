@@ -14,6 +14,13 @@ export const medianSteps = (rounds) =>
     milliseconds: median(rounds.map((steps) => steps[at]?.milliseconds ?? 0)),
   }));
 
+/** A graph's steps, by the calls that their nodes are part of. @param {Step[]} steps @param {Map<string, string>} names */
+export const renamedSteps = (steps, names) =>
+  steps.map(({ paths, milliseconds }) => ({
+    paths: paths.flatMap(([name]) => names.get(name) ?? []).map((name) => [name]),
+    milliseconds,
+  }));
+
 /**
  * Gives each step's time to the first of the layers fused in it. A nested model gets its layers'.
  * @param {LayerInfo[]} layers
