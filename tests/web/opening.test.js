@@ -3,11 +3,13 @@ import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { formatValue } from '../../web/format.js';
 import { modelConfig } from '../support/configs.js';
 import { DIGITS_MODEL } from '../support/digits.js';
 import { BUILDER, HELPERS, MAIN, NOTEBOOK, SCALED, SCRIPT, WEIGHTS } from '../support/python.js';
 import {
   answers,
+  CASES,
   choose,
   drop,
   FILES,
@@ -49,7 +51,7 @@ test('it shows the progress of a slow load', async (t) => {
 
 test('files and folders open, whatever else a folder holds', async (t) => {
   const page = await open(t);
-  const project = dirname(file('project/history.json', '{"loss": [1, 0.5]}'));
+  const project = dirname(file('project/history.json', '{"loss": [1, 0.5], "paths": []}'));
   file('project/config.json', '{"epochs": 3}');
   file('project/README.md', 'Notes');
   file('project/plot.py', 'print "old Python"\n');
@@ -134,6 +136,36 @@ test('it asks for the architecture of a file of weights alone', async (t) => {
   await page.keyboard.press('Enter');
   await shows(page, '#status', 'model.weights.h5: 5 layers');
   await page.locator('#outputs li').first().waitFor();
+});
+
+test('a TensorFlow graph opens with its ops, their times and their values', async (t) => {
+  const page = await open(t);
+  const folder = join(CASES, 'graph-fused/batch_norm.k3');
+  const [{ inputs, outputs }] = JSON.parse(readFileSync(join(folder, 'case.json'))).runs;
+  const floats = ({ base64 }) => [
+    ...new Float32Array(Uint8Array.from(Buffer.from(base64, 'base64')).buffer),
+  ];
+  await load(page, join(folder, 'functional.pb'), file('unrelated.py', SCRIPT));
+  await page.getByLabel('Numbers for').fill(floats(inputs).join());
+  await shows(page, '#outputs', `to ${formatValue(Math.max(...floats(outputs)))}`);
+  await shows(page, '#table tr', /[\d.]+ [µm]sConv2D/);
+  assert.doesNotMatch((await textsOf(page, 'td.type')).join(), /Const|Identity/);
+  await page.locator('.node', { hasText: 'Placeholder' }).first().click();
+  await shows(page, '#activations', `to ${formatValue(Math.max(...floats(inputs)))}`);
+  assert.equal(await page.locator('#shrink').isVisible(), false);
+
+  const saved = join(CASES, 'graph-state/restored_table.tf2/model');
+  await drop(page, join(saved, 'saved_model.pb'));
+  await asksFor(page, 'Add its variables folder');
+  await load(page, join(saved, 'variables'));
+  await page.getByLabel('Numbers for').fill('7, 8');
+  await answers(page, 'seven · ?');
+  await page.locator('#signature').fill('other');
+  await page.keyboard.press('Enter');
+  await shows(page, '#error', 'Under Signature, type one of these: "serving_default"');
+  await page.locator('#signature').fill('serving_default');
+  await page.keyboard.press('Enter');
+  await shows(page, '#snippet', 'signature: "serving_default"');
 });
 
 test('a file that is no model gets an error, and the model on show goes on working', async (t) => {

@@ -86,10 +86,8 @@ test('probabilities have a fixed scale, classes make one map, and tiles enlarge'
   await shows(page, '#outputs', 'from 0.000006144 to 0.0003354, shown on a scale of 0 to 1');
   await answers(page, 'Nothing found');
   assert.deepEqual(await colourAt(page, '#outputs .segments', 0, 0), [255, 0, 0]);
-  assert.deepEqual(
-    await colourAt(page, '#outputs .maps', 0, 0),
-    await colourAt(page, '#outputs .maps', 15, 0),
-  );
+  const faint = '#outputs [title="Channel 0"]';
+  assert.deepEqual(await colourAt(page, faint, 0, 0), await colourAt(page, faint, 15, 0));
 
   const byColour = conv('softmax', [9, 0, 0, 0, 9, 0, 0, 0, 9], [0, 0, 0]);
   await load(
@@ -111,6 +109,14 @@ test('probabilities have a fixed scale, classes make one map, and tiles enlarge'
     assert((await page.locator('#zoom canvas').boundingBox()).height > 400);
     await page.keyboard.press('Escape');
   }
+});
+
+test('a sequence is a table, with the likeliest class of each step', async (t) => {
+  const page = await open(t);
+  await load(page, await chances('steps.keras', [null, 2], 'softmax'), file('tags.txt', 'in\nout'));
+  await page.getByLabel('Numbers for x').fill('0, 1\n1, 0\n0, 9');
+  await answers(page, /^out, in, out$/);
+  assert.deepEqual((await textsOf(page, '.numbers td')).slice(0, 2), ['0.2689', '0.7311']);
 });
 
 test('nested models that reuse a name have their own times, and the table sorts', async (t) => {

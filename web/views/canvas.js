@@ -1,5 +1,7 @@
 // Paints numbers as pictures, any of which enlarges.
-import { byId, contextOf, element } from '../dom.js';
+import { byId, contextOf, element, hint } from '../dom.js';
+import { formatValue } from '../format.js';
+import { rangeOf } from './values.js';
 
 const LARGEST_SIDE = 4096;
 /** Dark to light, with lightness rising evenly. */
@@ -16,6 +18,21 @@ export function heat(share, band) {
   const position = Math.max(0, Math.min(share || 0, 1)) * (RAMP.length - 1);
   const stop = Math.min(Math.floor(position), RAMP.length - 2);
   return RAMP[stop][band] + (position - stop) * (RAMP[stop + 1][band] - RAMP[stop][band]);
+}
+
+/**
+ * Where each value lies from dark to light, and a note that says so.
+ * @param {Float64Array} values @param {import('./tensor.js').Reading} reading
+ */
+export function scaleOf(values, { isProbability, isOutput }) {
+  const [low, high] = rangeOf(values);
+  // Stretching probabilities would make something of nothing.
+  const isFixed = isProbability || (isOutput && low >= 0 && high <= 1);
+  const range = `Values run from ${formatValue(low)} to ${formatValue(high)}`;
+  return {
+    share: (/** @type {number} */ value) => (isFixed ? value : (value - low) / (high - low)),
+    note: hint(`${range}${isFixed ? ', shown on a scale of 0 to 1' : ''}.`),
+  };
 }
 
 /** @param {ImageData} image */

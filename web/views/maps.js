@@ -1,8 +1,7 @@
 // Values with two axes or more: as a picture, as a map of each channel, or as classes.
 import { box, hint } from '../dom.js';
-import { formatValue } from '../format.js';
-import { heat, paint, tile } from './canvas.js';
-import { likeliestOf, MOST_COLUMNS, numbersTable } from './matrix.js';
+import { heat, paint, scaleOf, tile } from './canvas.js';
+import { matrixView } from './matrix.js';
 import { segmentsView } from './segments.js';
 import { rangeOf, sumsToOne } from './values.js';
 
@@ -58,52 +57,48 @@ function classKind(
   return low >= 0 && high <= 1 ? 'independent' : 'logit';
 }
 
+/**
+ * Two axes that are no picture's, perhaps beside some of size 1.
+ * @param {number[]} sizes @param {Reading} reading
+ */
+function isMatrix(sizes, { picture, channelsFirst, showAs }) {
+  if (sizes.length === 2) return sizes[0] !== picture?.height;
+  return !channelsFirst && !showAs && sizes.slice(0, -2).every((size) => size === 1);
+}
+
+/**
+ * A heat map of each channel.
+ * @param {number[]} size @param {(pixel: number, channel: number) => number} share @param {string[]} names
+ */
+function channelMaps([height, width, channels], share, names) {
+  const maps = Array.from({ length: Math.min(channels, MOST_MAPS) }, (_, channel) => {
+    const title = (names.length === channels && names[channel]) || `Channel ${channel}`;
+    const canvas = paint([height, width], (at, band) => heat(share(at, channel), band));
+    return tile(title, canvas, channels > 1 ? 'map' : 'picture');
+  });
+  if (channels === 1) return maps;
+  const note = channels > MOST_MAPS ? [hint(`These are the first ${MOST_MAPS} channels.`)] : [];
+  return [box('maps', ...maps), ...note];
+}
+
 /** @param {Float64Array} given @param {number[]} sizes @param {Reading} reading @returns {import('./tensor.js').View} */
 export function mapsView(given, sizes, reading) {
   const { values, size } = asPlanes(given, sizes, reading);
   const [height, width, channels] = size;
-  const [low, high] = rangeOf(values);
-  // Stretching probabilities would make something of nothing.
-  const isFixed = reading.isProbability || (reading.isOutput && low >= 0 && high <= 1);
-  const [start, span] = isFixed ? [0, 1] : [low, high - low];
+  const { share, note } = scaleOf(values, reading);
   /** @type {(pixel: number, channel: number) => number} */
-  const share = (pixel, channel) => (values[pixel * channels + channel] - start) / span;
-  const note = hint(
-    `Values run from ${formatValue(low)} to ${formatValue(high)}${isFixed ? ', shown on a scale of 0 to 1' : ''}.`,
-  );
+  const shareAt = (pixel, channel) => share(values[pixel * channels + channel]);
 
   const kind = reading.isOutput ? classKind(values, size, reading) : undefined;
-  const { parts, answer } = kind
-    ? segmentsView(values, size, kind, reading)
-    : { parts: [], answer: '' };
-  const axes = sizes.filter((length) => length > 1);
-  const isMatrix = !kind && axes.length === 2 && axes[1] === sizes.at(-1) && !reading.showAs;
-  if (isMatrix && reading.isOutput && axes[1] <= MOST_COLUMNS) {
-    return {
-      parts: [numbersTable(given, axes[1]), note],
-      answer: likeliestOf(given, axes[1], reading.names),
-    };
+  if (kind) {
+    const { parts, answer } = segmentsView(values, size, kind, reading);
+    const maps = channelMaps(size, shareAt, reading.names);
+    return { parts: [box('segments', ...parts, ...maps), note], answer };
   }
-  const isImage = (channels === 1 || channels === 3) && reading.showAs !== 'channels';
-  if (isImage && !kind) {
-    const isTable = sizes.length === 2 && height !== reading.picture?.height;
-    const canvas = paint([height, width], (at, band) =>
-      isTable ? heat(share(at, 0), band) : 255 * share(at, band % channels),
-    );
-    return {
-      parts: [tile(isTable ? 'All values' : 'As an image', canvas), note],
-      answer: isTable && reading.isOutput ? likeliestOf(given, width, reading.names) : '',
-    };
+  if (isMatrix(sizes, reading)) return matrixView(given, Number(sizes.at(-1)), reading);
+  if (![1, 3].includes(channels) || reading.showAs === 'channels') {
+    return { parts: [...channelMaps(size, shareAt, reading.names), note], answer: '' };
   }
-  const maps = Array.from({ length: Math.min(channels, MOST_MAPS) }, (_, channel) => {
-    const title =
-      (reading.names.length === channels && reading.names[channel]) || `Channel ${channel}`;
-    return tile(
-      title,
-      paint([height, width], (at, band) => heat(share(at, channel), band)),
-      'map',
-    );
-  });
-  if (channels > MOST_MAPS) note.append(` These are the first ${MOST_MAPS} channels.`);
-  return { parts: [...parts, box('maps', ...maps), note], answer };
+  const canvas = paint([height, width], (at, band) => 255 * shareAt(at, band % channels));
+  return { parts: [tile('As an image', canvas), note], answer: '' };
 }

@@ -3,7 +3,7 @@ import { topK } from 'kerasm/top-k';
 import { bar, element, hint } from '../dom.js';
 import { formatCount, formatPercent, formatValue } from '../format.js';
 import { namesFit } from '../labels/form.js';
-import { heat, paint, tile } from './canvas.js';
+import { heat, paint, scaleOf, tile } from './canvas.js';
 import { rangeOf, sumsToOne } from './values.js';
 
 /** @typedef {import('./tensor.js').Reading} Reading */
@@ -41,7 +41,8 @@ function loneProbability(chance, names) {
 }
 
 /** @param {Float64Array} values @param {Reading} reading @returns {View} */
-export function scoresView(values, { isProbability, names: given, isOutput }) {
+export function scoresView(values, reading) {
+  const { isProbability, names: given, isOutput } = reading;
   const { length } = values;
   const names = namesFit(given, length) ? given : [];
   if (length === 1 && isProbability) return loneProbability(values[0], names);
@@ -70,9 +71,14 @@ export function scoresView(values, { isProbability, names: given, isOutput }) {
   if (indices.length < length)
     parts.push(hint(`These are the ${TOP_BARS} largest of ${formatCount(length)}.`));
   if (length > MOST_BARS && !(areClasses && isOutput)) {
-    const columns = Math.min(length, Math.max(32, Math.ceil(Math.sqrt(length) * 2)));
+    // A square is often a flattened picture.
+    const side = Math.sqrt(length);
+    const columns = Number.isInteger(side)
+      ? side
+      : Math.min(length, Math.max(32, Math.ceil(side * 2)));
+    const { share } = scaleOf(values, reading);
     const map = paint([Math.ceil(length / columns), columns, length], (at, band) =>
-      heat((values[at] - low) / (high - low), band),
+      heat(share(values[at]), band),
     );
     parts.unshift(tile('All values', map));
   }

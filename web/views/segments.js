@@ -93,7 +93,7 @@ export function segmentsView(values, [height, width, channels], kind, { names, p
   const key = box('', element('ul', { className: 'legend' }, ...items), hint(rule));
   const coloured = found.flatMap(({ color, text }) => (color ? text : []));
   return {
-    parts: [box('segments', tile('Classes', drawOver(map, colors, picture)), key)],
+    parts: [tile('Classes', drawOver(map, colors, picture)), key],
     answer: coloured.length ? `Area: ${formatList(coloured, 3)}` : 'Nothing found',
   };
 }
