@@ -1,6 +1,6 @@
 // Decides when the layers are timed, and for how long.
 import { byId } from './dom.js';
-import { plural } from './format.js';
+import { messageOf, plural } from './format.js';
 
 /** Timing takes many runs, so it waits until the input has stopped changing. */
 const DELAY_MS = 300;
@@ -38,7 +38,8 @@ export class Stopwatch {
   /** For when there is no input to measure with. */
   cancel() {
     clearTimeout(this.#timer);
-    if (this.#current) this.#isStale = true;
+    if (this.#current) byId('measured').textContent = '';
+    this.#isStale ||= Boolean(this.#current);
     this.#current = undefined;
     this.#button.disabled = true;
   }
@@ -58,7 +59,7 @@ export class Stopwatch {
       await this.#onTimes();
       byId('measured').textContent = `Times are medians of ${plural(rounds, 'round')}.`;
     } catch (error) {
-      byId('measured').textContent = `Cannot measure. ${Object(error).message}`;
+      byId('measured').textContent = `Cannot measure. ${messageOf(error)}`;
     }
     if (this.#current === mine) this.#current = undefined;
   }

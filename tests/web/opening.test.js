@@ -158,8 +158,8 @@ test('a TensorFlow graph opens with its ops, their times and their values', asyn
   await drop(page, join(saved, 'saved_model.pb'));
   await asksFor(page, 'Add its variables folder');
   await load(page, join(saved, 'variables'));
-  await page.getByLabel('Numbers for').fill('7, 8');
-  await answers(page, 'seven · ?');
+  await page.getByLabel('Numbers for').fill('7, 8\n-1, 7');
+  await answers(page, 'seven · ?; less · seven');
   await page.locator('#signature').fill('other');
   await page.keyboard.press('Enter');
   await shows(page, '#error', 'Under Signature, type one of these: "serving_default"');

@@ -12,7 +12,9 @@ import { createNumberInput, createTextInput } from './typed.js';
 /** @typedef {import('./editor.js').Editor} Editor */
 /** @typedef {import('../worker/model.js').Overview['inputs'][number]} Input */
 
+/** The sides of grey pictures that can be drawn, and that mostly are. */
 const LARGEST_PAD = 64;
+const LIKELY_PAD = 32;
 /** An input this long is more likely a sound than a row of features. */
 const LIKELY_SOUND = 8000;
 /** The example was trained on ink from 0 to 1, which its graph does not show. */
@@ -39,9 +41,10 @@ function editorsFor(spec, changed, examples) {
     );
     const Draw = () => createPad(picture, mode, changed, examples ?? []);
     const Image = () => createImageInput(picture, mode, changed, spec.range?.fit);
-    const isSmallAndGrey =
-      picture.channels === 1 && Math.max(picture.width, picture.height) <= LARGEST_PAD;
-    return { makers: { ...(isSmallAndGrey && { Draw }), Image, Numbers }, shared: element };
+    const side = picture.channels === 1 ? Math.max(picture.width, picture.height) : Infinity;
+    const ways =
+      side <= LIKELY_PAD ? { Draw, Image } : { Image, ...(side <= LARGEST_PAD && { Draw }) };
+    return { makers: { ...ways, Numbers }, shared: element };
   }
   const axis = soundAxis(spec);
   if (axis < 0) return { makers: { Numbers } };

@@ -2,7 +2,7 @@
 import { audioToTensor } from 'kerasm/audio';
 import { box, button, contextOf, dropdown, element, hint, labelled } from '../dom.js';
 import { acceptChoices } from '../files.js';
-import { formatCount, formatValue } from '../format.js';
+import { formatCount, formatValue, messageOf } from '../format.js';
 import { createDeviceButton } from './devices.js';
 import { Prompt } from './editor.js';
 
@@ -24,7 +24,7 @@ async function decode(file) {
       : await new OfflineAudioContext(1, 1, 48000).decodeAudioData(await file.arrayBuffer());
     return await audioToTensor(source, { mix: true });
   } catch (error) {
-    throw new Error(`Cannot read ${file.name} as a sound. ${Object(error).message}`);
+    throw new Error(`Cannot read ${file.name} as a sound. ${messageOf(error)}`);
   }
 }
 

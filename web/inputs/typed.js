@@ -48,7 +48,9 @@ export function createNumberInput(spec, changed) {
     element: box(
       'stack',
       area,
-      hint('A row on each line, or nested lists. A CSV file can be dropped here.'),
+      hint(
+        'A row on each line, with the columns in the model’s order, or nested lists. Or drop a CSV file.',
+      ),
       box(
         'actions',
         button('Random', randomize),

@@ -83,6 +83,9 @@ export function scoresView(values, reading) {
     parts.unshift(tile('All values', map));
   }
   const winner = `${names[best[0]] ?? `Class ${best[0]}`}: ${format(values[best[0]])}`;
-  const listed = length <= MOST_BARS ? Array.from(values, formatValue).join(', ') : '';
+  const listed =
+    length <= MOST_BARS
+      ? Array.from(values, formatValue).join(', ')
+      : `Largest: ${format(values[best[0]])}, at ${best[0]}`;
   return { parts, answer: areClasses ? winner : listed };
 }

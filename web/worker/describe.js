@@ -1,5 +1,5 @@
 // A model's graph as plain data for the page.
-import { nodesOf } from 'kerasm/graph';
+import { nodesOf, producers } from 'kerasm/graph';
 
 /** @typedef {import('kerasm/graph').Node} Node */
 /** @typedef {import('kerasm').Layer} Layer */
@@ -23,11 +23,18 @@ import { nodesOf } from 'kerasm/graph';
  */
 
 /**
+ * @typedef {object} Structure
+ * @property {Call[]} calls In an order that can run.
+ * @property {(end: Node['inputs'][number]) => Call | undefined} makerOf For an input or output.
+ * @property {Map<string, string>} [shownAs] In a graph, the call that each node is a part of.
+ */
+
+/**
  * @param {import('kerasm').Model | Layer} model
  * @param {Node[]} nodes The calls in it, in an order that can run.
  * @returns {Call[]}
  */
-export function callsOf(model, nodes) {
+function callsOf(model, nodes) {
   const layers = new Map(model.layers?.map((layer) => [layer.name, layer]));
   /** @type {Map<unknown, Call>} */
   const makers = new Map();
@@ -39,6 +46,13 @@ export function callsOf(model, nodes) {
     for (const tensor of node.outputs) makers.set(tensor, call);
     return call;
   });
+}
+
+/** @param {import('kerasm').Model} model @returns {Structure} */
+export function structureOfLayers(model) {
+  const calls = callsOf(model, nodesOf(model));
+  const byNode = new Map(calls.map((call) => [call.node, call]));
+  return { calls, makerOf: (end) => byNode.get(producers(end)[0]) };
 }
 
 /**

@@ -1,13 +1,11 @@
 // What the page can ask of the worker. A `path` lists positions, down through nested models.
 import { loadModel } from 'kerasm';
-import { nodesOf, producers } from 'kerasm/graph';
-import { asPicture } from '../inputs/shapes.js';
-import { callsAfter, callsOf, describe, givesProbabilities } from './describe.js';
+import { givesProbabilities, structureOfLayers } from './describe.js';
 import { pictureSeen, shapeOf, toTensor } from './feeds.js';
 import { layOut } from './layout.js';
 import { loadNotingFiles } from './load.js';
-import { opsOf } from './ops.js';
-import { rangeOf } from './range.js';
+import { structureOfGraph } from './ops.js';
+import { overviewOf } from './overview.js';
 import { medianSteps, renamedSteps, timesOf } from './times.js';
 
 /** @typedef {import('kerasm').Model} Model */
@@ -22,10 +20,8 @@ const LEAST_ROUND_MS = 100;
 let model;
 /** @type {Model} The same with flat lists of inputs and outputs, however it nests them. */
 let flat;
-/** @type {Call[]} */
-let calls;
-/** @type {ReturnType<typeof opsOf> | undefined} For a TensorFlow graph. */
-let ops;
+/** @type {import('./describe.js').Structure} */
+let structure;
 /** @type {import('./describe.js').LayerInfo[]} */
 let layers;
 /** @type {Caption[]} */
@@ -43,7 +39,7 @@ const layersAt = (path) => path.reduce((outer, at) => outer[at].layers ?? [], la
 
 /** @param {number[]} path @returns {Call[]} The call at each step of it. */
 function callsAlong(path) {
-  let level = calls;
+  let level = structure.calls;
   return path.map((at) => {
     const call = level[at];
     level = call.inner ?? [];
@@ -63,43 +59,6 @@ function run(cut, named) {
   return [...cut.predict(lastInputs)].map((tensor, at) => ({ ...tensor, ...named[at] }));
 }
 
-/** Whether `predict` gives a tensor, and not a list or an object of them. */
-function hasBareOutput() {
-  if (model.isGraph) return model.outputs.length === 1;
-  try {
-    const found = model.computeOutputShape(
-      Object.fromEntries(model.inputs.map(({ name, shape }) => [name, shape])),
-    );
-    return Array.isArray(found) && !found.some((item) => item instanceof Object);
-  } catch {
-    return false;
-  }
-}
-
-/** @param {Model['inputs'][number]} tensor */
-function makerOf(tensor) {
-  const [maker] = producers(tensor);
-  return ops ? ops.makers.get(maker.outputs[0]) : calls.find(({ node }) => node === maker);
-}
-
-/** @param {Model['inputs'][number]} input */
-function describeInput(input) {
-  const spec = { ...input, shape: input.unknownRank ? [null, null] : input.shape };
-  const picture = asPicture(spec);
-  const later = picture ? [...callsAfter(calls, makerOf(input))] : [];
-  return { ...spec, range: picture && rangeOf(model, later, input, picture) };
-}
-
-function isChannelsFirst() {
-  if (model.isGraph)
-    return model.inputs.some((input) => asPicture(input)?.dataFormat === 'channels_first');
-  try {
-    return JSON.stringify(model).includes('"data_format":"channels_first"');
-  } catch {
-    return false; // a model that Python put together may have no config
-  }
-}
-
 /**
  * @param {string | File[]} source
  * @param {import('kerasm').LoadOptions} options
@@ -111,25 +70,14 @@ export async function load(source, options, onProgress) {
   const loadMs = performance.now() - start;
   model = loaded;
   flat = flattened(model);
-  ops = model.isGraph ? opsOf(model) : undefined;
-  calls = ops?.calls ?? callsOf(model, nodesOf(model));
-  layers = describe(calls);
+  structure = model.isGraph ? structureOfGraph(model) : structureOfLayers(model);
   captions = model.outputs.map((tensor) => ({
     name: tensor.name,
-    isProbability: givesProbabilities(makerOf(tensor)),
+    isProbability: givesProbabilities(structure.makerOf(tensor)),
   }));
-  return {
-    name: model.name,
-    isGraph: model.isGraph,
-    inputs: model.inputs.map(describeInput),
-    layers,
-    layerCount: (ops?.calls ?? model.layers).length,
-    parameters: model.countParams(),
-    loadMs,
-    channelsFirst: isChannelsFirst(),
-    filesRead,
-    hasBareOutput: hasBareOutput(),
-  };
+  const overview = overviewOf(model, structure);
+  layers = overview.layers;
+  return { ...overview, loadMs, filesRead };
 }
 
 /** @param {number[]} path @param {number} centre */
@@ -196,8 +144,8 @@ export function measure(isFirst) {
 export function times(path) {
   const around = callsAlong(path).map(({ name }) => name);
   if (!rounds.length) return [];
-  const steps = medianSteps(rounds);
-  return timesOf(layersAt(path), around, ops ? renamedSteps(steps, ops.shownAs) : steps);
+  const [steps, { shownAs }] = [medianSteps(rounds), structure];
+  return timesOf(layersAt(path), around, shownAs ? renamedSteps(steps, shownAs) : steps);
 }
 
 /**

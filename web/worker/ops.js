@@ -18,12 +18,8 @@ function weightSize({ className, outputs: [{ shape, dtype }] }) {
 /** The names of a node, and of those in its branches or loop. @param {Node} node @returns {string[]} */
 const namesIn = (node) => [node.name, ...nodesOf(node).flatMap(namesIn)];
 
-/**
- * @param {import('kerasm').Model} model
- * @returns {{calls: Call[], makers: Map<unknown, Call>, shownAs: Map<string, string>}} With the call
- *   that gives each tensor, and the name of the call that each node is a part of.
- */
-export function opsOf(model) {
+/** @param {import('kerasm').Model} model @returns {import('./describe.js').Structure} */
+export function structureOfGraph(model) {
   const inputs = new Set(producers(model.inputs));
   /** @type {Map<unknown, Call>} */
   const makers = new Map();
@@ -48,5 +44,5 @@ export function opsOf(model) {
     for (const tensor of node.outputs) makers.set(tensor, call);
     for (const name of namesIn(node)) shownAs.set(name, call.name);
   }
-  return { calls, makers, shownAs };
+  return { calls, makerOf: (end) => makers.get(producers(end)[0].outputs[0]), shownAs };
 }
