@@ -90,7 +90,7 @@ export function segmentsView(values, [height, width, channels], kind, { names, p
   const rule = hasNone
     ? 'Coloured pixels have a probability above 50%.'
     : 'Each pixel has its likeliest class.';
-  const key = box('', element('ul', { className: 'legend' }, ...items), hint(rule));
+  const key = box('key', element('ul', { className: 'legend' }, ...items), hint(rule));
   const coloured = found.flatMap(({ color, text }) => (color ? text : []));
   return {
     parts: [tile('Classes', drawOver(map, colors, picture)), key],
