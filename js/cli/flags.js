@@ -57,10 +57,15 @@ export function choiceOf(flags, name, choices) {
  */
 export function batchSizeOf(model, flags, fallback) {
   const asked = flags['batch-size'];
-  return asked === undefined
-    ? (model.inputs[0]?.shape[0] ?? fallback)
-    : toCount('batch-size', asked);
+  if (asked !== undefined) return toCount('batch-size', asked);
+  return model.inputs.some(isScalar) ? 1 : (model.inputs[0]?.shape[0] ?? fallback);
 }
+
+/**
+ * An input of a graph that has no batch axis, and so takes one row at a time.
+ * @param {Model['inputs'][0]} input
+ */
+export const isScalar = ({ shape, unknownRank }) => !shape.length && !unknownRank;
 
 /**
  * The shape of each input, with its unknown sizes from --batch-size and --size.

@@ -1,4 +1,4 @@
-import { asInputs, batchSizeOf, openModel } from './flags.js';
+import { asInputs, batchSizeOf, isScalar, openModel } from './flags.js';
 import { openInputs } from './read/inputs.js';
 import { inputError, Progress, plural, quote, shapeText } from './terminal.js';
 import { bestClasses } from './write/best.js';
@@ -37,14 +37,24 @@ function namedResults(outputs, declared) {
  */
 function runBatch(model, batch, done) {
   const [rows] = batch[0].shape;
+  const { inputs, outputs } = model;
   let results;
   try {
-    results = namedResults(model.predict(asInputs(model, batch)), model.outputs);
+    const given = batch.map((x, at) =>
+      isScalar(inputs[at]) ? { ...x, shape: x.shape.slice(1) } : x,
+    );
+    results = namedResults(model.predict(asInputs(model, given)), outputs);
   } catch (thrown) {
     const error = /** @type {Error} */ (thrown);
     const place = rows === 1 ? `Row ${done + 1}` : `Rows ${done + 1} to ${done + rows}`;
     error.message = `${place}: ${error.message}`;
     throw error;
+  }
+  // A graph of one row, such as a detector, may give any number of results for it.
+  if (model.isGraph && inputs.every((input) => isScalar(input) || input.shape[0] === 1)) {
+    results.forEach((result, at) => {
+      if (outputs[at].shape[0] !== 1) result.shape = [1, ...result.shape];
+    });
   }
   const stray = results.find(({ shape }) => shape[0] !== rows);
   if (!stray) return results;

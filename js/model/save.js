@@ -60,7 +60,7 @@ export async function save(owner, options) {
   checkOptions('save', options, ['precision']);
   const { precision = 'float32' } = options ?? {};
   owner.check();
-  if (owner.engine.isFull) return fileOf(owner, String(precision));
+  if (owner.engine.exports.km_saving_begin) return fileOf(owner, String(precision));
   const copy = await copyInFullModule(owner);
   return copy.save({ precision }).finally(() => copy.dispose());
 }

@@ -150,8 +150,9 @@ test('the command line', () => {
   assert.match(run(['summary', path]), /Total params: 23/);
   assert.match(run(['check', path]), /it can run/);
   assert.match(run(['plan', path]), /convolution.*swish/);
-  assert.match(
-    run(['predict', path, '--input', '-', '--signature', 'twice'], '[[1, 2.5]]'),
-    /2,\s*5/,
-  );
+  assert.match(run(['predict', path, '-', '--signature', 'twice'], '[[1, 2.5]]'), /2,\s*5/);
+
+  // It takes a scalar, and gives a list whose length depends on that.
+  const [growing] = readCase('graph-flow/state_that_grows.tf2').paths;
+  assert.equal(run(['predict', growing, '-', '--to', 'jsonl'], '[0, 2]'), '[1]\n[1,2,4]\n');
 });

@@ -1,7 +1,7 @@
 // Fitting rows of values to a model's inputs, and gathering them into batches.
 import { inputError, plural, quote, shapeText } from '../terminal.js';
 
-/** @typedef {{name: string, shape: readonly (number | null)[], dtype: string}} Input */
+/** @typedef {{name: string, shape: readonly (number | null)[], dtype: string, unknownRank?: true}} Input */
 /** @typedef {{data: any, shape: number[]}} Tensor */
 /** @typedef {{name: string, text: string}} Id What names a row in the output, and its column's name. */
 /** @typedef {Tensor[] & {id?: Id}} Row One tensor for each input, without the batch axis. */
@@ -19,8 +19,8 @@ export const knownSize = (shape) =>
   shape.reduce((/** @type {number} */ product, size) => product * (size ?? 1), 1);
 
 /** The values in one row, or nothing when that may vary. @param {Input} input */
-export const widthOf = ({ shape }) =>
-  shape.includes(null, 1) ? undefined : knownSize(shape.slice(1));
+export const widthOf = ({ shape, unknownRank }) =>
+  unknownRank || shape.includes(null, 1) ? undefined : knownSize(shape.slice(1));
 
 /**
  * A flat row takes the input's shape; any other keeps its own, for `predict` to judge.
@@ -30,7 +30,7 @@ export const widthOf = ({ shape }) =>
 export function fittedShape(shape, input) {
   const wanted = input.shape.slice(1);
   const unknown = wanted.filter((size) => size === null).length;
-  if (shape.length > 1) return shape;
+  if (shape.length > 1 || input.unknownRank) return shape;
   const rest = knownSize(shape) / knownSize(wanted);
   if (unknown === 1 ? Number.isInteger(rest) : unknown === 0 && rest === 1) {
     return wanted.map((size) => size ?? rest);
