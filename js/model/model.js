@@ -3,7 +3,7 @@ import { checkOptions } from '../engine/options.js';
 import { Runner } from '../engine/runner.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
-import { badArgument, flatten, isShape, isTensor, mapNested, pack } from './structures.js';
+import { areRecords, badArgument, flatten, flattenRecords, isShape, isTensor, mapNested, pack } from './structures.js';
 import { summarize } from './summary.js';
 import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
@@ -17,7 +17,8 @@ import { countOf, getWeights, listWeights, setWeights } from './weights.js';
  * @typedef {ArrayLike<number> | ArrayLike<bigint> | ArrayLike<boolean> | ArrayLike<string>} Values
  * @typedef {{data: Values, shape: number[], dtype?: string}} DenseInput
  * @typedef {{indices: Values, values: Values, shape: number[]}} SparseInput
- * @typedef {Nested<DenseInput | SparseInput | Values | null>} Inputs
+ * @typedef {Nested<DenseInput | SparseInput | Values | null> | Record<string, any>[]} Inputs A list of
+ *   records holds one row of each input in each record.
  */
 
 /**
@@ -191,11 +192,22 @@ export class Model {
     if (training != null && ![true, false, 0, 1].includes(training)) {
       badArgument('training must be true or false.');
     }
-    const given = flatten(x, inputTree, names, (at) => specs[at].optional);
-    if (mask != null) given.push(...flatten(mask, inputTree, names, () => true));
-    const feeds = given.map((feed) => feed ?? new Float32Array(0));
     const flags = purpose | (training ? RUN_TRAINING : 0) | (mask == null ? 0 : RUN_WITH_MASKS);
-    return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, flags)));
+    const run = (/** @type {typeof flatten} */ layOut) => {
+      const given = layOut(x, inputTree, names, (at) => specs[at].optional);
+      if (mask != null) given.push(...flatten(mask, inputTree, names, () => true));
+      const feeds = given.map((feed) => feed ?? new Float32Array(0));
+      return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, flags)));
+    };
+    if (areRecords(x, inputTree)) {
+      try {
+        return run(flattenRecords);
+      } catch (error) {
+        // It may yet be the list of the inputs, each a whole batch under its name.
+        if (x.length !== names.length || x.some((item) => Object.keys(item).length > 1)) throw error;
+      }
+    }
+    return run(flatten);
   }
 
   /**

@@ -101,6 +101,38 @@ export function flatten(given, tree, names, mayLack) {
 }
 
 /**
+ * Whether it is a list of objects that are not tensors, for a model whose inputs are not nested.
+ * @param {any} given
+ * @param {Tree} tree
+ * @returns {given is Record<string, any>[]}
+ */
+export const areRecords = (given, tree) =>
+  Array.isArray(given) &&
+  isPlain(given[0]) &&
+  given.every((item) => isPlain(item) && !isTensor(item)) &&
+  Object.values(tree).every((part) => typeof part === 'number');
+
+/**
+ * As `flatten`, for records that each hold one row of every input.
+ * @param {Record<string, any>[]} records
+ * @param {Tree} tree
+ * @param {string[]} names
+ * @param {(at: number) => boolean} mayLack
+ */
+export function flattenRecords(records, tree, names, mayLack) {
+  const columns = Object.create(null);
+  records.forEach((record, row) => {
+    for (const [key, value] of Object.entries(record)) (columns[key] ??= [])[row] = value;
+  });
+  const flat = flatten(columns, tree, names, mayLack);
+  flat.forEach((column, at) => {
+    const row = records.findIndex((_, row) => column && column[row] == null);
+    if (row >= 0) badInput(`The input ${quote(names[at])} is missing from record ${row}.`);
+  });
+  return flat;
+}
+
+/**
  * Whether an object holds inputs by name, rather than being a tensor itself.
  * @param {any} value
  * @param {string | undefined} onlyName

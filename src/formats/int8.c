@@ -26,19 +26,22 @@ static km_stored *member(const km_hdf5_object *group, const char *key, const cha
     return link ? km_hdf5_dataset(km_hdf5_follow(group, link), name) : NULL;
 }
 
-km_stored *km_int8_weight(km_file *file, const km_hdf5_object *group, const char *name)
+static km_stored *open_weight(km_file *file, const km_hdf5_object *group, const char *name)
 {
     km_stored *scales = member(group, KM_INT8_SCALES, name);
-    if (!scales) return NULL;
     km_stored *values = member(group, KM_INT8_VALUES, name);
-    if (!values) km_fail(KM_UNSUPPORTED, "%q needs a later kerasm.", file->name);
+    if (!values)
+        km_fail(KM_UNSUPPORTED,
+                "%q in %q is not in version 1 of the int8 format. Load it with a later kerasm.",
+                name, file->name);
+    if (!scales) km_file_damaged(file, "its int8 scales are not an array");
     km_stored_check(scales, KM_FLOAT32);
     km_stored_check(values, KM_INT8);
 
     scaled_weight *self = KM_NEW(file->reader->arena, scaled_weight);
     *self = (scaled_weight){*values, values, scales, 1};
     /* From the last axis on: those that share a scale, then the channels' own. */
-    bool is_valid = values->width == 1 && scales->shape.rank <= values->shape.rank;
+    bool is_valid = values->kind == KM_STORED_SIGNED && values->width == 1 && scales->shape.rank <= values->shape.rank;
     bool shares = true;
     for (int own = scales->shape.rank, axis = values->shape.rank; is_valid && own--;) {
         int size = values->shape.dims[--axis];
@@ -46,10 +49,12 @@ km_stored *km_int8_weight(km_file *file, const km_hdf5_object *group, const char
         if (shares) self->run *= size;
         is_valid = shares || scales->shape.dims[own] == size;
     }
-    if (!is_valid) km_file_damaged(file, "its scales are invalid");
+    if (!is_valid) km_file_damaged(file, km_format(file->reader->arena, "the int8 scales of %q do not fit it", name));
     self->weight.kind = KM_STORED_FLOAT;
     self->weight.width = sizeof(float);
     self->weight.is_big_endian = false;
     self->weight.gather = gather;
     return &self->weight;
 }
+
+const km_feature km_int8_weights = {km_int8_role, &(const km_int8_reader){open_weight}};

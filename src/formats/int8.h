@@ -4,10 +4,14 @@
  */
 #pragma once
 
+#include "base/features.h"
 #include "formats/hdf5.h"
 
 #define KM_INT8_SCALES "kerasm_scales"
 #define KM_INT8_VALUES "int8_v1"
 
-/* The weight that `group` holds, as floats; NULL if it is any other group. */
-km_stored *km_int8_weight(km_file *file, const km_hdf5_object *group, const char *name);
+typedef struct {
+    /* The weight, as floats, of a group that has KM_INT8_SCALES. */
+    km_stored *(*open)(km_file *file, const km_hdf5_object *group, const char *name);
+} km_int8_reader;
+extern km_role km_int8_role;

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+km_role km_int8_role = "int8";
+
 enum { MAX_GROUP_DEPTH = 4 * KM_MAX_NESTING };
 
 km_store *km_store_new(km_file *file, km_store_layout layout)
@@ -43,7 +45,8 @@ static void index_paths(km_store *store, km_file *file, const km_hdf5_object *gr
             continue;
         const km_hdf5_object *object = km_hdf5_follow(group, link);
         km_stored *stored = km_hdf5_dataset(object, path);
-        if (!stored) stored = km_int8_weight(file, object, path);
+        if (km_map_find(&object->link_names, KM_INT8_SCALES))
+            stored = ((const km_int8_reader *)km_need_part(km_int8_role))->open(file, object, path);
         if (stored) {
             km_map_put(store->arena, &store->datasets, path, stored);
             km_list_add(store->arena, &store->tensors, stored);

@@ -13,6 +13,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_builder_api);
     KM_ADD(km_inspecting_api);
     KM_ADD(km_saving_api);
+    KM_ADD(km_int8_weights);
     KM_ADD(km_custom_layers);
     KM_ADD(km_checking);
     KM_ADD(km_upgrading);
