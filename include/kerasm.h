@@ -268,16 +268,16 @@ void km_model_read_weight(km_model *model, km_weight *weight, void *destination)
 void *km_model_write_weight(km_model *model, km_weight *weight); /* fill all of it, row-major */
 
 /*
- * Saving, in the full module. A .keras file comes as pieces that fill it between them, in any
- * order. `precision` is "float32", "float16" or "int8". Leave the model as it is until
- * km_saving_end().
+ * Saving, in the full module. A .keras file comes as pieces that fill it between them. `precision`
+ * is "float32", "float16" or "int8". Keras opens the first two if `for_keras`, and then a model
+ * that it could not run is KM_UNSUPPORTED. Leave the model as it is until km_saving_end().
  */
 typedef struct km_saving km_saving;
 typedef struct {
     const void *bytes;
     uint32_t size, offset, file_size;
 } km_piece;
-km_saving *km_saving_begin(km_model *model, const char *precision);
+km_saving *km_saving_begin(km_model *model, const char *precision, bool for_keras);
 const km_piece *km_saving_next(km_saving *saving); /* good until the next call; NULL at the end */
 void km_saving_end(km_saving *saving);
 

@@ -1,5 +1,5 @@
 import { asInputs, inputShapesOf, openModel } from './flags.js';
-import { Progress, plural, print, quote, shapeText, usageError } from './terminal.js';
+import { Progress, plural, print, quote, rounded, shapeText, usageError } from './terminal.js';
 
 /** @typedef {import('./flags.js').Flags} Flags */
 /** @typedef {import('./flags.js').Model} Model */
@@ -52,9 +52,6 @@ function sample(work, seconds) {
   progress.clear();
   return Float64Array.from(times).sort();
 }
-
-/** @param {number} value */
-const rounded = (value) => Number(value.toPrecision(3));
 
 /** @param {ReturnType<Model['profile']>} steps */
 function profileTable(steps) {

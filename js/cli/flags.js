@@ -121,7 +121,7 @@ export async function loadOptions(flags) {
 }
 
 /**
- * @param {string} source
+ * @param {string | Uint8Array} source
  * @param {Flags} flags
  * @param {import('../index.js').LoadOptions} [defaults]
  */
@@ -131,7 +131,10 @@ export async function openModel(source, flags, defaults) {
     return await loadModel(source, {
       ...defaults,
       ...(await loadOptions(flags)),
-      onProgress: ({ loaded, total }) => progress.show('Loading the model', loaded / total),
+      onProgress(bytes) {
+        progress.show('Loading the model', bytes.loaded / bytes.total);
+        defaults?.onProgress?.(bytes);
+      },
     });
   } finally {
     progress.clear();

@@ -26,6 +26,26 @@ const SHAPES = {
   size: ['LIST', 'Sizes for the other unknown axes, in order, as 224,224; one serves them all'],
 };
 
+/** @type {Options} */
+const READING = {
+  from: ['FORMAT', 'npy, json, csv, lines, picture or sound (default: by name and content)'],
+  mode: ['NAME', 'How pixels are scaled: raw (0 to 255, the default), unit, tf, caffe or torch'],
+  fit: ['NAME', 'For a picture of another shape: stretch (the default), crop or pad'],
+  interpolation: ['NAME', 'How pictures are resized, as in tf.image.resize (default bilinear)'],
+  antialias: ['', 'Smooth a picture that is made smaller'],
+  upright: ['', 'Turn a picture as its EXIF data says, which Keras does not'],
+  'sample-rate': ['N', "The model's samples a second, to resample sounds to"],
+  mix: ['', "Average a sound's channels, rather than take the first"],
+  columns: ['LIST', 'CSV columns to read, by name, number or range, as age,3-7', 'c'],
+  header: ['', 'The CSV has a header row'],
+  'no-header': ['', 'The CSV has neither header nor titles'],
+  'keep-totals': ['', 'CSV rows that start with a word such as Total are data'],
+  'keep-spaces': ['', 'Spaces around CSV text that has no quotes are part of it'],
+  delimiter: ['CHARACTER', 'What separates CSV cells; "tab" for a tab'],
+  decimal: ['MARK', '"point" or "comma", for CSV numbers'],
+  encoding: ['NAME', 'Of text with no byte order mark, as windows-1252 (default utf-8)'],
+};
+
 /** @type {Record<string, {operands: string, purpose: string, options: Options}>} */
 export const COMMANDS = {
   summary: {
@@ -39,30 +59,27 @@ export const COMMANDS = {
     options: {
       output: ['FILE', 'Where to write (default: standard output)', 'o'],
       to: ['FORMAT', 'json, jsonl, csv or npy (default: by the name of --output, else json)'],
-      from: ['FORMAT', 'npy, json, csv, lines, picture or sound (default: by name and content)'],
       layer: ['NAME', "Give this layer's output in place of the model's"],
       top: ['N', "Give each row's N best classes and their scores (default 5 with --labels)"],
       labels: ['FILE', 'The names of the classes, one on each line, or as JSON or CSV'],
       id: ['COLUMN', 'A CSV column or JSON key to copy to the output'],
       'batch-size': ['N', 'Rows to run at once (default 32)', 'b'],
-      mode: [
-        'NAME',
-        'How pixels are scaled: raw (0 to 255, the default), unit, tf, caffe or torch',
-      ],
-      fit: ['NAME', 'For a picture of another shape: stretch (the default), crop or pad'],
-      interpolation: ['NAME', 'How pictures are resized, as in tf.image.resize (default bilinear)'],
-      antialias: ['', 'Smooth a picture that is made smaller'],
-      upright: ['', 'Turn a picture as its EXIF data says, which Keras does not'],
-      'sample-rate': ['N', "The model's samples a second, to resample sounds to"],
-      mix: ['', "Average a sound's channels, rather than take the first"],
-      columns: ['LIST', 'CSV columns to read, by name, number or range, as age,3-7', 'c'],
-      header: ['', 'The CSV has a header row'],
-      'no-header': ['', 'The CSV has neither header nor titles'],
-      'keep-totals': ['', 'CSV rows that start with a word such as Total are data'],
-      'keep-spaces': ['', 'Spaces around CSV text that has no quotes are part of it'],
-      delimiter: ['CHARACTER', 'What separates CSV cells; "tab" for a tab'],
-      decimal: ['MARK', '"point" or "comma", for CSV numbers'],
-      encoding: ['NAME', 'Of text with no byte order mark, as windows-1252 (default utf-8)'],
+      ...READING,
+      ...RUNNING,
+      ...COMMON,
+    },
+  },
+  shrink: {
+    operands: 'MODEL -o FILE',
+    purpose: 'Write a smaller .keras file, and show how far its outputs moved',
+    options: {
+      output: ['FILE', 'The .keras file to write', 'o'],
+      precision: ['NAME', 'float32 (the default), float16, or int8, which only kerasm reads', 'p'],
+      input: ['[NAME=]FILE...', 'Data to compare on, as for predict (default: made up)', 'i'],
+      'batch-size': ['N', 'Rows to run at once (default 8)', 'b'],
+      size: SHAPES.size,
+      json: ['', 'Write the figures as JSON'],
+      ...READING,
       ...RUNNING,
       ...COMMON,
     },

@@ -5,10 +5,11 @@ import { parseFlags } from './flags.js';
 import { COMMANDS, commandHelp, overview } from './help.js';
 import { check, plan, summary } from './inspect.js';
 import { predict } from './predict.js';
+import { shrink } from './shrink.js';
 import { print, printable, quote, usageError, withFlags } from './terminal.js';
 
 /** @type {Record<string, (model: string, flags: import('./flags.js').Flags, inputs: string[]) => Promise<unknown>>} */
-const RUNNERS = { summary, predict, bench, check, plan };
+const RUNNERS = { summary, predict, shrink, bench, check, plan };
 
 function version() {
   return JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
@@ -21,7 +22,7 @@ async function run([command, ...args]) {
     return print(Object.hasOwn(COMMANDS, args[0]) ? commandHelp(args[0]) : overview());
   }
   if (command === undefined)
-    throw usageError('Give a command: summary, predict, bench, check or plan.');
+    throw usageError('Give a command: summary, predict, shrink, bench, check or plan.');
   if (!Object.hasOwn(COMMANDS, command)) throw usageError(`There is no command ${quote(command)}.`);
 
   const { values, positionals } = parseFlags(command, args);

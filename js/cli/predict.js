@@ -13,7 +13,7 @@ import { openOutput } from './write/output.js';
  * @param {readonly {name: string}[]} declared
  * @returns {Result[]}
  */
-function namedResults(outputs, declared) {
+export function namedResults(outputs, declared) {
   /** @type {Result[]} */
   const results = [];
   /** @type {(node: any, path: string[], isKeyed: boolean) => void} */

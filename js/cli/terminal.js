@@ -35,6 +35,9 @@ export const shapeText = (shape) => `[${shape.map(String).join(', ')}]`;
  */
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** @param {number} value */
+export const rounded = (value) => Number(value.toPrecision(3));
+
 /** One line on standard error, redrawn in place. It shows only on a terminal. */
 export class Progress {
   #drawnAt = Number.NEGATIVE_INFINITY;

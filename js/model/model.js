@@ -3,7 +3,16 @@ import { checkOptions } from '../engine/options.js';
 import { Runner } from '../engine/runner.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
-import { areRecords, badArgument, flatten, flattenRecords, isShape, isTensor, mapNested, pack } from './structures.js';
+import {
+  areRecords,
+  badArgument,
+  flatten,
+  flattenRecords,
+  isShape,
+  isTensor,
+  mapNested,
+  pack,
+} from './structures.js';
 import { summarize } from './summary.js';
 import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
@@ -204,7 +213,8 @@ export class Model {
         return run(flattenRecords);
       } catch (error) {
         // It may yet be the list of the inputs, each a whole batch under its name.
-        if (x.length !== names.length || x.some((item) => Object.keys(item).length > 1)) throw error;
+        if (x.length !== names.length || x.some((item) => Object.keys(item).length > 1))
+          throw error;
       }
     }
     return run(flatten);

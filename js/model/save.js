@@ -13,12 +13,32 @@ import { getWeights } from './weights.js';
  */
 
 /**
+ * A model that Keras could not run is still saved, for kerasm alone.
+ * @param {Owner} owner
+ * @param {string} precision
+ * @returns {number}
+ */
+function begin(owner, precision) {
+  const attempt = (/** @type {boolean} */ forKeras) =>
+    owner.engine.withCopy(precision, (text) => owner.call('km_saving_begin', text, forKeras));
+  try {
+    return attempt(true);
+  } catch (thrown) {
+    const { code, message } = /** @type {any} */ (thrown);
+    if (code !== 'unsupported') throw thrown;
+    const saving = attempt(false);
+    console.warn(`kerasm: Keras will not open this file. ${message}`);
+    return saving;
+  }
+}
+
+/**
  * @param {Owner} owner
  * @param {string} precision
  */
 function fileOf(owner, precision) {
   const { engine } = owner;
-  const saving = engine.withCopy(precision, (text) => owner.call('km_saving_begin', text));
+  const saving = begin(owner, precision);
   try {
     let file = new Uint8Array();
     for (;;) {

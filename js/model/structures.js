@@ -122,7 +122,10 @@ export const areRecords = (given, tree) =>
 export function flattenRecords(records, tree, names, mayLack) {
   const columns = Object.create(null);
   records.forEach((record, row) => {
-    for (const [key, value] of Object.entries(record)) (columns[key] ??= [])[row] = value;
+    for (const key of Object.keys(record)) {
+      columns[key] ??= [];
+      columns[key][row] = record[key];
+    }
   });
   const flat = flatten(columns, tree, names, mayLack);
   flat.forEach((column, at) => {

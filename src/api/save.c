@@ -18,13 +18,14 @@ struct km_saving {
     km_piece piece;
 };
 
-static void lay_out(km_saving *saving, const km_layer *model, km_precision precision)
+static void lay_out(km_saving *saving, const km_layer *model, km_precision precision,
+                    bool for_keras)
 {
     static const char *const NAMES[] = {"metadata.json", "config.json", "model.weights.h5"};
     km_arena *arena = saving->arena;
-    km_dialect dialect = km_saving_dialect(model, precision);
+    km_dialect dialect = km_saving_dialect(model, for_keras);
     saving->starts[METADATA] = km_saving_metadata(arena, dialect);
-    saving->starts[CONFIG] = km_saving_config(arena, model, precision);
+    saving->starts[CONFIG] = km_saving_config(arena, model, for_keras);
 
     km_hdf5_writer *file = km_hdf5_new_writer(arena);
     saving->variables = km_saving_variables(arena, file, model, dialect);
@@ -43,7 +44,8 @@ static void lay_out(km_saving *saving, const km_layer *model, km_precision preci
     saving->piece.offset = (uint32_t)(saving->members[WEIGHTS].offset + frame.superblock.length);
 }
 
-KM_EXPORT(km_saving_begin) km_saving *km_saving_begin(km_model *model, const char *precision)
+KM_EXPORT(km_saving_begin)
+km_saving *km_saving_begin(km_model *model, const char *precision, bool for_keras)
 {
     const km_layer *layer = km_keras(model)->layer;
     int wanted = km_word_index("float32 float16 int8", precision);
@@ -54,7 +56,7 @@ KM_EXPORT(km_saving_begin) km_saving *km_saving_begin(km_model *model, const cha
     km_arena *arena = km_arena_deferred();
     km_saving *saving = KM_NEW(arena, km_saving);
     saving->arena = arena;
-    lay_out(saving, layer, wanted);
+    lay_out(saving, layer, wanted, for_keras && wanted != KM_SAVE_INT8);
     km_keep();
     return saving;
 }

@@ -41,7 +41,8 @@ static km_stored *open_weight(km_file *file, const km_hdf5_object *group, const 
     scaled_weight *self = KM_NEW(file->reader->arena, scaled_weight);
     *self = (scaled_weight){*values, values, scales, 1};
     /* From the last axis on: those that share a scale, then the channels' own. */
-    bool is_valid = values->kind == KM_STORED_SIGNED && values->width == 1 && scales->shape.rank <= values->shape.rank;
+    bool is_valid = values->kind == KM_STORED_SIGNED && values->width == 1 &&
+                    scales->shape.rank <= values->shape.rank;
     bool shares = true;
     for (int own = scales->shape.rank, axis = values->shape.rank; is_valid && own--;) {
         int size = values->shape.dims[--axis];
@@ -49,7 +50,9 @@ static km_stored *open_weight(km_file *file, const km_hdf5_object *group, const 
         if (shares) self->run *= size;
         is_valid = shares || scales->shape.dims[own] == size;
     }
-    if (!is_valid) km_file_damaged(file, km_format(file->reader->arena, "the int8 scales of %q do not fit it", name));
+    if (!is_valid)
+        km_file_damaged(
+            file, km_format(file->reader->arena, "the int8 scales of %q do not fit it", name));
     self->weight.kind = KM_STORED_FLOAT;
     self->weight.width = sizeof(float);
     self->weight.is_big_endian = false;

@@ -46,7 +46,7 @@ function create(path, name, mode) {
 }
 
 /** @param {string} path @returns {Sink} */
-function fileSink(path) {
+export function fileSink(path) {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile()) {
     const device = create(path, path, 'w');

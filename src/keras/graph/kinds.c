@@ -83,7 +83,7 @@ static const char *module_of(const km_layer *layer)
     if (!km_json_get(entry, "module") && is_op_with_layer_name(layer)) {
         bool is_activation = km_equal(layer->class_name, "ReLU");
         km_json_set_text(layer->arena, entry, "module",
-                         is_activation ? "keras.src.activations" : "keras.src.ops");
+                         is_activation ? "keras.src.activations.activations" : "keras.src.ops");
     }
     return km_json_string(entry, "module");
 }

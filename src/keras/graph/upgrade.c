@@ -25,9 +25,7 @@ static const char dropped_options[] =
 
 static _Noreturn void refuse(const km_layer *layer, const char *reason)
 {
-    km_fail(KM_UNSUPPORTED,
-            "this model is saved for Keras 3, where the Keras %d layer %q (%p) would change its "
-            "meaning: %s",
+    km_fail(KM_UNSUPPORTED, "in Keras 3, the Keras %d layer %q (%p) would change its meaning: %s",
             layer->dialect.major, layer->name, layer->class_name, reason);
 }
 

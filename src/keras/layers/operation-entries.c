@@ -55,19 +55,31 @@ static const char *find_in_any_case(km_arena *arena, const char *words, const ch
     return NULL;
 }
 
+/* The module of a class, whose name it puts in the right case. */
+static const char *locate(km_arena *arena, const char **class_name)
+{
+    const char *module = "numpy";
+    for (int i = 0; i < KM_LENGTH(LISTED); i++) {
+        const char *listed = find_in_any_case(arena, LISTED[i].classes, *class_name);
+        if (!listed) continue;
+        module = LISTED[i].module;
+        *class_name = listed;
+    }
+    return km_format(arena, "keras.src.ops.%s", module);
+}
+
+const char *km_operation_module(km_arena *arena, const char *class_name)
+{
+    return locate(arena, &class_name);
+}
+
 cJSON *km_operation_entry(km_arena *arena, const char *name, cJSON *config)
 {
     const char *dot = strrchr(name, '.'), *function = dot ? dot + 1 : name;
-    const char *module = "numpy", *class_name = km_translate(OTHER_NAMES, function);
+    const char *class_name = km_translate(OTHER_NAMES, function);
     if (!class_name) class_name = camel_case(arena, function);
-    for (int i = 0; i < KM_LENGTH(LISTED); i++) {
-        const char *listed = find_in_any_case(arena, LISTED[i].classes, class_name);
-        if (!listed) continue;
-        module = LISTED[i].module;
-        class_name = listed;
-    }
     cJSON *entry = km_json_new(arena, cJSON_Object);
-    km_json_set_text(arena, entry, "module", km_format(arena, "keras.src.ops.%s", module));
+    km_json_set_text(arena, entry, "module", locate(arena, &class_name));
     km_json_set_text(arena, entry, "class_name", class_name);
     km_json_set_text(arena, entry, "registered_name", class_name);
     km_json_set(entry, "config", config);

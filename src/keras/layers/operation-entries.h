@@ -5,3 +5,6 @@
 
 /* The layer entry for the function `name`, as "top_k" or "image.resize". */
 cJSON *km_operation_entry(km_arena *arena, const char *name, cJSON *config);
+
+/* Where Keras keeps the class of an op, as "keras.src.ops.numpy". */
+const char *km_operation_module(km_arena *arena, const char *class_name);

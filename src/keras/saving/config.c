@@ -1,14 +1,14 @@
 /* config.json and metadata.json. */
 #include "keras/saving/saving.h"
+#include "keras/source/source.h"
 
 #include <math.h>
 #include <string.h>
 
-km_dialect km_saving_dialect(const km_layer *model, km_precision precision)
+km_dialect km_saving_dialect(const km_layer *model, bool for_keras)
 {
     /* No Keras that opens a .keras reads Keras 1's configs. */
-    bool is_upgraded =
-        precision != KM_SAVE_INT8 && km_version_has(model->dialect, KM_HAS_FIRST_CONFIGS);
+    bool is_upgraded = for_keras && km_version_has(model->dialect, KM_HAS_FIRST_CONFIGS);
     return is_upgraded ? (km_dialect){.major = 3, .minor = -1} : model->dialect;
 }
 
@@ -27,7 +27,7 @@ static void write_number(km_text *text, const cJSON *json)
     size_t start = text->length;
     if (json->valuestring) {
         km_text_format(text, "%s", json->valuestring);
-    } else if (!isfinite(value)) {
+    } else if (!(fabs(value) < 1e308)) { /* as km_json_write() spells an infinity */
         km_text_format(text, isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
     } else {
         km_text_format(text, "%g", value);
@@ -60,15 +60,25 @@ static void write_for_python(km_text *text, const cJSON *json)
     }
 }
 
-static void check_for_keras(const cJSON *json)
+/* A config may refer to a layer or a function that only lives in traced code. */
+static bool refers_to_code(const cJSON *json)
 {
-    if (km_equal(km_json_string(json, "module"), "kerasm"))
-        km_fail(KM_UNSUPPORTED,
-                "the layer %q (%p) is kerasm's own, so Keras could not open the file. Save it as "
-                "int8, or keep toJSON() and getWeights().",
-                km_json_string(km_json_get(json, "config"), "name"),
-                km_json_string(json, "class_name"));
-    for (const cJSON *item = json->child; item; item = item->next) check_for_keras(item);
+    if (km_equal(json->string, "vocabulary")) return false;
+    for (const cJSON *item = json->child; item; item = item->next)
+        if (refers_to_code(item)) return true;
+    return km_equal(json->string, "python_layer") ||
+           (cJSON_IsString(json) && km_starts_with(json->valuestring, PY_FUNCTION_MARK));
+}
+
+/* `checked` is a set of layers. */
+static void check_has_config(km_arena *arena, const km_layer *layer, km_map *checked)
+{
+    if (!km_note(arena, checked, layer)) return;
+    if (km_lists_layers(layer))
+        KM_EACH (km_layer, member, layer->graph->layers) check_has_config(arena, member, checked);
+    else if (layer->kind->flags & KM_HAS_NO_CONFIG || refers_to_code(layer->config) ||
+             (layer->graph && !km_json_get(layer->entry, "config")))
+        km_fail(KM_UNSUPPORTED, "Python code made %q, so it has no config to save.", layer->name);
 }
 
 /* Keras fails on the class of this entry, and so names the reason. */
@@ -76,24 +86,24 @@ static cJSON *closed_to_keras(km_arena *arena, cJSON *model)
 {
     cJSON *entry = km_json_new(arena, cJSON_Object);
     km_json_set_text(arena, entry, "module", "kerasm");
-    km_json_set_text(arena, entry, "class_name", "Int8ModelThatOnlyKerasmReads");
+    km_json_set_text(arena, entry, "class_name", "OnlyKerasmReadsThisFile");
     km_json_set(entry, "config", km_json_new(arena, cJSON_Object));
     km_json_set(entry, "model_config", model);
     return entry;
 }
 
-km_text km_saving_config(km_arena *arena, const km_layer *model, km_precision precision)
+km_text km_saving_config(km_arena *arena, const km_layer *model, bool for_keras)
 {
-    bool for_keras = precision != KM_SAVE_INT8;
-    cJSON *entry = km_write_model_in(arena, model, for_keras, km_saving_dialect(model, precision));
+    check_has_config(arena, model, &(km_map){0});
+    cJSON *entry = km_write_model_in(arena, model, for_keras, km_saving_dialect(model, for_keras));
     km_json_remove(entry, "keras_version");
-    if (for_keras) check_for_keras(entry);
     if (!km_json_get(entry, "module") && km_lists_layers(model)) {
         km_json_set_text(arena, entry, "module", "keras");
         km_json_set_text(arena, entry, "class_name",
                          model->graph->is_sequential ? "Sequential" : "Model");
     }
     km_text text = {.arena = arena};
-    write_for_python(&text, for_keras ? entry : closed_to_keras(arena, entry));
+    write_for_python(&text, for_keras ? km_respell_for_keras(arena, entry, model)
+                                      : closed_to_keras(arena, entry));
     return text;
 }

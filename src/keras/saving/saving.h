@@ -6,12 +6,15 @@
 
 typedef enum { KM_SAVE_FLOAT32, KM_SAVE_FLOAT16, KM_SAVE_INT8 } km_precision;
 
-/* config.c. Keras cannot read int8, so a model that only kerasm runs may be saved in it. */
+/* config.c. A file that is not `for_keras` can hold any model, and Keras refuses it. */
 
 /* The Keras that the file is written for. */
-km_dialect km_saving_dialect(const km_layer *model, km_precision precision);
+km_dialect km_saving_dialect(const km_layer *model, bool for_keras);
 km_text km_saving_metadata(km_arena *arena, km_dialect dialect);
-km_text km_saving_config(km_arena *arena, const km_layer *model, km_precision precision);
+km_text km_saving_config(km_arena *arena, const km_layer *model, bool for_keras);
+
+/* for-keras.c: a copy of the model's entry that Keras can read from a .keras, or else a failure. */
+cJSON *km_respell_for_keras(km_arena *arena, const cJSON *entry, const km_layer *model);
 
 /* variables.c */
 

@@ -84,12 +84,30 @@ static void add_layer(listing *l, const km_layer *layer, const char *path)
     }
 }
 
+/* Keras 2 expects the total and the count of the mean that each add_metric() keeps. */
+static void add_metrics(listing *l, const km_layer *model)
+{
+    static const float zero = 0;
+    km_list layers = {0};
+    km_map names = {0};
+    km_all_layers(l->arena, model, &layers);
+    KM_EACH (km_layer, layer, layers) {
+        if (!km_equal(layer->class_name, "AddMetric")) continue;
+        const char *name = km_unique_name(l->arena, &names, "mean");
+        for (int i = 0; i < 2; i++)
+            add(l, (km_variable){.path = km_format(l->arena, "metrics/%s/vars/%d", name, i),
+                                 .dtype = KM_FLOAT32,
+                                 .constant = &zero});
+    }
+}
+
 km_list km_saving_variables(km_arena *arena, km_hdf5_writer *file, const km_layer *model,
                             km_dialect dialect)
 {
     listing l = {.arena = arena, .file = file, .dialect = dialect};
     km_hdf5_add_group(file, "vars"); /* which Keras 2 opens even if it is empty */
     add_layer(&l, model, "");
+    add_metrics(&l, model);
     km_list parameters = {0};
     km_layer_weights(arena, model, &parameters);
     KM_EACH (km_parameter, parameter, parameters)

@@ -170,6 +170,11 @@ static km_layer *graph_model(py_world *w, py_layer *self)
         km_json_set_text(model->arena, (cJSON *)model->entry, "class_name", model->class_name);
         km_json_remove((cJSON *)model->entry, "registered_name");
         km_json_remove((cJSON *)model->entry, "module");
+        /* No other layer's config holds the shape, so the input has to be listed. */
+        km_layer *input = ((km_tensor *)model->graph->inputs.items[0])->node->layer;
+        cJSON *entry = km_json_new(input->arena, cJSON_Object);
+        km_json_set_text(input->arena, entry, "class_name", input->class_name);
+        input->entry = entry;
     }
     model->parent = NULL;
     KM_EACH (km_tensor, input, model->graph->inputs) input->node->layer->parent = model;
