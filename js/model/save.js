@@ -2,6 +2,7 @@
 import { checkOptions } from '../engine/options.js';
 import { hostRefusal } from '../engine/refusals.js';
 import { loadModel } from '../load/load-model.js';
+import { handles } from './owner.js';
 import { getWeights } from './weights.js';
 
 /** @typedef {import('./owner.js').Owner} Owner */
@@ -82,5 +83,9 @@ export async function save(owner, options) {
   owner.check();
   if (owner.engine.exports.km_saving_begin) return fileOf(owner, String(precision));
   const copy = await copyInFullModule(owner);
-  return copy.save({ precision }).finally(() => copy.dispose());
+  try {
+    return fileOf(/** @type {any} */ (handles.get(copy)).owner, String(precision));
+  } finally {
+    copy.dispose();
+  }
 }
