@@ -98,6 +98,11 @@ for (const path of filesIn('.')) {
   if (!path.endsWith('model.keras') || read(path).toString('latin1', 0, 2) !== 'PK') continue;
   const members = unzip(read(path));
   seed('config', essentials(String(members['config.json'])));
+  if (path.startsWith('cases/saving')) {
+    // Out of the archive, whose checksum would turn every mutation away.
+    seed('hdf5', members['model.weights.h5']);
+    seed('load', bundle(['config.json', 'model.weights.h5'].map((name) => [name, members[name]])));
+  }
   if (path.startsWith('files') || Object.keys(members).length > 3) seed('load', zip(members));
 }
 for (const folder of ['files/small.k2', 'files/wrappers.k2']) {

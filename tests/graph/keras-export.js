@@ -14,10 +14,27 @@ mkdirSync(out, { recursive: true });
 
 const asText = (_, value) => (ArrayBuffer.isView(value) ? Array.from(value, String) : value);
 
-function write(name, major, model, inputs) {
-  model.resetStates();
-  const record = { model, weights: model.getWeights(), inputs, outputs: model.predict(inputs) };
-  writeFileSync(join(out, `${name}.k${major}.json`), JSON.stringify(record, asText));
+/** What we predict from the model's file in each precision; Keras must refuse int8. */
+async function writeFiles(stem, model, inputs) {
+  const outputs = {};
+  const sizes = new Set();
+  for (const precision of ['float32', 'float16', 'int8']) {
+    const file = await model.save({ precision });
+    if (precision === 'float16' && sizes.has(file.length)) continue; // no weight is large enough
+    sizes.add(file.length);
+    writeFileSync(`${stem}.${precision}.keras`, file);
+    const copy = precision === 'float32' ? model : await loadModel(file);
+    copy.resetStates();
+    outputs[precision] = copy.predict(inputs);
+  }
+  return outputs;
+}
+
+async function write(name, major, model, inputs) {
+  const stem = join(out, `${name}.k${major}`);
+  const record = { model: model.toJSON(), weights: model.getWeights(), inputs };
+  record.outputs = await writeFiles(stem, model, inputs);
+  writeFileSync(`${stem}.json`, JSON.stringify(record, asText));
 }
 
 /** One layer from inside each nested model, however deep. */
@@ -33,24 +50,24 @@ async function writeWrapped(name, base, inputs) {
   const [features] = [g.layer(base)(x)].flat();
   const model = g.model({ inputs: x, outputs: g.layer('Dense', { units: 2 })(features) });
   try {
-    write(name, 3, model, inputs);
+    await write(name, 3, model, inputs);
   } catch (error) {
     if (error.code !== 'unsupported') throw error;
     console.log(`refused ${name}: ${error.message}`);
   }
 }
 
-async function writeCase(folder, name) {
+async function writeCase(folder, name, { isCut = true } = {}) {
   const { paths, runs, savedBy } = readCase(relative(CASES, join(folder, name)));
   const [{ inputs, outputs }] = runs;
   const major = / (\d)\./.exec(savedBy)[1];
   const model = await loadModel(paths.findLast((path) => !path.endsWith('.json')));
-  write(`loaded-${name}`, major, model, inputs);
-  if (model.inputs.length > 1) return;
+  await write(`loaded-${name}`, major, model, inputs);
+  if (!isCut || model.inputs.length > 1) return;
   const taps = [...innerLayers(model), model.layers.at(-2) ?? model.layers[0]].map(
     (layer) => layer.outputs[0],
   );
-  write(`cut-${name}`, major, model.subModel({ outputs: [...taps, model.outputs[0]] }), inputs);
+  await write(`cut-${name}`, major, model.subModel({ outputs: [...taps, model.outputs[0]] }), inputs);
   if (outputs.shape?.length > 1) await writeWrapped(`wrapped-${name}`, model, inputs);
 }
 
@@ -67,7 +84,7 @@ async function writeLayersAndOps() {
     whole: g.op('cast', g.op('clip', x, { xMin: -3, xMax: 0.5 }), { dtype: 'int32' }),
     turned: g.op('transpose', g.op('rsqrt', g.op('exp', x)), { axes: [0, 2, 1] }),
   };
-  write(
+  await write(
     'built-layers-and-ops',
     3,
     g.model({ inputs: x, outputs }),
@@ -76,8 +93,11 @@ async function writeLayersAndOps() {
 }
 
 for (const folder of folders) for (const name of readdirSync(folder)) await writeCase(folder, name);
+const lookups = join(CASES, 'preprocessing');
+for (const name of readdirSync(lookups).filter((name) => /lookup|text|idf/.test(name)))
+  await writeCase(lookups, name, { isCut: false });
 await writeLayersAndOps();
 for (let seed = 0; seed < 12; seed++) {
   const { model, x } = await randomModel(seed, { forKeras: true });
-  write(`built-${seed}`, 3, model, x);
+  await write(`built-${seed}`, 3, model, x);
 }

@@ -1,6 +1,6 @@
-# Real Keras loads what toJSON() and getWeights() give for loaded, built and cut models, and must
-# predict the same. KERAS_PYTHON must import both keras and tf_keras.
-KERAS_CHECK_CASES ?= tests/fixtures/cases/graph tests/fixtures/cases/sequences
+# Real Keras loads what save(), toJSON() and getWeights() give for loaded, built and cut models, and
+# must predict the same, or refuse int8. KERAS_PYTHON must import both keras and tf_keras.
+KERAS_CHECK_CASES ?= $(addprefix tests/fixtures/cases/,graph sequences saving)
 
 .PHONY: check-keras
 check-keras: | js/dist/index.js
