@@ -29,6 +29,27 @@ static float inverse_erf(float x)
     return copysignf((float)y, x);
 }
 
+/* By reflection and recurrence, up to where its asymptotic series is exact enough. */
+static float digamma(float given)
+{
+    if (given <= 0 && given == floorf(given)) return NAN;
+    double x = given < 0 ? 1.0 - given : given;
+    double sum = given < 0 ? -KM_PI / tan(KM_PI * (given - floorf(given))) : 0;
+    while (x < 10) sum -= 1 / x++;
+    double r = 1 / (x * x);
+    return (float)(sum + log(x) - 0.5 / x - r * (1.0 / 12 - r * (1.0 / 120 - r / 252)));
+}
+
+/* Its power series, or for large numbers its asymptotic one. */
+static float scaled_bessel_i0(float given)
+{
+    enum { LARGE = 20, TERMS = 36 };
+    double x = fabs((double)given), term = 1, sum = 1;
+    for (int k = 1; k <= TERMS; k++)
+        sum += term *= x < LARGE ? x * x / (4 * k * k) : (2 * k - 1) * (2 * k - 1) / (8 * k * x);
+    return (float)(x < LARGE ? sum * exp(-x) : sum / sqrt(2 * KM_PI * x));
+}
+
 /* Halves go to even. */
 static float narrowed(float x, int bits, int least_exponent)
 {
@@ -48,12 +69,19 @@ static float (*const OF_TWO[])(float, float) = {
 };
 
 static float (*const OF_ONE[])(float) = {
-    [KM_SIN] = sinf,     [KM_COS] = cosf,           [KM_TAN] = tanf,     [KM_SINH] = sinhf,
-    [KM_COSH] = coshf,   [KM_ASIN] = asinf,         [KM_ACOS] = acosf,   [KM_ATAN] = atanf,
-    [KM_ASINH] = asinhf, [KM_ACOSH] = acoshf,       [KM_ATANH] = atanhf, [KM_EXPM1] = expm1f,
-    [KM_EXP2] = exp2f,   [KM_LOG1P] = log1pf,       [KM_LOG2] = log2f,   [KM_LOG10] = log10f,
-    [KM_CBRT] = cbrtf,   [KM_ERF] = erff,           [KM_ERFC] = erfcf,   [KM_LGAMMA] = lgammaf,
-    [KM_TRUNC] = truncf, [KM_ERFINV] = inverse_erf, [KM_SIGN] = sign,    [KM_SIGN_BIT] = sign_bit,
+    [KM_SIN] = sinf,        [KM_COS] = cosf,
+    [KM_TAN] = tanf,        [KM_SINH] = sinhf,
+    [KM_COSH] = coshf,      [KM_ASIN] = asinf,
+    [KM_ACOS] = acosf,      [KM_ATAN] = atanf,
+    [KM_ASINH] = asinhf,    [KM_ACOSH] = acoshf,
+    [KM_ATANH] = atanhf,    [KM_EXPM1] = expm1f,
+    [KM_EXP2] = exp2f,      [KM_LOG1P] = log1pf,
+    [KM_LOG2] = log2f,      [KM_LOG10] = log10f,
+    [KM_CBRT] = cbrtf,      [KM_ERF] = erff,
+    [KM_ERFC] = erfcf,      [KM_LGAMMA] = lgammaf,
+    [KM_TRUNC] = truncf,    [KM_ERFINV] = inverse_erf,
+    [KM_SIGN] = sign,       [KM_SIGN_BIT] = sign_bit,
+    [KM_DIGAMMA] = digamma, [KM_BESSEL_I0E] = scaled_bessel_i0,
 };
 
 static void apply(const km_term *term, const float *x, const float *y, float *out, int count)

@@ -110,6 +110,25 @@ static km_value *heaviside(km_fn *f)
     return km_select(p, has_sign, is_positive, km_fn_floats(f, KM_SECOND));
 }
 
+/* Neighbouring floats have neighbouring bits. Keras takes a float64's step, which is lost here. */
+static km_value *next_after(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *from = km_fn_floats(f, KM_FIRST), *to = km_fn_floats(f, KM_SECOND), *next = from;
+    if (f->library != KM_KERAS_OPS &&
+        km_equal(km_fn_choice(f, "T", "float32 float64"), "float32")) {
+        km_value *rises = km_binary(p, KM_GREATER, to, from);
+        km_value *grows = km_binary(p, KM_EQUAL, rises, km_with_number(p, KM_GREATER, from, 0));
+        km_value *bits = km_add(p, km_reinterpret(p, from, KM_INT32, from->shape),
+                                km_cast(p, km_affine(p, grows, 2, -1), KM_INT32));
+        next = km_select(p, from, km_reinterpret(p, bits, KM_FLOAT32, bits->shape),
+                         km_select(p, rises, km_scalar(p, 0x1p-149F), km_scalar(p, -0x1p-149F)));
+    }
+    km_value *moves =
+        km_binary(p, KM_OR, km_binary(p, KM_LESS, from, to), km_binary(p, KM_GREATER, from, to));
+    return km_select(p, moves, next, km_select(p, km_binary(p, KM_EQUAL, from, from), to, from));
+}
+
 /* A NaN gives way to the other operand. */
 static km_value *extreme_number(km_fn *f)
 {
@@ -272,6 +291,7 @@ static const km_function FUNCTIONS[] = {
     {"tf.xlog1py raw.Xlog1py", PAIR, x_times, KM_LOG1P},
     {"tf.xdivy raw.Xdivy", PAIR, x_times, KM_DIVIDE},
     {"ops.heaviside", PAIR, heaviside},
+    {"ops.nextafter tf.nextafter raw.NextAfter", "x1 x2 T=float32", next_after},
     {"ops.fmax", PAIR, extreme_number, KM_MAXIMUM},
     {"ops.fmin", PAIR, extreme_number, KM_MINIMUM},
     {"tf.squared_difference raw.SquaredDifference", PAIR, squared_difference, KM_SUBTRACT},
@@ -279,6 +299,7 @@ static const km_function FUNCTIONS[] = {
     {"raw.ApproximateEqual", "x y tolerance=1e-5", is_near},
     {"ops.isin", "x1 x2 ~assume_unique invert", is_in},
     {"tf.add_n raw.AddN", "inputs", add_all},
+    {"tf.accumulate_n raw.AccumulateNV2", "inputs ~shape ~tensor_dtype", add_all},
     {"tf.bias_add K.bias_add raw.BiasAdd raw.BiasAddV1", "value|x bias data_format", add_bias},
     {"ops.clip K.clip", "x x_min|min_value x_max|max_value", clip},
     {"tf.clip_by_value raw.ClipByValue", "t clip_value_min|x_min clip_value_max|x_max", clip},

@@ -214,6 +214,8 @@ static const km_function FUNCTIONS[] = {
     {"ops.zeros tf.zeros K.zeros", "shape #fill_value=0 dtype", fill},
     {"raw.Empty", "shape #fill_value=0 dtype ~init", fill},
     {"ops.ones tf.ones K.ones", "shape #fill_value=1 dtype", fill},
+    {"raw.Zeros", "shape #fill_value=0 T|dtype", fill},
+    {"raw.Ones", "shape #fill_value=1 T|dtype", fill},
     {"ops.full", "shape fill_value dtype", fill},
     {"tf.fill raw.Fill", "dims value|fill_value ~index_type", fill, true},
     {"ops.zeros_like K.zeros_like raw.ZerosLike", "x #fill_value=0 dtype", fill_like},

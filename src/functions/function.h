@@ -86,6 +86,8 @@ typedef struct {
 } km_integers;
 
 _Noreturn void km_fn_refuse(const km_fn *f, const char *name, const char *expected);
+/* `x`, by a step that fails when it runs, with what is `expected`, if any of `is_valid` is 0. */
+km_value *km_fn_checked(km_fn *f, km_value *x, km_value *is_valid, const char *expected);
 bool km_fn_given(const km_fn *f, const char *name); /* present, and not None */
 
 km_value *km_fn_tensor(km_fn *f, const char *name);  /* of any dtype */

@@ -39,9 +39,11 @@ static km_value *embedding_lookup(km_fn *f)
 }
 
 /* Coordinates in the axes from `first` on, as positions in those axes merged. */
-static km_value *linear_positions(km_program *p, km_value *coordinates, const km_shape *shape,
-                                  int first)
+static km_value *linear_positions(km_fn *f, km_value *coordinates, const km_shape *shape, int first)
 {
+    km_program *p = f->p;
+    if (km_fn_given(f, "bad_indices_policy") && *km_fn_text(f, "bad_indices_policy"))
+        km_fn_choice(f, "bad_indices_policy", "default error");
     int depth = km_dim(coordinates, -1);
     if (depth < 0 || first < 0 || depth > shape->rank - first)
         km_fail(KM_BAD_CONFIG, "coordinates of shape %S do not fit shape %S", &coordinates->shape,
@@ -62,7 +64,7 @@ static km_value *gather_nd(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST), *coordinates = km_fn_indices(f, "indices");
     int batch_axes = km_fn_integer(f, "batch_dims");
-    km_value *positions = linear_positions(f->p, coordinates, &x->shape, batch_axes);
+    km_value *positions = linear_positions(f, coordinates, &x->shape, batch_axes);
     x = km_merge_axes(f->p, x, batch_axes, batch_axes + km_dim(coordinates, -1));
     return km_batched_gather(f->p, x, positions,
                              (km_gathering){.axis = batch_axes, .batch_axes = batch_axes});
@@ -125,8 +127,18 @@ static km_value *scatter(km_fn *f)
     km_value *x = km_fn_given(f, "tensor") ? km_fn_tensor(f, "tensor")
                                            : km_fill(p, rows->dtype, km_fn_shape(f, "shape"), 0);
     if (km_fn_flag(f, "subtracts")) rows = km_with_number(p, KM_MULTIPLY, rows, -1);
-    km_value *positions = linear_positions(p, coordinates, &x->shape, 0);
+    km_value *positions = linear_positions(f, coordinates, &x->shape, 0);
     return km_scatter_along(p, x, km_dim(coordinates, -1), positions, rows, f->variant);
+}
+
+static km_value *scatter_reducing(km_fn *f)
+{
+#define REDUCTIONS "add mul max min"
+    static const km_scatter_mode MODES[] = {KM_ADDS, KM_MULTIPLIES, KM_KEEPS_LARGEST,
+                                            KM_KEEPS_SMALLEST};
+    if (km_fn_given(f, "reduction"))
+        f->variant = MODES[km_word_index(REDUCTIONS, km_fn_choice(f, "reduction", REDUCTIONS))];
+    return scatter(f);
 }
 
 static km_value *invert_permutation(km_fn *f)
@@ -141,7 +153,7 @@ static km_value *invert_permutation(km_fn *f)
     return km_cast(p, km_gather(p, places, inverse, 0, false), x->dtype);
 }
 
-#define SCATTERED "tensor indices updates ~bad_indices_policy"
+#define SCATTERED "tensor indices updates bad_indices_policy"
 
 static const km_function FUNCTIONS[] = {
     {"ops.take", "x indices axis", take, AS_GATHER},
@@ -154,16 +166,16 @@ static const km_function FUNCTIONS[] = {
     {"tf.embedding_lookup", "params ids max_norm", embedding_lookup},
     {"v1.embedding_lookup", "params ids ~partition_strategy ~name ~validate_indices max_norm",
      embedding_lookup},
-    {"tf.gather_nd raw.GatherNd", "params indices batch_dims?0 ~bad_indices_policy", gather_nd},
-    {"v1.gather_nd", "params indices ~name batch_dims?0 ~bad_indices_policy", gather_nd},
+    {"tf.gather_nd raw.GatherNd", "params indices batch_dims?0 bad_indices_policy", gather_nd},
+    {"v1.gather_nd", "params indices ~name batch_dims?0 bad_indices_policy", gather_nd},
     {"tf.boolean_mask", "tensor mask axis?0", boolean_mask},
     {"tf.reverse_sequence raw.ReverseSequence",
      "input seq_lengths seq_axis|seq_dim batch_axis|batch_dim?0", reverse_sequences},
     {"ops.unravel_index tf.unravel_index raw.UnravelIndex", "indices shape|dims", unravel},
-    {"ops.scatter tf.scatter_nd raw.ScatterNd", "indices values|updates shape ~bad_indices_policy",
+    {"ops.scatter tf.scatter_nd raw.ScatterNd", "indices values|updates shape bad_indices_policy",
      scatter, KM_ADDS},
     {"ops.scatter_update tf.tensor_scatter_nd_update raw.TensorScatterUpdate",
-     "inputs|tensor indices updates !reduction ~bad_indices_policy", scatter, KM_REPLACES},
+     "inputs|tensor indices updates reduction bad_indices_policy", scatter_reducing, KM_REPLACES},
     {"tf.tensor_scatter_nd_add raw.TensorScatterAdd", SCATTERED, scatter, KM_ADDS},
     {"tf.tensor_scatter_nd_sub raw.TensorScatterSub", SCATTERED " #subtracts=true", scatter,
      KM_ADDS},

@@ -42,10 +42,12 @@ static km_value *segment_sizes(km_fn *f, const km_value *rows)
     return reduce_segments(f, km_fill(f->p, KM_INT32, shape, 1), KM_ADDS_UNLESS_NEGATIVE);
 }
 
+/* With sorted IDs, the largest and the smallest of an empty segment are 0. */
 static km_value *segments(km_fn *f)
 {
     km_value *rows = km_fn_numeric(f, "data"), *y = reduce_segments(f, rows, f->variant);
-    return km_fn_flag(f, "zeroes_empty") ? km_or_zero(f->p, segment_sizes(f, rows), y) : y;
+    bool is_extreme = f->variant == KM_KEEPS_LARGEST || f->variant == KM_KEEPS_SMALLEST;
+    return is_extreme && km_fn_flag(f, "sorted") ? km_or_zero(f->p, segment_sizes(f, rows), y) : y;
 }
 
 enum { BY_COUNT, BY_ITS_ROOT };
@@ -118,6 +120,23 @@ static km_value *bincount(km_fn *f)
                     km_fn_number(f, "minlength") >= km_fn_number(f, "maxlength");
     return count_values(f, x, is_fixed ? km_fn_size(f, "maxlength") : km_data_size(p, size),
                         weights);
+}
+
+/* The first and last bins also take what lies beyond them. */
+static km_value *histogram(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *x = km_flattened(p, km_fn_floats(f, KM_FIRST)), *range = km_fn_floats(f, KM_SECOND);
+    if (!km_shapes_agree(&range->shape, &KM_SHAPE(2))) km_fn_refuse(f, KM_SECOND, "two numbers");
+    int bins = km_fn_size(f, "nbins");
+    if (!bins) km_fn_refuse(f, "nbins", "1 or more");
+    km_value *low = km_element_at(p, range, 0);
+    km_value *span = km_subtract(p, km_element_at(p, range, 1), low);
+    span = km_fn_checked(f, span, km_with_number(p, KM_GREATER, span, 0), "a range that rises");
+    x = km_fn_checked(f, x, km_binary(p, KM_EQUAL, x, x), "values that are not NaN");
+    x = km_divide(p, km_affine(p, km_subtract(p, x, low), (float)bins, 0), span);
+    return count_values(f, km_clamp(p, x, 0, (float)km_max(bins - 1, 0)), bins,
+                        km_typed_scalar(p, km_fn_dtype(f, "dtype", KM_INT32), 1));
 }
 
 /* ---- Partitions ---- */
@@ -206,27 +225,29 @@ static km_value *difference(km_fn *f)
 }
 
 #define SORTED "data segment_ids"
-#define UNSORTED "data segment_ids num_segments"
+#define UNSORTED "data segment_ids num_segments sorted"
 
 static const km_function FUNCTIONS[] = {
     {"ops.segment_sum tf.segment_sum tf.unsorted_segment_sum raw.SegmentSum raw.SegmentSumV2 "
      "raw.UnsortedSegmentSum",
-     UNSORTED " ~sorted", segments, KM_ADDS_UNLESS_NEGATIVE},
-    {"tf.segment_prod tf.unsorted_segment_prod raw.SegmentProd raw.SegmentProdV2 "
+     UNSORTED, segments, KM_ADDS_UNLESS_NEGATIVE},
+    {"ops.segment_prod tf.segment_prod tf.unsorted_segment_prod raw.SegmentProd raw.SegmentProdV2 "
      "raw.UnsortedSegmentProd",
      UNSORTED, segments, KM_MULTIPLIES},
-    {"ops.segment_max tf.unsorted_segment_max raw.SegmentMaxV2 raw.UnsortedSegmentMax",
-     UNSORTED " !sorted", segments, KM_KEEPS_LARGEST},
-    {"tf.unsorted_segment_min raw.SegmentMinV2 raw.UnsortedSegmentMin", UNSORTED, segments,
-     KM_KEEPS_SMALLEST},
-    {"tf.segment_max raw.SegmentMax", SORTED " #zeroes_empty=true", segments, KM_KEEPS_LARGEST},
-    {"tf.segment_min raw.SegmentMin", SORTED " #zeroes_empty=true", segments, KM_KEEPS_SMALLEST},
+    {"ops.segment_max tf.unsorted_segment_max raw.SegmentMaxV2 raw.UnsortedSegmentMax", UNSORTED,
+     segments, KM_KEEPS_LARGEST},
+    {"ops.segment_min tf.unsorted_segment_min raw.SegmentMinV2 raw.UnsortedSegmentMin", UNSORTED,
+     segments, KM_KEEPS_SMALLEST},
+    {"tf.segment_max raw.SegmentMax", SORTED " #sorted=true", segments, KM_KEEPS_LARGEST},
+    {"tf.segment_min raw.SegmentMin", SORTED " #sorted=true", segments, KM_KEEPS_SMALLEST},
     {"tf.segment_mean tf.unsorted_segment_mean raw.SegmentMean", UNSORTED, segment_mean, BY_COUNT},
     {"tf.unsorted_segment_sqrt_n", UNSORTED, segment_mean, BY_ITS_ROOT},
     {"ops.bincount", "x weights minlength !sparse #axis=-1", bincount},
     {"tf.bincount", "arr weights minlength maxlength dtype ~name axis binary_output", bincount},
     {"raw.Bincount", "arr size weights", raw_bincount, FLATTENS},
     {"raw.DenseBincount", "input size weights binary_output", raw_bincount, BY_ROWS},
+    {"tf.histogram_fixed_width raw.HistogramFixedWidth", "values value_range nbins=100 dtype",
+     histogram},
     {"tf.dynamic_partition raw.DynamicPartition", "data partitions num_partitions", partition},
     {"tf.dynamic_stitch raw.DynamicStitch raw.ParallelDynamicStitch", "indices data", stitch},
     {"tf.unique raw.Unique", "x out_idx", unique, WITHOUT_COUNTS},

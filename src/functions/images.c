@@ -17,20 +17,20 @@ km_value *km_fn_return_images(km_fn *f, km_value *x)
     return km_rank(km_fn_numeric(f, KM_FIRST)) == 3 ? km_squeeze(f->p, x, 0) : x;
 }
 
+km_shape km_fn_image_size(km_fn *f, const char *name)
+{
+    km_shape size = km_fn_shape(f, name);
+    if (size.rank != 2 || !size.dims[0] || !size.dims[1])
+        km_fn_refuse(f, name, "a height and a width");
+    return size;
+}
+
 static bool has_known_size(const km_value *x)
 {
     return km_dim(x, ROWS) > 0 && km_dim(x, COLUMNS) > 0;
 }
 
 /* ---- Resizing ---- */
-
-static km_shape read_size(km_fn *f)
-{
-    km_shape size = km_fn_shape(f, "size");
-    if (size.rank != 2 || !size.dims[0] || !size.dims[1])
-        km_fn_refuse(f, "size", "a height and a width");
-    return size;
-}
 
 static km_value *resized(km_fn *f, km_value *x, km_shape size)
 {
@@ -41,7 +41,7 @@ static km_value *resized(km_fn *f, km_value *x, km_shape size)
 static km_value *keras_resize(km_fn *f)
 {
     km_value *x = km_fn_images(f);
-    km_shape size = read_size(f);
+    km_shape size = km_fn_image_size(f, "size");
     km_extent to = {size.dims[0], size.dims[1]};
     bool has_aspect = has_known_size(x) && km_shape_is_known(&size);
     if (has_aspect && km_fn_flag(f, "crop_to_aspect_ratio"))
@@ -55,7 +55,7 @@ static km_value *keras_resize(km_fn *f)
 
 static km_shape fitted_size(km_fn *f, const km_value *x)
 {
-    km_shape size = read_size(f);
+    km_shape size = km_fn_image_size(f, "size");
     if (!km_fn_flag(f, "preserve_aspect_ratio")) return size;
     if (!has_known_size(x) || !km_shape_is_known(&size)) return KM_SHAPE(KM_UNKNOWN, KM_UNKNOWN);
     float height = (float)km_dim(x, ROWS), width = (float)km_dim(x, COLUMNS);
@@ -128,7 +128,7 @@ static km_value *scale_and_translate(km_fn *f)
     static km_word_pairs METHODS = {{"triangle", "bilinear"}, {"keyscubic", "bicubic"}, {0}};
     km_value *x = km_fn_images(f), *scale = km_fn_floats(f, "scale"),
              *shift = km_fn_floats(f, "translation");
-    km_shape size = read_size(f);
+    km_shape size = km_fn_image_size(f, "size");
     for (int i = 0; i < 2 && !f->p->is_symbolic; i++) {
         km_fn_set(f, "scale", km_tensor_arg(km_element_at(f->p, scale, i)));
         km_fn_set(f, "translation", km_tensor_arg(km_element_at(f->p, shift, i)));

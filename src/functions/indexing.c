@@ -194,13 +194,12 @@ static km_value *update_strided_slice(km_fn *f)
 }
 
 /* Fills in an integer scalar for each axis of `x`. */
-static void read_starts(km_fn *f, const km_value *x, km_value **starts)
+static void read_starts(km_fn *f, const char *name, const km_value *x, km_value **starts)
 {
     int count = 0;
-    const km_arg *entries = km_fn_entries(f, KM_SECOND, &count);
-    if (count != km_rank(x)) km_fn_refuse(f, KM_SECOND, "an entry for each axis");
-    for (int axis = 0; axis < count; axis++)
-        starts[axis] = km_fn_position(f, KM_SECOND, &entries[axis]);
+    const km_arg *entries = km_fn_entries(f, name, &count);
+    if (count != km_rank(x)) km_fn_refuse(f, name, "an entry for each axis");
+    for (int axis = 0; axis < count; axis++) starts[axis] = km_fn_position(f, name, &entries[axis]);
 }
 
 /* A size of -1 takes the rest of the axis. */
@@ -209,7 +208,7 @@ static km_value *slice_by_size(km_fn *f)
     km_program *p = f->p;
     km_value *x = km_fn_tensor(f, KM_FIRST), *starts[KM_MAX_RANK];
     km_integers sizes = km_fn_integers(f, "size");
-    read_starts(f, x, starts);
+    read_starts(f, KM_SECOND, x, starts);
     if (sizes.count != km_rank(x)) km_fn_refuse(f, "size", "an entry for each axis");
     for (int axis = 0; axis < sizes.count; axis++) {
         if (sizes.values[axis] != -1) {
@@ -227,7 +226,7 @@ static km_value *update_slice(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST), *patch = km_fn_tensor(f, "updates"),
              *starts[KM_MAX_RANK];
-    read_starts(f, x, starts);
+    read_starts(f, "start_indices", x, starts);
     km_fn_need_rank(f, patch, km_rank(x), km_rank(x));
     return km_update_slice(f->p, x, patch, starts);
 }
@@ -243,6 +242,7 @@ static const km_function FUNCTIONS[] = {
     {"ops.slice", "inputs start_indices shape|size", slice_by_size},
     {"tf.slice K.slice raw.Slice", "input_|x begin|start size ~Index", slice_by_size},
     {"ops.slice_update", "inputs start_indices updates", update_slice},
+    {"raw.XlaDynamicUpdateSlice", "input update|updates indices|start_indices", update_slice},
     {0},
 };
 const km_feature km_indexing_functions = {km_functions_role, FUNCTIONS};

@@ -117,6 +117,12 @@ static km_value *normal_quantile(km_fn *f)
     return km_affine(f->p, km_unary(f->p, KM_ERFINV, centred), (float)M_SQRT2, 0);
 }
 
+static km_value *bessel_i0(km_fn *f)
+{
+    km_value *growth = km_unary(f->p, KM_EXP, km_unary(f->p, KM_ABS, km_fn_floats(f, KM_FIRST)));
+    return km_multiply(f->p, of_floats(f), growth);
+}
+
 static km_value *to_radians(km_fn *f)
 {
     return km_affine(f->p, km_fn_floats(f, KM_FIRST), (float)(KM_PI / 180), 0);
@@ -154,6 +160,12 @@ static km_value *by_magnitude(km_fn *f)
 {
     return km_with_number(f->p, f->variant, km_unary(f->p, KM_ABS, km_fn_floats(f, KM_FIRST)),
                           INFINITY);
+}
+
+static km_value *check_numerics(km_fn *f)
+{
+    const char *expected = km_format(f->p->arena, "finite numbers: %q", km_fn_text(f, "message"));
+    return km_fn_checked(f, km_fn_floats(f, KM_FIRST), by_magnitude(f), expected);
 }
 
 static km_value *is_infinity(km_fn *f)
@@ -209,6 +221,9 @@ static const km_function FUNCTIONS[] = {
     {"ops.erfc tf.erfc raw.Erfc", "x", of_floats, KM_ERFC},
     {"ops.erfinv tf.erfinv raw.Erfinv", "x", of_floats, KM_ERFINV},
     {"tf.lgamma raw.Lgamma", "x", of_floats, KM_LGAMMA},
+    {"tf.digamma raw.Digamma", "x", of_floats, KM_DIGAMMA},
+    {"tf.bessel_i0e raw.BesselI0e", "x", of_floats, KM_BESSEL_I0E},
+    {"ops.i0 tf.bessel_i0 raw.BesselI0", "x", bessel_i0, KM_BESSEL_I0E},
     {"tf.ndtri raw.Ndtri", "x", normal_quantile},
     {"ops.sinc", "x", sinc},
     {"ops.deg2rad", "x", to_radians},
@@ -218,6 +233,8 @@ static const km_function FUNCTIONS[] = {
     {"ops.isnan tf.is_nan raw.IsNan", "x", is_nan},
     {"ops.isinf tf.is_inf raw.IsInf", "x", by_magnitude, KM_EQUAL},
     {"ops.isfinite tf.is_finite raw.IsFinite", "x", by_magnitude, KM_LESS},
+    {"tf.debugging.check_numerics v1.check_numerics raw.CheckNumerics raw.CheckNumericsV2",
+     "tensor message", check_numerics, KM_LESS},
     {"ops.isposinf", "x #sign=1", is_infinity},
     {"ops.isneginf", "x #sign=-1", is_infinity},
     {"ops.signbit", "x", has_sign_bit},

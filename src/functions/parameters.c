@@ -65,6 +65,15 @@ void km_fn_refuse(const km_fn *f, const char *name, const char *expected)
             describe(f->p->arena, arg));
 }
 
+km_value *km_fn_checked(km_fn *f, km_value *x, km_value *is_valid, const char *expected)
+{
+    km_program *p = f->p;
+    if (p->is_symbolic) return x; /* where the test may rest on a size that is unknown */
+    const char *message = km_format(p->arena, "%s needs %s", f->name, expected);
+    km_value *inputs[] = {x, km_cast(p, is_valid, KM_BOOL)};
+    return km_emit(p, KM_CHECK, inputs, 2, message, strlen(message) + 1, x->dtype, x->shape);
+}
+
 bool km_fn_given(const km_fn *f, const char *name)
 {
     return km_fn_arg(f, name)->kind != KM_ARG_NONE;

@@ -217,7 +217,7 @@ static km_value *attention(km_fn *f)
 
 static const km_function FUNCTIONS[] = {
     {"ops.matmul", "x1 x2", matmul},
-    {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2 raw.BatchMatMulV3",
+    {"tf.matmul raw.MatMul raw.BatchMatMul raw.BatchMatMulV2 raw.BatchMatMulV3 raw.SparseMatMul",
      "a|x b|y transpose_a transpose_b adjoint_a|adj_x adjoint_b|adj_y ~a_is_sparse ~b_is_sparse "
      "output_type|Tout ~grad_a ~grad_b ~grad_x ~grad_y",
      matmul},

@@ -42,19 +42,13 @@ static km_value *uniform_integers(km_fn *f)
     return km_add(p, low, km_binary(p, KM_MINIMUM, x, km_with_number(p, KM_SUBTRACT, range, 1)));
 }
 
-/* The class whose logit is largest once Gumbel noise is added has just that class's chance. */
 static km_value *categorical(km_fn *f)
 {
-    km_program *p = f->p;
     km_value *logits = km_fn_floats(f, KM_FIRST);
     km_fn_need_rank(f, logits, 2, 2);
-    km_shape shape = KM_SHAPE(km_dim(logits, 0), km_fn_size(f, "num_samples"), km_dim(logits, 1));
-    km_value *wait =
-        km_affine(p, km_unary(p, KM_LOG, km_random(p, stream_of(f), KM_UNIFORM, shape)), -1, 0);
-    km_value *noisy = km_subtract(p, km_expand_dims(p, logits, 1),
-                                  km_unary(p, KM_LOG, km_clamp(p, wait, 1e-9F, INFINITY)));
-    km_value *best = km_argmax(p, noisy, (km_seeking){.is_largest = true});
-    return km_cast(p, km_squeeze(p, best, -1), km_fn_dtype(f, "dtype", KM_INT64));
+    km_shape shape = KM_SHAPE(km_dim(logits, 0), km_fn_size(f, "num_samples"));
+    km_value *draws = km_random(f->p, stream_of(f), KM_UNIFORM, shape);
+    return km_cast(f->p, km_pick_classes(f->p, logits, draws), km_fn_dtype(f, "dtype", KM_INT64));
 }
 
 static km_value *shuffle(km_fn *f)

@@ -76,6 +76,21 @@ static km_value *stateless(km_fn *f)
     return km_add(p, km_multiply(p, x, km_subtract(p, km_fn_floats(f, "maxval"), low)), low);
 }
 
+/* TensorFlow makes a float64 of two words. Its first 24 bits are taken here. */
+static km_value *categorical(km_fn *f)
+{
+    km_program *p = f->p;
+    km_value *logits = km_fn_floats(f, KM_FIRST);
+    km_fn_need_rank(f, logits, 2, 2);
+    km_shape shape = KM_SHAPE(km_dim(logits, 0), km_fn_size(f, "num_samples"), 2);
+    km_value *bits = draw(f, seeded(f), KM_KEYED_BITS, KM_UINT32, shape);
+    km_value *high = km_with_number(p, KM_BIT_AND, km_slice(p, bits, 2, 0, 1, 1), 0xFFFFF);
+    km_value *draws = km_add(p, km_affine(p, high, 0x1p-20F, 0),
+                             km_affine(p, km_slice(p, bits, 2, 1, 1, 1), 0x1p-52F, 0));
+    return km_cast(p, km_pick_classes(p, logits, km_squeeze(p, draws, 2)),
+                   km_fn_dtype(f, "dtype", KM_INT64));
+}
+
 #define SEEDED "shape seed dtype=float32"
 #define KEYED "shape key counter alg dtype=float32"
 #define BELL "shape seed mean=0 stddev=1 dtype?float32 ~name !alg=auto_select"
@@ -99,6 +114,8 @@ static const km_function FUNCTIONS[] = {
     {"tf.random.stateless_truncated_normal", BELL, stateless, KM_KEYED_TRUNCATED_NORMAL},
     {"raw.StatelessTruncatedNormal", SEEDED, stateless, KM_KEYED_TRUNCATED_NORMAL},
     {"raw.StatelessTruncatedNormalV2", KEYED, stateless, KM_KEYED_TRUNCATED_NORMAL},
+    {"tf.random.stateless_categorical raw.StatelessMultinomial",
+     "logits num_samples seed dtype|output_dtype", categorical},
     {0},
 };
 const km_feature km_stateless_functions = {km_functions_role, FUNCTIONS};

@@ -183,13 +183,34 @@ static km_window_axis spread_to(km_fn *f, const km_window *window, int index, in
     return axis;
 }
 
+/* The spatial sizes that keras.ops asks TensorFlow for. */
+static km_shape usual_output_shape(km_fn *f, const view *input)
+{
+    const km_window *window = &input->window;
+    bool has_extra = km_fn_given(f, "output_padding");
+    km_integers extras = has_extra ? km_fn_integers(f, "output_padding") : (km_integers){0};
+    if (has_extra && extras.count != 1 && extras.count != window->rank)
+        km_fn_refuse(f, "output_padding", "a number for each spatial axis");
+    km_shape shape = KM_SCALAR;
+    for (int i = 0; i < window->rank; i++) {
+        int stride = window->stride[i];
+        int64_t span = (int64_t)km_size_times(window->size[i] - 1, window->dilation[i]) + 1;
+        int64_t last = window->same || stride > span ? stride : span;
+        if (has_extra) last = (window->same ? span % 2 : span) + extras.values[i % extras.count];
+        km_shape_append(
+            &shape, km_size_plus(km_size_times(km_dim(input->x, 1 + i), stride), last - stride));
+    }
+    return shape;
+}
+
 /* The shape is whole, or has only the spatial axes. */
 static km_value *transposed_convolution(km_fn *f)
 {
     km_program *p = f->p;
     km_value *kernel = km_fn_floats(f, KM_SECOND);
     view input = read_view(f, km_fn_floats(f, "input"), kernel);
-    km_shape wanted = km_fn_shape(f, "output_shape");
+    km_shape wanted =
+        f->library == KM_KERAS_OPS ? usual_output_shape(f, &input) : km_fn_shape(f, "output_shape");
     int rank = input.window.rank, first = wanted.rank == rank ? 0 : 1 + input.is_channels_first;
     int filters = wanted.dims[input.is_channels_first ? 1 : rank + 1];
     if (first && (wanted.rank != rank + 2 || !km_sizes_agree(wanted.dims[0], km_dim(input.x, 0)) ||
@@ -326,10 +347,17 @@ static const km_function FUNCTIONS[] = {
     {"tf.conv1d tf.conv2d tf.conv3d tf.convolution raw.Conv2D raw.Conv3D",
      "input|value filters|filter " TENSORFLOW_OPTIONS " ~use_cudnn_on_gpu explicit_paddings",
      convolve, FULL},
+    {"raw.Conv1D", "x filter stride|strides padding data_format dilation|dilations", convolve,
+     FULL},
     {"raw.Conv", "input filter " TENSORFLOW_OPTIONS " explicit_paddings !batch_dims=1 ~groups",
      convolve, FULL},
     {"tf.conv_transpose tf.conv1d_transpose tf.conv2d_transpose tf.conv3d_transpose",
      "input|value filters|filter output_shape strides padding=same data_format dilations",
+     transposed_convolution},
+    {"ops.conv_transpose",
+     "inputs|input kernel strides padding=valid output_padding data_format dilation_rate|dilations",
+     transposed_convolution},
+    {"K.conv2d_transpose K.conv3d_transpose", "x|input kernel output_shape " KERAS_OPTIONS,
      transposed_convolution},
     {"raw.Conv2DBackpropInput raw.Conv3DBackpropInputV2",
      "input_sizes|output_shape filter out_backprop|input " TENSORFLOW_OPTIONS
@@ -340,7 +368,7 @@ static const km_function FUNCTIONS[] = {
      FULL},
     {"ops.depthwise_conv K.depthwise_conv2d", "inputs|x kernel|depthwise_kernel " KERAS_OPTIONS,
      convolve, DEPTHWISE},
-    {"tf.depthwise_conv2d raw.DepthwiseConv2dNative",
+    {"tf.depthwise_conv2d raw.DepthwiseConv2d raw.DepthwiseConv2dNative",
      "input filter " TENSORFLOW_OPTIONS " explicit_paddings", convolve, DEPTHWISE},
     {"ops.separable_conv K.separable_conv2d",
      "inputs|x depthwise_kernel pointwise_kernel strides padding=valid data_format "

@@ -133,6 +133,7 @@ km_value *km_overlap_add(km_program *p, km_value *patches, km_value *bias,
                          const km_window_axis axes[3]);
 km_value *km_resize_floats(km_program *p, km_value *images, int height, int width, km_resizing how);
 km_value *km_resample(km_program *p, km_value *images, int height, int width, km_resampling how);
+km_value *km_sample(km_program *p, km_value *const inputs[KM_SAMPLED_INPUTS], km_sampling how);
 
 /* transforms.c */
 typedef struct {

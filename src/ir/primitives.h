@@ -42,6 +42,7 @@ typedef enum {
     KM_RECURRENCE,    /* km_recurring: KM_RECURRENCE_INPUTS for each direction */
     KM_RESIZE,        /* km_resizing: images */
     KM_RESAMPLE,      /* km_resampling: images */
+    KM_SAMPLE,        /* km_sampling: KM_SAMPLED_INPUTS */
     KM_FFT,           /* km_transforming: the real part, the imaginary part or none */
     KM_RANDOM,        /* km_drawing */
 
@@ -61,6 +62,8 @@ typedef enum {
     KM_UNIQUE,           /* a matrix, whose rows are compared */
     KM_SUPPRESS,         /* KM_SUPPRESSION_INPUTS */
     KM_PHILOX,           /* km_keyed_draw: KM_PHILOX_INPUTS */
+    KM_MATRICES,         /* km_matrix_work: see ir/matrices.h */
+    KM_CHECK,            /* a message: x, and bools that must all be true */
     KM_COUNT_CATEGORIES, /* km_counting: int64 indices, weights or none */
     KM_EQUALIZE,         /* km_equalizing: images */
     KM_HASH,             /* km_hashing: tokens */
@@ -264,6 +267,21 @@ typedef struct {
     km_interpolation method; /* KM_NEAREST, KM_BILINEAR or KM_BICUBIC */
     int aligns_corners;      /* so do the last */
 } km_resampling;
+
+typedef struct {
+    int is_nearest;   /* otherwise bilinear */
+    int stays_inside; /* a place outside the image gives the filler, and no blend with it */
+} km_sampling;
+
+/* Rows and columns are floats of rank 3, which broadcast to [samples, height, width]. */
+enum {
+    KM_SAMPLED_IMAGES,
+    KM_SAMPLED_SOURCES, /* int32 [samples]: the image that each one reads */
+    KM_SAMPLED_ROWS,
+    KM_SAMPLED_COLUMNS,
+    KM_SAMPLED_FILLER, /* a scalar, for the pixels outside */
+    KM_SAMPLED_INPUTS
+};
 
 typedef enum { KM_FORWARD, KM_INVERSE, KM_INVERSE_TO_REAL } km_transform;
 

@@ -88,6 +88,8 @@ typedef enum {
     KM_ERFC,
     KM_ERFINV,
     KM_LGAMMA,
+    KM_DIGAMMA,
+    KM_BESSEL_I0E, /* I0(x) / exp(|x|) */
     KM_TRUNC,
     KM_SIGN,     /* -1, 0 or 1 */
     KM_SIGN_BIT, /* 0 or 1 */

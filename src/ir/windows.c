@@ -132,3 +132,12 @@ km_value *km_resize_floats(km_program *p, km_value *images, int height, int widt
     return km_keeping_rows(km_emit(p, KM_RESIZE, &images, 1, KM_ATTRIBUTES(how), KM_FLOAT32, shape),
                            true);
 }
+
+km_value *km_sample(km_program *p, km_value *const inputs[KM_SAMPLED_INPUTS], km_sampling how)
+{
+    km_shape places =
+        km_broadcast_shapes(&inputs[KM_SAMPLED_ROWS]->shape, &inputs[KM_SAMPLED_COLUMNS]->shape);
+    km_shape shape = resized_shape(inputs[KM_SAMPLED_IMAGES], places.dims[1], places.dims[2]);
+    shape.dims[0] = km_count(inputs[KM_SAMPLED_SOURCES]);
+    return km_emit(p, KM_SAMPLE, inputs, KM_SAMPLED_INPUTS, KM_ATTRIBUTES(how), KM_FLOAT32, shape);
+}

@@ -68,6 +68,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cast_functions);
     KM_ADD(km_colour_functions);
     KM_ADD(km_creation_functions);
+    KM_ADD(km_ctc_functions);
     KM_ADD(km_diagonal_functions);
     KM_ADD(km_fused_op_functions);
     KM_ADD(km_gathering_functions);
@@ -75,6 +76,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_image_functions);
     KM_ADD(km_indexing_functions);
     KM_ADD(km_joining_functions);
+    KM_ADD(km_linear_algebra_functions);
     KM_ADD(km_math_functions);
     KM_ADD(km_normalization_functions);
     KM_ADD(km_ordering_functions);
@@ -101,10 +103,13 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_fft);
     KM_ADD(km_cpu_control);
     KM_ADD(km_cpu_resample);
+    KM_ADD(km_cpu_sample);
     KM_ADD(km_cpu_sort);
     KM_ADD(km_cpu_searches);
     KM_ADD(km_cpu_suppress);
     KM_ADD(km_cpu_philox);
+    KM_ADD(km_cpu_matrices);
+    KM_ADD(km_cpu_check);
     KM_ADD(km_cpu_bins);
     KM_ADD(km_cpu_equalize);
     KM_ADD(km_cpu_tokens);

@@ -1,4 +1,5 @@
 /* Reductions over any axes. */
+#include "ir/searches.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -45,4 +46,15 @@ km_value *km_vector_norm(km_program *p, km_value *x, double order, unsigned axes
     if (order != 2) x = km_unary(p, KM_ABS, x);
     if (isinf(order)) return km_reduce(p, order > 0 ? KM_MAX : KM_MIN, x, axes, keep_dims);
     return km_raise(p, km_reduce(p, KM_SUM, km_raise(p, x, order), axes, keep_dims), 1 / order);
+}
+
+/* A logit that is not finite has no chance. */
+km_value *km_pick_classes(km_program *p, km_value *logits, km_value *draws)
+{
+    if (!km_dim(logits, -1)) km_fail(KM_BAD_CONFIG, "there are no classes to draw from");
+    km_value *is_finite = km_with_number(p, KM_LESS, logits, INFINITY);
+    logits = km_select(p, is_finite, logits, km_scalar(p, -INFINITY));
+    km_value *ends = km_scan(p, km_softmax_rows(p, logits), (km_scanning){.kind = KM_SUM});
+    km_value *total = km_reduce(p, KM_MAX, ends, km_last_axis(ends), true);
+    return km_bucketize(p, km_multiply(p, km_clamp(p, draws, 0, 1 - 0x1p-23F), total), ends, true);
 }
