@@ -11,8 +11,10 @@ typedef struct {
 static int64_t reduce_integers(const reduction *r, const km_value *x, size_t start)
 {
     int64_t total = r->kind == KM_PRODUCT;
-    if (r->kind == KM_MAX) total = x->dtype == KM_BOOL ? 0 : INT64_MIN;
-    if (r->kind == KM_MIN) total = INT64_MAX;
+    bool is_signed = x->dtype != KM_BOOL && !km_is_unsigned(x->dtype);
+    int64_t highest = INT64_MAX >> (is_signed ? 64 - 8 * km_dtype_size(x->dtype) : 0);
+    if (r->kind == KM_MAX) total = is_signed ? ~highest : 0;
+    if (r->kind == KM_MIN) total = highest;
     for (int i = 0; i < r->size; i++) {
         int64_t next = km_load_integer(x->dtype, x->data, start + (size_t)i * r->inner);
         if (r->kind == KM_SUM)

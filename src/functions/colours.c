@@ -38,15 +38,21 @@ static km_value *mix_colours(km_fn *f)
 
 static km_value *channel(km_program *p, km_value *x, int index)
 {
-    return km_slice(p, x, CHANNELS, index, 1, 1);
+    return km_slice(p, x, -1, index, 1, 1);
 }
 
+/* TensorFlow takes colours of any rank. */
 static km_value *three_channels(km_fn *f)
 {
-    km_value *x = km_fn_images(f);
-    if (x->dtype != KM_FLOAT32 || !km_sizes_agree(km_dim(x, CHANNELS), 3))
+    km_value *x = f->library == KM_KERAS_OPS ? km_fn_images(f) : km_fn_numeric(f, KM_FIRST);
+    if (x->dtype != KM_FLOAT32 || !km_sizes_agree(km_dim(x, -1), 3))
         km_fn_refuse(f, KM_FIRST, "three channels of floats");
     return x;
+}
+
+static km_value *return_colours(km_fn *f, km_value *x)
+{
+    return f->library == KM_KERAS_OPS ? km_fn_return_images(f, x) : x;
 }
 
 static km_value *positive_ratio(km_program *p, km_value *part, km_value *whole)
@@ -56,8 +62,8 @@ static km_value *positive_ratio(km_program *p, km_value *part, km_value *whole)
 
 static km_value *hsv_of(km_program *p, km_value *x)
 {
-    km_value *value = km_reduce(p, KM_MAX, x, 1U << CHANNELS, true), *hue = NULL;
-    km_value *range = km_subtract(p, value, km_reduce(p, KM_MIN, x, 1U << CHANNELS, true));
+    km_value *value = km_reduce(p, KM_MAX, x, km_last_axis(x), true), *hue = NULL;
+    km_value *range = km_subtract(p, value, km_reduce(p, KM_MIN, x, km_last_axis(x), true));
     for (int i = 3; i-- > 0;) {
         km_value *lean = km_subtract(p, channel(p, x, (i + 1) % 3), channel(p, x, (i + 2) % 3));
         km_value *own = km_affine(p, positive_ratio(p, lean, range), 1 / 6.0F, (float)i / 3);
@@ -65,7 +71,7 @@ static km_value *hsv_of(km_program *p, km_value *x)
     }
     hue = km_add(p, hue, km_binary(p, KM_LESS, hue, km_scalar(p, 0)));
     km_value *parts[] = {hue, positive_ratio(p, range, value), value};
-    return km_concat(p, parts, 3, CHANNELS);
+    return km_concat(p, parts, 3, -1);
 }
 
 /* Red, green and blue are strongest at 0, 2 and 4 sixths of the way round the hues. */
@@ -80,16 +86,13 @@ static km_value *rgb_of(km_program *p, km_value *hue, km_value *saturation, km_v
     return km_multiply(p, km_affine(p, lack, 1, 1), value);
 }
 
-static km_value *to_hsv(km_fn *f)
-{
-    return km_fn_return_images(f, hsv_of(f->p, three_channels(f)));
-}
+static km_value *to_hsv(km_fn *f) { return return_colours(f, hsv_of(f->p, three_channels(f))); }
 
 static km_value *from_hsv(km_fn *f)
 {
     km_program *p = f->p;
     km_value *x = three_channels(f);
-    return km_fn_return_images(f, rgb_of(p, channel(p, x, 0), channel(p, x, 1), channel(p, x, 2)));
+    return return_colours(f, rgb_of(p, channel(p, x, 0), channel(p, x, 1), channel(p, x, 2)));
 }
 
 enum { HUE, SATURATION };
@@ -103,7 +106,7 @@ static km_value *adjust_colours(km_fn *f)
         hue = km_with_number(p, KM_MODULO, km_add(p, hue, change), 1);
     else
         saturation = km_clamp(p, km_multiply(p, saturation, change), 0, 1);
-    return km_fn_return_images(f, rgb_of(p, hue, saturation, channel(p, x, 2)));
+    return return_colours(f, rgb_of(p, hue, saturation, channel(p, x, 2)));
 }
 
 static km_value *adjust_contrast(km_fn *f)

@@ -45,11 +45,14 @@ static km_value *range(km_fn *f)
         km_fn_set(f, "stop", *km_fn_arg(f, "start"));
         km_fn_set(f, "start", km_integer_arg(0));
     }
-    double count = ceil((bound(f, "stop") - bound(f, "start")) / bound(f, "step"));
-    if (count > INT32_MAX || (isnan(count) && !p->is_symbolic))
-        km_fn_refuse(f, "step", "a larger step");
     km_value *start = NULL, *stop = NULL;
     km_fn_operands(f, "start", "stop", &start, &stop);
+    double first = bound(f, "start"), limit = bound(f, "stop"), step = bound(f, "step");
+    double count = ceil((limit - first) / step);
+    if (start->dtype == KM_FLOAT32 && f->library == KM_TENSORFLOW) /* which counts in float32 */
+        count = ceilf(((float)limit - (float)first) / (float)step);
+    if (count > INT32_MAX || (isnan(count) && !p->is_symbolic))
+        km_fn_refuse(f, "step", "a larger step");
     km_value *steps = km_iota(p, isnan(count) ? KM_UNKNOWN : (int)fmax(count, 0));
     km_value *x = km_add(p, start, km_multiply(p, steps, km_fn_numeric(f, "step")));
     return km_cast(p, x, km_fn_dtype(f, "dtype", x->dtype));

@@ -128,7 +128,12 @@ static km_value *scatter(km_fn *f)
                                            : km_fill(p, rows->dtype, km_fn_shape(f, "shape"), 0);
     if (km_fn_flag(f, "subtracts")) rows = km_with_number(p, KM_MULTIPLY, rows, -1);
     km_value *positions = linear_positions(f, coordinates, &x->shape, 0);
-    return km_scatter_along(p, x, km_dim(coordinates, -1), positions, rows, f->variant);
+    int depth = km_dim(coordinates, -1);
+    km_shape wanted = positions->shape;
+    for (int axis = depth; axis < km_rank(x); axis++) km_shape_append(&wanted, km_dim(x, axis));
+    if (km_rank(positions) && !km_shapes_agree(&rows->shape, &wanted))
+        km_fn_refuse(f, "updates", km_format(p->arena, "the shape %S", &wanted));
+    return km_scatter_along(p, x, depth, positions, rows, f->variant);
 }
 
 static km_value *scatter_reducing(km_fn *f)

@@ -110,7 +110,7 @@ static km_value *legacy_resize(km_fn *f)
     km_resampling how = {legacy_method(f), km_fn_flag(f, "align_corners")};
     if (km_fn_flag(f, "half_pixel_centers") || how.method == KM_AREA) {
         if (how.aligns_corners)
-            km_fn_refuse(f, "align_corners", "False, with these pixel centres,");
+            km_fn_refuse(f, "align_corners", "False, with area sampling or half-pixel centres,");
         if (how.method == KM_AREA) km_fn_set(f, "method", km_text_arg("area"));
         return km_fn_return_images(f, resized(f, x, size));
     }

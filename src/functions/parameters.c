@@ -11,7 +11,9 @@ static const char *describe(km_arena *arena, const km_arg *arg)
     switch (arg->kind) {
     case KM_ARG_NONE: return "nothing";
     case KM_ARG_TENSOR:
-        return km_format(arena, "a %T tensor of shape %S", arg->value->dtype, &arg->value->shape);
+        return km_format(arena, "%s %T tensor of shape %S",
+                         *km_dtype_name(arg->value->dtype) == 'i' ? "an" : "a", arg->value->dtype,
+                         &arg->value->shape);
     case KM_ARG_BOOL: return arg->integer ? "True" : "False";
     case KM_ARG_INTEGER:
     case KM_ARG_FLOAT: return km_format(arena, "%g", arg->number);

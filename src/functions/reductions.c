@@ -156,8 +156,9 @@ static km_value *norm(km_fn *f)
     /* Over two axes an order means a matrix norm. With no axis, TensorFlow flattens instead. */
     if (has_order && (axes & (axes - 1)) && (km_fn_given(f, "axis") || f->library == KM_KERAS_OPS))
         km_fn_refuse(f, "ord", "the Frobenius norm, over two axes,");
-    return km_vector_norm(f->p, x, has_order ? km_fn_number(f, "ord") : 2, axes,
-                          km_fn_flag(f, "keepdims"));
+    x = km_vector_norm(f->p, x, has_order ? km_fn_number(f, "ord") : 2, axes,
+                       km_fn_flag(f, "keepdims"));
+    return f->library == KM_TENSORFLOW ? km_cast(f->p, x, km_fn_numeric(f, KM_FIRST)->dtype) : x;
 }
 
 /* ---- Running totals ---- */

@@ -28,7 +28,8 @@ static void read_spatial(km_fn *f, const char *name, const view *input, int *val
         values[i] = given.values[is_full ? i + 1 + input->is_channels_first : i % given.count];
         is_valid = values[i] >= 1;
     }
-    if (!is_valid) km_fn_refuse(f, name, "a positive number for each spatial axis");
+    if (!is_valid)
+        km_fn_refuse(f, name, "a positive number for each spatial axis, and 1 for any other,");
 }
 
 static void read_padding(km_fn *f, view *input)
@@ -160,6 +161,7 @@ static km_value *convolve(km_fn *f)
         km_value *mix = km_fn_floats(f, "pointwise_kernel");
         y = km_matmul(p, y, km_reshape(p, mix, KM_SHAPE(km_dim(mix, -2), km_dim(mix, -1))));
     }
+    if (f->library == KM_TENSORFLOW) y = km_cast(p, y, km_fn_numeric(f, KM_FIRST)->dtype);
     return in_own_format(p, &input, y);
 }
 
