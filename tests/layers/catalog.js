@@ -1,11 +1,12 @@
-// Asks the modules what they hold, and writes that as the lists of docs/layers.md.
-// Run it (`make layers-doc`) after changing a table.
+// Asks the modules what they hold, and writes that as the lists of docs/layers.md and
+// docs/tensorflow-ops.md. Run it (`make layers-doc`) after changing a table.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { contentsOf } from '../support/modules.js';
 import { loadLayer } from './models.js';
 
 export const PAGE = new URL('../../docs/layers.md', import.meta.url);
+export const OPS_PAGE = new URL('tensorflow-ops.md', PAGE);
 const MARKER = '<!-- The rest is written by `make layers-doc`, from what the modules list. -->';
 const [CANNOT_RUN, OURS] = ['Cannot run', 'Made by the builder'];
 const NAMESPACES = {
@@ -13,7 +14,6 @@ const NAMESPACES = {
   tf: '`tf`, in any of its modules',
   v1: '`tf.compat.v1`, where it differs',
   K: '`keras.backend`',
-  raw: 'Graph ops in a `TensorFlowOpLayer`',
 };
 
 const byName = (a, b) => a.localeCompare(b, 'en');
@@ -51,13 +51,19 @@ async function impossibleRows() {
   return [...byReason].map(([reason, names]) => `| ${listed(names)} | It ${reason} |`);
 }
 
-function operationRows() {
+function functionsIn(namespace) {
   const names = full.functions.flatMap((row) => row.names.split(' '));
-  return Object.entries(NAMESPACES).map(([prefix, title]) => {
-    const own = names.filter((name) => name.startsWith(`${prefix}.`));
-    return `| ${title} | ${listed(own.map((name) => name.slice(prefix.length + 1)).sort(byName))} |`;
-  });
+  const own = names.filter((name) => name.startsWith(`${namespace}.`));
+  return listed(own.map((name) => name.slice(namespace.length + 1)).sort(byName));
 }
+
+const operationRows = () =>
+  Object.entries(NAMESPACES).map(([prefix, title]) => `| ${title} | ${functionsIn(prefix)} |`);
+
+const proseOf = (page) => readFileSync(page, 'utf8').split(MARKER)[0] + MARKER;
+
+export const currentOpsPage = () =>
+  `${proseOf(OPS_PAGE)}\n\n## Ops on tensors\n\n${functionsIn('raw')}\n`;
 
 /** The page as it should be: its own prose, then the lists. */
 export async function currentPage() {
@@ -66,7 +72,7 @@ export async function currentPage() {
   );
   const common = activationsOf(core);
   const rare = activationsOf(full).filter((name) => !common.includes(name));
-  return `${readFileSync(PAGE, 'utf8').split(MARKER)[0]}${MARKER}
+  return `${proseOf(PAGE)}
 
 ## Layers
 
@@ -91,7 +97,8 @@ ${(await impossibleRows()).join('\n')}
 
 ## Ops on tensors
 
-These run as nodes of a model and inside [Lambda layers](lambda.md), in the full module.
+These run as nodes of a model and inside [Lambda layers](lambda.md), in the full module. So do
+[TensorFlow's graph ops](tensorflow-ops.md#ops-on-tensors), in a \`TensorFlowOpLayer\` or as \`tf.raw_ops\`.
 
 | Namespace | Functions |
 |---|---|
@@ -99,4 +106,7 @@ ${operationRows().join('\n')}
 `;
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(PAGE, await currentPage());
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  writeFileSync(PAGE, await currentPage());
+  writeFileSync(OPS_PAGE, currentOpsPage());
+}

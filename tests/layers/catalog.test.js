@@ -13,9 +13,9 @@ test('docs/layers.md matches the tables in the code', async () => {
 
 test('the page lists ops of every namespace', () => {
   const rows = page.split('| Namespace |')[1].trim().split('\n').slice(2);
-  assert.equal(rows.length, 5);
+  assert.equal(rows.length, 4);
   for (const row of rows) assert.match(row, /\| `\w+`.* \|$/);
-  for (const name of ['einsum', 'reduce_sum', 'batch_dot', 'StridedSlice']) {
+  for (const name of ['einsum', 'reduce_sum', 'batch_dot', 'setdiff1d']) {
     assert.ok(page.includes(`\`${name}\``), name);
   }
 });

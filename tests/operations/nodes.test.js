@@ -129,7 +129,7 @@ test('what is not understood is refused by name', async () => {
 test('a graph op is refused for its name, an attribute or a misplaced constant', async () => {
   const node = (node_def, constants) =>
     keras2({ class_name: 'TensorFlowOpLayer', config: { node_def, constants } });
-  await assertRefused(node({ op: 'Cholesky' }), /Cholesky/);
+  await assertRefused(node({ op: 'Svd' }), /Svd/);
   await assertRefused(node({ op: 'Relu', attr: { wobble: { b: true } } }), /wobble/);
   await assertRefused(node({ op: 'Mul' }, { 7: 2 }), /constants/);
 });

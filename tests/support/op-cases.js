@@ -15,6 +15,7 @@ function bareIfAlone(stored) {
 export function readOpCases(name) {
   const path = new URL(`../fixtures/${name}.json.gz`, import.meta.url);
   const prepare = ({ graph, runs, tolerance = 1e-6 }) => ({
+    bytes: Buffer.from(graph, 'base64'),
     load: () => loadModel(Buffer.from(graph, 'base64')),
     runs: runs.map((run) => ({
       inputs: bareIfAlone(run.inputs),
