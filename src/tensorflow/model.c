@@ -175,7 +175,7 @@ void km_graph_model_finish(km_graph_model *self)
 /* ---- Loading ---- */
 
 /* A placeholder's own attributes count where the signature says less. */
-static void declare_input(km_tf_tensor *input, const km_endpoint *stated)
+static void declare_input(km_tf_tensor *input, const km_endpoint *stated, bool is_early)
 {
     const km_arg *dtype = km_arg_item(input->node->attributes, "dtype"),
                  *sizes = km_arg_item(input->node->attributes, "shape");
@@ -183,8 +183,8 @@ static void declare_input(km_tf_tensor *input, const km_endpoint *stated)
     const char *type = is_placeholder && dtype && dtype->text ? dtype->text : stated->type;
     input->has_dtype = true;
     input->dtype = km_dtype_named(type ? type : "float32");
-    /* Before TensorFlow 1.2, an empty shape stood for an unknown one. */
-    input->has_shape = stated->shape || (is_placeholder && sizes && sizes->count);
+    bool has_sizes = sizes && sizes->kind == KM_ARG_LIST && (sizes->count || !is_early);
+    input->has_shape = stated->shape || (is_placeholder && has_sizes);
     if (stated->shape) input->shape = *stated->shape;
     for (int axis = 0; input->has_shape && !stated->shape && axis < sizes->count; axis++)
         km_shape_append(&input->shape, sizes->items[axis].integer < 0
@@ -259,7 +259,7 @@ km_model *km_graph_model_load(km_tf_graph *graph, const km_graph_file *file,
     km_map resources = {0};
     km_tf_body *main = graph->main = km_tf_build(graph, file, &resources, &inputs, &outputs);
     if (!file->inputs.count) drop_unread_inputs(graph, scratch, &inputs);
-    for (int i = 0; i < inputs.count; i++) declare_input(main->arguments.items[i], inputs.items[i]);
+    for (int i = 0; i < inputs.count; i++) declare_input(main->arguments.items[i], inputs.items[i], file->is_early);
     if (needs_initializers(graph)) run_initializers(graph, file, &resources);
     km_tf_order(graph, graph->arena, main);
     km_tf_judge(graph, main, listener);

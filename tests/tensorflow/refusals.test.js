@@ -144,6 +144,7 @@ const BAD_INPUTS = [
   ['graph-flow/write_at_an_index.tf2', scalar(3), /\b3\b/],
   ['graph-flow/write_at_an_index.tf2', scalar(-1), /-1/],
   ['graph-flow/scattered_and_split.tf2', [[1, 2]], /"x" takes the shape \[4, 2\]/],
+  ['graph-flow/state_that_grows.tf2', [1, 2], /takes the shape \[\]/],
   ['graph-flow/sizes_from_data.tf2', ['a'], /takes float32/],
 ];
 

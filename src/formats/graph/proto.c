@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* Field numbers, from the .proto files of tensorflow/core/framework. */
-enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, LIBRARY_FUNCTION = 1 };
+enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, GRAPH_VERSIONS = 4, LIBRARY_FUNCTION = 1 };
+enum { VERSIONS_PRODUCER = 1, LAST_EARLY_PRODUCER = 21 };
 enum { NODE_NAME = 1, NODE_OP = 2, NODE_INPUT = 3, NODE_ATTRIBUTE = 5 };
 enum { FUNCTION_SIGNATURE = 1, FUNCTION_NODE = 3, FUNCTION_RESULT = 4, FUNCTION_CONTROL = 6 };
 enum { SIGNATURE_NAME = 1, SIGNATURE_INPUT = 2, SIGNATURE_OUTPUT = 3, ARGUMENT_NAME = 1 };
@@ -186,6 +187,8 @@ static void read_function(km_graph_reader *reader, km_cursor message)
 
 void km_read_graph_def(km_graph_reader *reader, km_cursor message)
 {
+    km_cursor versions = km_field_of(message, GRAPH_VERSIONS).bytes;
+    reader->graph->is_early = km_field_of(versions, VERSIONS_PRODUCER).value <= LAST_EARLY_PRODUCER;
     while (message.left) {
         km_field field = km_take_field(&message), function;
         if (field.number == GRAPH_NODE) read_node(reader, &reader->graph->main, field.bytes);
