@@ -6,6 +6,7 @@
 #include <string.h>
 
 km_role km_cpu_role = "primitives";
+km_role km_cpu_shortcuts_role = "shortcuts";
 km_role km_math_library_role = "the math library";
 
 static const km_cpu_primitive *find_row(km_primitive primitive)
@@ -42,6 +43,9 @@ bool km_prepare_job(km_job *job, const km_step *step, km_executable *executable,
         .run = row->run,
         .prepared = km_arena_take(arena, row->prepared_size, 1),
     };
+    KM_EACH_ROW (km_cpu_shortcut, shortcut, km_cpu_shortcuts_role, primitive)
+        if (shortcut->primitive == step->primitive && shortcut->take(step->program, job))
+            return true;
     if (row->prepare) row->prepare(step->program, job);
     return true;
 }

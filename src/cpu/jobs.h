@@ -15,6 +15,13 @@ typedef struct {
 } km_cpu_primitive;
 extern km_role km_cpu_role;
 
+/* A better way to run some steps of a primitive, which not every module has. */
+typedef struct {
+    km_primitive primitive;
+    bool (*take)(km_program *p, km_job *job); /* if so, it has prepared the job and set `run` */
+} km_cpu_shortcut;
+extern km_role km_cpu_shortcuts_role;
+
 /* Returns false, with nothing prepared, for a step that has no work to do. */
 bool km_prepare_job(km_job *job, const km_step *step, km_executable *executable, km_arena *arena);
 

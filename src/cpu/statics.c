@@ -162,6 +162,11 @@ static void pack(const km_form *form, const float *plain, float *out)
     km_pack(plain, form->columns, 1, form->rows, form->columns, out);
 }
 
+static void unpack(const km_weight *weight, float *to)
+{
+    km_unpack(weight->data, weight->packing.rows, weight->packing.columns, to);
+}
+
 /* Going through a copy keeps the weight's block where it can: moving them all leaves holes. */
 static void pack_weight(km_weight *weight, const km_form *form, uint64_t bytes)
 {
@@ -184,7 +189,7 @@ const float *km_packed_input(km_job *job, int input, int rows, int columns)
     km_weight *weight = value->data ? NULL : km_viewed(value)->weight;
     if (weight && !weight->in_use && floats) {
         pack_weight(weight, &form, floats * sizeof(float));
-        weight->packing = (km_packing){.unpack = km_unpack, .rows = rows, .columns = columns};
+        weight->packing = (km_packing){.unpack = unpack, .rows = rows, .columns = columns};
         weight->in_use = true;
     }
     if (weight && floats && weight->packing.columns == columns && weight->packing.rows == rows)

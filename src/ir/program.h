@@ -29,6 +29,8 @@ typedef struct km_value {
     bool is_static;       /* depends on constants and weights alone, so is computed once */
     uint64_t fingerprint; /* see km_fingerprint(); for a weight, its version when it was read */
 
+    const struct km_compressed *compressed; /* the same numbers, where lowering knows that */
+
     /* What the passes find. */
     int readers, last_use;   /* `last_use` is the position of a step */
     bool is_raw;             /* it holds an input's values, which no weights have mixed */

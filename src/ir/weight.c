@@ -19,6 +19,7 @@ static size_t bytes_of(const km_weight *weight)
 
 void *km_weight_write(km_weight *weight)
 {
+    if (weight->packing.encoding) km_weight_storage(weight);
     if (!weight->data) weight->data = km_allocate(bytes_of(weight));
     weight->version = ++km_weights_epoch;
     weight->in_use = false;
@@ -28,11 +29,10 @@ void *km_weight_write(km_weight *weight)
 
 void km_weight_read(const km_weight *weight, void *destination)
 {
-    const km_packing *packing = &weight->packing;
     if (!weight->data)
         memset(destination, 0, bytes_of(weight));
-    else if (packing->unpack)
-        packing->unpack(weight->data, packing->rows, packing->columns, destination);
+    else if (weight->packing.unpack)
+        weight->packing.unpack(weight, destination);
     else
         memcpy(destination, weight->data, bytes_of(weight));
 }
@@ -44,7 +44,13 @@ void km_weight_clear(km_weight *weight)
 
 void *km_weight_storage(km_weight *weight)
 {
-    if (!weight->data) weight->data = km_allocate_zeroed(bytes_of(weight));
+    if (!weight->data || weight->packing.encoding) {
+        void *plain = km_allocate(bytes_of(weight));
+        km_weight_read(weight, plain);
+        km_free(weight->data);
+        weight->data = plain;
+        weight->packing = (km_packing){0};
+    }
     return weight->data;
 }
 

@@ -3,10 +3,25 @@
 
 #include "base/shape.h"
 
-/* A back end's own layout of a matrix. */
+/* How bytes stand for numbers, whatever the dtype. ir/compressed.h tells the forms apart. */
+typedef enum {
+    KM_AS_DTYPE,
+    KM_AS_FLOAT16,
+    KM_AS_BFLOAT16,
+    KM_AS_INT8,
+    KM_AS_INT4,      /* neighbours in a line share a byte, the first in its low half */
+    KM_AS_INT4_APART /* two lines share their bytes, the first in the low halves */
+} km_encoding;
+
+/* What the bytes are when they are not the dtype's, row-major. */
 typedef struct {
-    void (*unpack)(const float *packed, int rows, int columns, float *to);
-    int rows, columns;
+    void (*unpack)(const km_weight *weight, float *to);
+    int rows, columns; /* of a matrix in a back end's own layout */
+
+    /* Compressed floats are row-major. Number i is level i times scales[i / run % channels]. */
+    km_encoding encoding;
+    const float *scales; /* in the block of `data` */
+    int run, channels;
 } km_packing;
 
 struct km_weight {
@@ -33,7 +48,7 @@ void *km_weight_write(km_weight *weight);
 /* Copies it out, row-major. */
 void km_weight_read(const km_weight *weight, void *destination);
 
-/* Its bytes as they lie, made on first use. */
+/* Its bytes as they lie, made on first use. Compressed floats are expanded for good. */
 void *km_weight_storage(km_weight *weight);
 
 /* Zeroes a state weight without disturbing any plan. */
