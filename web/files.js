@@ -1,3 +1,5 @@
+import { button, element } from './dom.js';
+
 /** @param {File} file */
 export const baseName = ({ name }) => name.slice(name.lastIndexOf('/') + 1);
 
@@ -87,4 +89,18 @@ export function acceptChoices(element, take) {
     input.value = '';
   };
   return () => input.click();
+}
+
+/** @param {string} label @param {string} accept @param {(file: File) => void} take */
+export function fileButton(label, accept, take) {
+  const input = element('input', { type: 'file', accept, hidden: true });
+  return element(
+    'span',
+    {},
+    button(
+      label,
+      acceptChoices(input, ([file]) => take(file)),
+    ),
+    input,
+  );
 }

@@ -66,7 +66,8 @@ test('a transparent picture has a background, inverts, and outlasts a change of 
   await page.getByLabel('How to fill x').selectOption('Numbers');
   await answers(page, /^0, 0, 0$/);
 
-  await drop(page, file('cut.png', 'no picture'));
+  await page.getByLabel('How to fill x').selectOption('Image');
+  await choose(page, 'Choose image', file('cut.png', 'no picture'));
   await shows(page, '#input-error', 'cannot read cut.png');
 });
 
@@ -155,7 +156,7 @@ test('a sound comes from a file or the microphone', async (t) => {
   // The fake microphone beeps.
   await answers(page, /^(1|0\.[1-9])[\d.]*$/);
   const levels = Array.from({ length: 32000 }, (_, at) => (at < 16000 ? 0.0625 : 0.5));
-  await drop(page, file('steps.wav', monoWav(levels, 16000)));
+  await choose(page, 'Choose sound', file('steps.wav', monoWav(levels, 16000)));
   await answers(page, /^0\.0625$/);
   await shows(page, '#inputs', 'hears the first 1 s of 2.0 s');
   assert.deepEqual(await states(), ['ended']);

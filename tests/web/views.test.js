@@ -55,7 +55,10 @@ test('classes come best first, named by a file, a zip or pasted text', async (t)
 
 test('a lone sigmoid is one probability', async (t) => {
   const page = await open(t);
-  await load(page, await chances('one.keras', [1], 'sigmoid'));
+  const model = await chances('one.keras', [1], 'sigmoid');
+  await load(page, await chances('three.keras', [3], 'softmax'), file('other.txt', 'not\nthese'));
+  await shows(page, '#label-error', 'not used');
+  await load(page, model);
   await page.getByLabel('Numbers for x').fill('-1');
   await answers(page, 'Probability: 26.9%');
   await drop(page, file('classes.txt', 'cat\ndog'));

@@ -1,6 +1,6 @@
 // A picture from a file or the camera.
-import { box, button, checkbox, contextOf, dropdown, element, hint, labelled } from '../dom.js';
-import { acceptChoices } from '../files.js';
+import { box, checkbox, contextOf, dropdown, element, hint, labelled } from '../dom.js';
+import { fileButton } from '../files.js';
 import { createDeviceButton } from './devices.js';
 import { wash } from './washes.js';
 
@@ -99,17 +99,12 @@ export function createImageInput({ shape, ...size }, mode, changed, usualFit = '
     show(decode(file), 'file');
   }
 
-  const chooser = element('input', { type: 'file', accept: 'image/*', hidden: true });
-  const choose = button(
-    'Choose image…',
-    acceptChoices(chooser, ([file]) => take(file)),
-  );
   return {
     element: box(
       'stack',
       preview,
       standIn,
-      box('actions', choose, chooser, camera.element),
+      box('actions', fileButton('Choose image…', 'image/*', take), camera.element),
       box(
         'actions',
         labelled(`Fit to ${size.width} × ${size.height}`, fit),

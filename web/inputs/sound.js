@@ -1,7 +1,7 @@
 // A sound from a file or the microphone.
 import { audioToTensor } from 'kerasm/audio';
-import { box, button, contextOf, dropdown, element, hint, labelled } from '../dom.js';
-import { acceptChoices } from '../files.js';
+import { box, contextOf, dropdown, element, hint, labelled } from '../dom.js';
+import { fileButton } from '../files.js';
 import { formatCount, formatValue, messageOf } from '../format.js';
 import { createDeviceButton } from './devices.js';
 import { Prompt } from './editor.js';
@@ -108,11 +108,6 @@ export function createSoundInput(spec, axis, changed) {
     show(decode(file));
   }
 
-  const chooser = element('input', { type: 'file', accept: 'audio/*', hidden: true });
-  const choose = button(
-    'Choose sound…',
-    acceptChoices(chooser, ([file]) => take(file)),
-  );
   const warning = hint(
     'The rate must match how the model was trained, or its answers will be wrong.',
   );
@@ -122,7 +117,7 @@ export function createSoundInput(spec, axis, changed) {
       'stack',
       wave,
       heard,
-      box('actions', choose, chooser, microphone.element),
+      box('actions', fileButton('Choose sound…', 'audio/*', take), microphone.element),
       labelled('Sample rate', rate),
       warning,
     ),

@@ -58,9 +58,9 @@ export class LabelForm {
     return Boolean(best);
   }
 
-  /** Forgets the last model's names. Any that did not suit it may have come early, for the next. */
-  forget() {
-    if (this.#fit(this.names) || this.#problem) this.#set('', '');
+  /** @param {boolean} keepsUnused Whether names that do not fit were meant for the next model. */
+  forget(keepsUnused) {
+    if (!keepsUnused || this.#fit(this.names) || this.#problem) this.#set('', '');
   }
 
   /** @param {number[]} sizes */

@@ -54,6 +54,7 @@ export class Opener {
   #loading;
   /** The model that was last given, whether or not it loaded. @type {Job | undefined} */
   #job;
+  #showsExample = true;
   #status = 'No model is open.';
 
   /** @param {File[]} files */
@@ -148,7 +149,8 @@ export class Opener {
       const options = { ...this.#python.options, signature: job.signature };
       const model = await remote.call('load', example?.url ?? job.model, options);
       this.#workbench?.close();
-      if (!job.hasLoaded) this.#labels.forget();
+      if (!job.hasLoaded) this.#labels.forget(this.#showsExample);
+      this.#showsExample = Boolean(example);
       this.#workbench = new Workbench({ remote, model, options, examples }, this.#labels);
       const size = `${plural(model.layerCount, model.isGraph ? 'op' : 'layer')}, ${plural(model.parameters, 'parameter')}`;
       this.#status = `${label}: ${size}, loaded in ${formatTime(model.loadMs)}.`;

@@ -88,15 +88,16 @@ export async function predict(feeds) {
   lastInputs = await Promise.all(feeds.map(toTensor));
   const shapes = lastInputs.map(shapeOf);
   const isNewShape = JSON.stringify(shapes) !== lastShapes;
+  lastShapes = ''; // until these inputs have run
   // The first run at a shape also plans it, which would spoil the time.
   if (isNewShape) {
     run(flat, captions);
     rounds = [];
   }
-  lastShapes = JSON.stringify(shapes);
   const start = performance.now();
   const outputs = run(flat, captions);
   const ms = performance.now() - start;
+  lastShapes = JSON.stringify(shapes);
   const picture = outputs.some(({ shape }) => shape.length > 2)
     ? await pictureSeen(feeds)
     : undefined;
