@@ -94,7 +94,7 @@ async function writeLayersAndOps() {
 
 for (const folder of folders) for (const name of readdirSync(folder)) await writeCase(folder, name);
 const lookups = join(CASES, 'preprocessing');
-for (const name of readdirSync(lookups).filter((name) => /lookup|text|idf/.test(name)))
+for (const name of readdirSync(lookups).filter((name) => /lookups|^text/.test(name)))
   await writeCase(lookups, name, { isCut: false });
 await writeLayersAndOps();
 for (let seed = 0; seed < 12; seed++) {
