@@ -142,7 +142,7 @@ export async function shrink(source, flags) {
     const original = await openCounted(source, flags);
     models.push(original.model);
     const file = await original.model.save({ precision });
-    const copy = await openCounted(file, { ...flags, weights: undefined, architecture: undefined });
+    const copy = await openCounted(file, { ...flags, weights: undefined });
     models.push(copy.model);
     const comparison = await measure(models, flags);
     sink.write(file);

@@ -82,13 +82,13 @@ static bool is_trained(const km_parameter *parameter)
     return parameter->trainable;
 }
 
-static char *list_parameters(km_model *model, km_layer *part,
-                             void (*find)(km_arena *arena, const km_layer *layer, km_list *found))
+static char *list_parameters(km_model *model, km_layer *part, bool are_states)
 {
-    if (model->api) return model->api->list_weights(model);
+    if (model->api) return model->api->list_weights(model, are_states);
     km_text reply = km_reply_begin(model);
     km_list parameters = {0};
-    find(reply.arena, part ? part : km_keras(model)->layer, &parameters);
+    (are_states ? km_layer_states
+                : km_layer_weights)(reply.arena, part ? part : km_keras(model)->layer, &parameters);
     km_text_format(&reply, "[");
     KM_EACH (km_parameter, parameter, parameters)
         km_reply_weight(&reply, &parameter->weight, is_trained(parameter),
@@ -99,12 +99,12 @@ static char *list_parameters(km_model *model, km_layer *part,
 
 KM_EXPORT(km_model_list_weights) char *km_model_list_weights(km_model *model, km_layer *part)
 {
-    return list_parameters(model, part, km_layer_weights);
+    return list_parameters(model, part, false);
 }
 
 KM_EXPORT(km_model_list_states) char *km_model_list_states(km_model *model, km_layer *part)
 {
-    return list_parameters(model, part, km_layer_states);
+    return list_parameters(model, part, true);
 }
 
 KM_EXPORT(km_model_list_losses) char *km_model_list_losses(km_model *model)

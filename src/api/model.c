@@ -26,9 +26,10 @@ void km_model_read_weight(km_model *model, km_weight *weight, void *destination)
 
 KM_EXPORT(km_model_write_weight) void *km_model_write_weight(km_model *model, km_weight *weight)
 {
+    km_current_budget = model->budget;
+    if (weight->is_state) return km_weight_storage(weight); /* which plans read afresh each time */
     km_keras(model); /* a graph's plans fold its weights in */
-    /* Plans read a state afresh each time, so they stay good. */
-    return weight->is_state ? km_weight_storage(weight) : km_weight_write(weight);
+    return km_weight_write(weight);
 }
 
 KM_EXPORT(km_model_reset_states) void km_model_reset_states(km_model *model)

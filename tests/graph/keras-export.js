@@ -30,10 +30,10 @@ async function writeFiles(stem, model, inputs) {
   return outputs;
 }
 
-async function write(name, major, model, inputs) {
+async function write(name, major, model, inputs, { filesOnly } = {}) {
   const stem = join(out, `${name}.k${major}`);
-  const record = { model: model.toJSON(), weights: model.getWeights(), inputs };
-  record.outputs = await writeFiles(stem, model, inputs);
+  const json = filesOnly ? {} : { model: model.toJSON(), weights: model.getWeights() };
+  const record = { ...json, inputs, outputs: await writeFiles(stem, model, inputs) };
   writeFileSync(`${stem}.json`, JSON.stringify(record, asText));
 }
 
@@ -57,17 +57,22 @@ async function writeWrapped(name, base, inputs) {
   }
 }
 
-async function writeCase(folder, name, { isCut = true } = {}) {
+async function writeCase(folder, name, { filesOnly } = {}) {
   const { paths, runs, savedBy } = readCase(relative(CASES, join(folder, name)));
   const [{ inputs, outputs }] = runs;
   const major = / (\d)\./.exec(savedBy)[1];
   const model = await loadModel(paths.findLast((path) => !path.endsWith('.json')));
-  await write(`loaded-${name}`, major, model, inputs);
-  if (!isCut || model.inputs.length > 1) return;
+  await write(`loaded-${name}`, major, model, inputs, { filesOnly });
+  if (filesOnly || model.inputs.length > 1) return;
   const taps = [...innerLayers(model), model.layers.at(-2) ?? model.layers[0]].map(
     (layer) => layer.outputs[0],
   );
-  await write(`cut-${name}`, major, model.subModel({ outputs: [...taps, model.outputs[0]] }), inputs);
+  await write(
+    `cut-${name}`,
+    major,
+    model.subModel({ outputs: [...taps, model.outputs[0]] }),
+    inputs,
+  );
   if (outputs.shape?.length > 1) await writeWrapped(`wrapped-${name}`, model, inputs);
 }
 
@@ -93,9 +98,10 @@ async function writeLayersAndOps() {
 }
 
 for (const folder of folders) for (const name of readdirSync(folder)) await writeCase(folder, name);
+// JSON cannot give Keras all of these vocabularies.
 const lookups = join(CASES, 'preprocessing');
 for (const name of readdirSync(lookups).filter((name) => /lookups|^text/.test(name)))
-  await writeCase(lookups, name, { isCut: false });
+  await writeCase(lookups, name, { filesOnly: true });
 await writeLayersAndOps();
 for (let seed = 0; seed < 12; seed++) {
   const { model, x } = await randomModel(seed, { forKeras: true });

@@ -41,9 +41,10 @@ def check_refused(file: Path) -> None:
 
 def check(path: Path) -> None:
     record = json.loads(path.read_text())
-    model = keras.models.model_from_json(json.dumps(record["model"]))
-    model.set_weights(decode(record["weights"]))
-    compare(model, record["inputs"], record["outputs"]["float32"], "toJSON")
+    if "model" in record:
+        model = keras.models.model_from_json(json.dumps(record["model"]))
+        model.set_weights(decode(record["weights"]))
+        compare(model, record["inputs"], record["outputs"]["float32"], "toJSON")
     for precision, outputs in record["outputs"].items():
         file = path.with_suffix(f".{precision}.keras")
         if precision == "int8":

@@ -11,7 +11,7 @@ typedef struct km_graph_api {
 
     /* These answer the exports of the same names. */
     char *(*describe)(km_model *model);
-    char *(*list_weights)(km_model *model);
+    char *(*list_weights)(km_model *model, bool only_states);
     char *(*output_shapes)(km_model *model, const char *shapes);
     km_model *(*cut)(km_model *model, const char *request);
     char *(*nodes)(km_model *model, const void *outer);

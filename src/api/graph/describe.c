@@ -59,7 +59,7 @@ static km_tf_stored *weight_in(const km_tf_node *node)
                                                                                             : NULL;
 }
 
-char *km_tf_list_weights(km_model *model)
+char *km_tf_list_weights(km_model *model, bool only_states)
 {
     km_text reply = km_reply_begin(model);
     km_list nodes = km_tf_members(reply.arena, km_as_graph(model)->body, true);
@@ -67,7 +67,8 @@ char *km_tf_list_weights(km_model *model)
     km_text_format(&reply, "[");
     KM_EACH (km_tf_node, node, nodes) {
         km_tf_stored *stored = weight_in(node);
-        if (stored && km_note(reply.arena, &seen, stored))
+        if (stored && (stored->weight.is_state || !only_states) &&
+            km_note(reply.arena, &seen, stored))
             km_reply_weight(&reply, &stored->weight, false, stored->name);
     }
     km_text_format(&reply, "]");

@@ -11,7 +11,7 @@ km_model *km_tf_load(const km_load_request *request, bool has_layers);
 
 /* describe.c */
 char *km_tf_describe(km_model *model);
-char *km_tf_list_weights(km_model *model);
+char *km_tf_list_weights(km_model *model, bool only_states);
 char *km_tf_output_shapes(km_model *model, const char *shapes);
 
 /* cut.c */

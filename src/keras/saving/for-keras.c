@@ -76,7 +76,9 @@ static void respell_layer(respelling *r, cJSON *entry)
 static cJSON *respell(respelling *r, const cJSON *json, const km_tensor *sliced, bool drops_nulls)
 {
     const char *key = json->string;
-    if (km_json_get(json, "items")) json = km_json_untupled(json);
+    if ((is_class(json, "__tuple__") || is_class(json, "TensorShape")) &&
+        km_json_get(json, "items"))
+        json = km_json_get(json, "items");
     if (is_class(json, "__bytes__") && km_json_get(json, "value"))
         json = km_json_get(json, "value");
     if (is_class(json, "SlicingOpLambda") && km_json_string(json, "name"))
