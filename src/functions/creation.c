@@ -95,6 +95,8 @@ static km_value *one_hot(km_fn *f)
     km_value *indices = km_fn_indices(f, KM_FIRST);
     int rank = km_rank(indices) + 1, axis = km_fn_axis(f, "axis", rank);
     km_value *classes = km_along_axis(p, km_iota(p, km_fn_size(f, KM_SECOND)), axis, rank);
+    if (km_count(classes) <= 1 << 24) /* floats hold these exactly, and compare in vectors */
+        classes = km_cast(p, classes, KM_FLOAT32);
     km_value *hot = km_binary(p, KM_EQUAL, km_expand_dims(p, indices, axis), classes);
     if (!km_fn_given(f, "on_value") && !km_fn_given(f, "off_value"))
         return km_cast(p, hot, km_fn_dtype(f, "dtype", KM_FLOAT32));

@@ -1,5 +1,6 @@
 /* Joining, splitting, repeating and padding. */
 #include "functions/function.h"
+#include "ir/searches.h"
 
 #include <math.h>
 
@@ -138,10 +139,25 @@ static km_value *tile(km_fn *f)
     return x;
 }
 
+/* The counts stay values, so only their total needs a plan of its own. */
+static km_value *repeat_by_data(km_fn *f, km_value *x, int axis, km_value *times)
+{
+    km_program *p = f->p;
+    times = km_broadcast(p, km_cast(p, km_flattened(p, times), KM_INT64), KM_SHAPE(km_dim(x, axis)));
+    times = km_fn_checked(f, times, km_with_number(p, KM_GREATER_EQUAL, times, 0),
+                          "repeats that are not negative");
+    int total = km_data_size(p, km_reduce(p, KM_SUM, times, 1, false));
+    km_value *ends = km_scan(p, km_cast(p, times, KM_INT32), (km_scanning){.kind = KM_SUM});
+    return km_gather(p, x, km_bucketize(p, km_iota(p, total), ends, true), axis, false);
+}
+
 static km_value *repeat(km_fn *f)
 {
     km_value *x = km_fn_tensor(f, KM_FIRST);
     int axis = km_fn_axis_or_flatten(f, "axis", &x), total = 0;
+    const km_arg *given = km_fn_arg(f, "repeats");
+    if (given->kind == KM_ARG_TENSOR && km_depends_on_run(given) && km_count(given->value) != 1)
+        return repeat_by_data(f, x, axis, km_fn_indices(f, "repeats"));
     km_integers times = km_fn_integers(f, "repeats");
     if (times.count == 1) return km_repeat(f->p, x, axis, km_as_size(times.values[0]));
     if (!km_sizes_agree(times.count, km_dim(x, axis)))

@@ -270,7 +270,7 @@ typedef struct {
 
 typedef struct {
     int is_nearest;   /* otherwise bilinear */
-    int stays_inside; /* a place outside the image gives the filler, and no blend with it */
+    int stays_inside; /* a place outside the image is never a blend of its edge and the filler */
 } km_sampling;
 
 /* Rows and columns are floats of rank 3, which broadcast to [samples, height, width]. */
