@@ -61,7 +61,7 @@ typedef struct {
 typedef struct km_graph_file {
     const char *name; /* the signature's, or else the file's */
     km_function_def main;
-    bool is_early; /* from before TensorFlow 1.2, when an empty shape stood for an unknown one */
+    bool is_early;    /* from before TensorFlow 1.2, when an empty shape stood for an unknown one */
     km_map functions; /* km_function_def, by name */
 
     /* km_endpoint, sorted by key. Where the file does not say, a list is empty. */

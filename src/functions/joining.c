@@ -143,7 +143,8 @@ static km_value *tile(km_fn *f)
 static km_value *repeat_by_data(km_fn *f, km_value *x, int axis, km_value *times)
 {
     km_program *p = f->p;
-    times = km_broadcast(p, km_cast(p, km_flattened(p, times), KM_INT64), KM_SHAPE(km_dim(x, axis)));
+    times =
+        km_broadcast(p, km_cast(p, km_flattened(p, times), KM_INT64), KM_SHAPE(km_dim(x, axis)));
     times = km_fn_checked(f, times, km_with_number(p, KM_GREATER_EQUAL, times, 0),
                           "repeats that are not negative");
     int total = km_data_size(p, km_reduce(p, KM_SUM, times, 1, false));

@@ -8,7 +8,9 @@ static km_stream *stream_of(const km_fn *f)
 {
     double seed = km_fn_arg(f, "seed")->number;
     if (seed == 0) return f->caller->stream;
-    km_stream own = km_seeded_stream(km_hash(0, &seed, sizeof seed));
+    /* The ops of a graph share the first seed, and differ in the second. */
+    uint64_t second = km_fn_arg(f, "seed2")->integer;
+    km_stream own = km_seeded_stream(km_hash(second, &seed, sizeof seed));
     return km_arena_copy(f->p->arena, &own, sizeof own);
 }
 
@@ -72,7 +74,7 @@ static km_value *dropout(km_fn *f)
     return km_or_zero(f->p, keeps, km_affine(f->p, x, 1 / (1 - rate), 0));
 }
 
-#define BELL "shape mean=0 stddev=1 dtype seed ~seed2"
+#define BELL "shape mean=0 stddev=1 dtype seed seed2"
 
 static const km_function FUNCTIONS[] = {
     {"K.random_normal tf.random.normal v1.random_normal raw.RandomStandardNormal", BELL, normal,
@@ -80,12 +82,12 @@ static const km_function FUNCTIONS[] = {
     {"K.truncated_normal tf.random.truncated_normal v1.truncated_normal raw.TruncatedNormal", BELL,
      normal, KM_TRUNCATED_NORMAL},
     {"K.random_uniform tf.random.uniform v1.random_uniform raw.RandomUniform",
-     "shape minval=0 maxval?1 dtype seed ~seed2", uniform, KM_UNIFORM},
+     "shape minval=0 maxval?1 dtype seed seed2", uniform, KM_UNIFORM},
     {"K.dropout tf.dropout", "x level|rate !noise_shape seed", dropout},
-    {"raw.RandomUniformInt", "shape minval maxval seed ~seed2", uniform_integers},
-    {"tf.random.categorical raw.Multinomial", "logits num_samples dtype|output_dtype seed ~seed2",
+    {"raw.RandomUniformInt", "shape minval maxval seed seed2", uniform_integers},
+    {"tf.random.categorical raw.Multinomial", "logits num_samples dtype|output_dtype seed seed2",
      categorical},
-    {"tf.random.shuffle raw.RandomShuffle", "value seed ~seed2", shuffle},
+    {"tf.random.shuffle raw.RandomShuffle", "value seed seed2", shuffle},
     {0},
 };
 const km_feature km_random_functions = {km_functions_role, FUNCTIONS};

@@ -259,7 +259,8 @@ km_model *km_graph_model_load(km_tf_graph *graph, const km_graph_file *file,
     km_map resources = {0};
     km_tf_body *main = graph->main = km_tf_build(graph, file, &resources, &inputs, &outputs);
     if (!file->inputs.count) drop_unread_inputs(graph, scratch, &inputs);
-    for (int i = 0; i < inputs.count; i++) declare_input(main->arguments.items[i], inputs.items[i], file->is_early);
+    for (int i = 0; i < inputs.count; i++)
+        declare_input(main->arguments.items[i], inputs.items[i], file->is_early);
     if (needs_initializers(graph)) run_initializers(graph, file, &resources);
     km_tf_order(graph, graph->arena, main);
     km_tf_judge(graph, main, listener);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
+import { createBuilder } from 'kerasm/graph';
 import { readOpCases, testOpCases } from '../support/op-cases.js';
 import { constant, graph, node, placeholder } from '../tensorflow/graphs.js';
 import { rows } from './rows.js';
@@ -70,5 +71,16 @@ test('suppression of many boxes does not compare every pair', async () => {
     x2: { data: Int32Array.of(3), shape: [] },
   });
   assert.deepEqual([...data], [count - 1, count - 2, count - 3]);
+  model.dispose();
+});
+
+test('the builder reaches them by their names in keras.ops', async () => {
+  const g = await createBuilder();
+  const x = g.input({ shape: [2, 2] });
+  const model = g.model({ inputs: x, outputs: g.op('inv', x) });
+  g.dispose();
+  const invert = (...data) => model.predict({ data: Float32Array.from(data), shape: [1, 2, 2] });
+  assert.throws(() => invert(1, 2, 2, 4), /invertible/);
+  assert.deepEqual([...invert(2, 2, 4, 2).data], [-0.5, 0.5, 1, -0.5]);
   model.dispose();
 });

@@ -108,6 +108,25 @@ def keras_ops_loops_model():
     return through(LoopingOps()) if IS_KERAS_3 else None
 
 
+class EdgeAttention(layers.Layer):
+    """Normalizes each edge's score among the edges of its node, as graph attention networks do."""
+
+    def call(self, x):
+        edges = tf.reshape(x, [-1, 3])
+        nodes = tf.sort(tf.cast(tf.abs(edges[:, 0]) * 2, "int32"))
+        scores = tf.exp(edges[:, 1])
+        totals = tf.math.unsorted_segment_sum(scores, nodes, num_segments=tf.reduce_max(nodes) + 1)
+        shares = scores / tf.repeat(totals, tf.math.bincount(nodes))
+        return tf.reshape(shares + tf.cast(tf.unique(nodes).idx, "float32"), [-1, 40])
+
+    def compute_output_shape(self, shape):
+        return shape[:2]
+
+
+def edges_model():
+    return through(EdgeAttention(), shape=(40, 3))
+
+
 # ---- Cells, activations and Lambdas ----
 
 
