@@ -113,6 +113,7 @@ async function load(source, transfer) {
     full: Boolean(options.customObjects ?? options.signature),
     graph: options.signature,
     python: options.python ?? noSource,
+    compression: false,
   };
   transfer.checkAborted();
   prefetchEngine(needs);
@@ -138,13 +139,18 @@ async function load(source, transfer) {
     let model;
     try {
       transfer.checkAborted();
+      engine.call('km_ask_for_compression', +!needs.compression);
       model = attempt(engine, files, handles, options, python ?? noSource);
       if (model && isList) model.setWeights(weights);
       if (model) return model;
     } catch (error) {
       model?.dispose();
       const { code, message } = /** @type {KerasmError} */ (error);
-      const need = /TensorFlow graphs/.test(message) && !needs.graph ? 'graph' : 'full';
+      const need = /"compression"/.test(message)
+        ? 'compression'
+        : /TensorFlow graphs/.test(message) && !needs.graph
+          ? 'graph'
+          : 'full';
       if (code !== 'needs-full' || needs[need]) throw error;
       Object.assign(needs, { [need]: true });
     } finally {

@@ -67,7 +67,7 @@ bool km_find_compressed(const km_step *product, km_compressed *found)
         (int64_t)sizes->depth * product->columns < KM_FEWEST_COMPRESSED)
         return false;
     int parts = 1;
-    if (is_made_by(value, KM_TRANSPOSE)) {
+    if (!value->compressed && is_made_by(value, KM_TRANSPOSE)) {
         parts = parts_before(value->producer, sizes->depth);
         if (!parts) return false;
         value = km_viewed(value->producer->inputs[0]);

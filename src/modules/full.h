@@ -22,6 +22,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_utf16_text);
     KM_ADD(km_manifest_paths);
     KM_ADD(km_object_binder);
+    KM_ADD(km_compressed_weights);
     KM_ADD(km_keras_1_configs);
 
     KM_ADD(km_einsum_dense_layers);
@@ -97,6 +98,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_ragged_op_forms);
 
     KM_ADD(km_cpu_math_library);
+    KM_ADD(km_cpu_compressed);
     KM_ADD(km_cpu_indexing);
     KM_ADD(km_cpu_scans);
     KM_ADD(km_cpu_attention);

@@ -1,9 +1,11 @@
 /*
- * Quantised weights and LoRA. A kernel is turned back into floats once, and the input is rounded
- * as Keras rounds it, so the float kernels give Keras's numbers. Weights are declared in the order
- * of Keras's files.
+ * Quantised weights and LoRA. A kernel is lowered as the floats that it stands for, with a note of
+ * its levels for a back end to multiply from. The input is rounded as Keras rounds it. Weights are
+ * declared in the order of Keras's files.
  */
 #include "keras/layers/quantized.h"
+
+#include "ir/compressed.h"
 
 #include <string.h>
 
@@ -70,9 +72,24 @@ static km_value *unpack(km_program *p, km_value *packed, int width)
                     1);
 }
 
-static km_value *unpack_axis(km_program *p, km_value *packed, int axis, int size)
+/* The levels of a kernel of `shape`, whose `depth` summed rows start at the packed `axis`. */
+static km_value *unpack_axis(km_program *p, km_value *packed, int axis, const km_shape *shape,
+                             int depth)
 {
-    return km_move_axis(p, unpack(p, km_move_axis(p, packed, axis, -1), size), -1, axis);
+    int size = shape->dims[axis], parts = km_shape_product(shape, 0, axis);
+    km_value *levels =
+        km_move_axis(p, unpack(p, km_move_axis(p, packed, axis, -1), size), -1, axis);
+    km_compressed matrix = {
+        .weight = packed->weight,
+        .encoding = KM_AS_INT4_APART,
+        .parts = parts,
+        .depth = depth,
+        .width = km_shape_count(shape) / parts / depth,
+        .apart = depth / size,
+    };
+    if (km_is_transposed(&matrix)) matrix.encoding = KM_AS_INT4;
+    bool has_form = matrix.encoding == KM_AS_INT4_APART || matrix.apart == 1;
+    return has_form ? km_note_compressed(p, levels, matrix) : levels;
 }
 
 static km_value *floats(km_call *call, const char *name, km_shape shape)
@@ -83,6 +100,32 @@ static km_value *floats(km_call *call, const char *name, km_shape shape)
 static km_value *bytes(km_call *call, const char *name, km_shape shape)
 {
     return km_frozen(call, name, KM_INT8, shape, "zeros");
+}
+
+static km_value *reciprocal(km_program *p, km_value *x) { return km_divide(p, km_scalar(p, 1), x); }
+
+/* Whether g_idx gives each `size` rows in turn to a block, as it does unless someone changed it. */
+static bool has_plain_blocks(km_call *call, int depth, int size)
+{
+    if (call->p->is_symbolic || size % KM_GROUP_MULTIPLE) return false;
+    float *blocks = KM_ARRAY(km_arena_deferred(), float, depth);
+    km_weight_read(floats(call, "g_idx", KM_SHAPE(depth))->weight, blocks);
+    int row = 0;
+    for (int block = 0; row < depth && blocks[row] == (float)block;) block += ++row % size == 0;
+    km_undo();
+    return row == depth;
+}
+
+/* Notes that `value` is `matrix`. With no `zero`, `scale` is one divisor for each column. */
+static km_value *noted(km_call *call, km_value *value, km_compressed matrix, km_value *scale,
+                       km_value *zero)
+{
+    km_program *p = call->p;
+    matrix.group_size = zero ? block_size(call) : 0;
+    if (zero && !has_plain_blocks(call, matrix.depth, matrix.group_size)) return value;
+    matrix.scales = zero ? scale : reciprocal(p, scale);
+    matrix.zeros = zero ? km_cast(p, zero, KM_FLOAT32) : NULL;
+    return km_note_compressed(p, value, matrix);
 }
 
 /* (levels - zero) * scale, where g_idx names the block of each entry of `axis`. */
@@ -135,11 +178,18 @@ static km_value *int4_kernel(km_call *call, km_value *packed, int columns)
 {
     km_program *p = call->p;
     km_value *levels = unpack(p, packed, columns);
-    int block = block_size(call);
-    if (!block) return km_divide(p, levels, floats(call, "kernel_scale", KM_SHAPE(columns)));
-    km_shape shape = KM_SHAPE(km_divide_up(km_dim(packed, 0), block), columns);
+    int block = block_size(call), depth = km_dim(packed, 0);
+    km_shape shape = block ? KM_SHAPE(km_divide_up(depth, block), columns) : KM_SHAPE(columns);
     km_value *scale = floats(call, "kernel_scale", shape);
-    return scale_blocks(call, levels, scale, bytes(call, "kernel_zero", shape), 0);
+    km_value *zero = block ? bytes(call, "kernel_zero", shape) : NULL;
+    km_value *kernel =
+        block ? scale_blocks(call, levels, scale, zero, 0) : km_divide(p, levels, scale);
+    km_compressed matrix = {.weight = packed->weight,
+                            .encoding = KM_AS_INT4,
+                            .parts = 1,
+                            .depth = depth,
+                            .width = columns};
+    return noted(call, kernel, matrix, scale, zero);
 }
 
 /* Of the kernel, in an equation that has been checked. */
@@ -170,7 +220,7 @@ static km_value *quantized_product(km_call *call, km_value *x, const km_contract
     km_value *bias =
         contraction->has_bias ? km_trainable(call, "bias", contraction->bias, "zeros") : NULL;
     if (packs_inputs) {
-        kernel = unpack_axis(p, kernel, axis, shape.dims[axis]);
+        kernel = unpack_axis(p, kernel, axis, &shape, contraction->summed_count);
         mode = INT8;
     }
     km_value *rounded = x;
@@ -186,7 +236,7 @@ static km_value *quantized_product(km_call *call, km_value *x, const km_contract
     km_value *y = km_einsum(p, contraction->equation, rounded, km_cast(p, kernel, KM_FLOAT32));
     if (mode == INT8) {
         km_value *scale = floats(call, "kernel_scale", contraction->scale);
-        y = km_multiply(p, y, km_divide(p, km_scalar(p, 1), scale));
+        y = km_multiply(p, y, reciprocal(p, scale));
     }
     if (km_option_integer(call, "lora_rank", 0)) {
         y = km_add(p, y,
@@ -209,28 +259,39 @@ static km_value *quantized_dense(km_call *call, km_value *x, const km_shape *sha
     return quantized_product(call, x, &contraction);
 }
 
+/* The table's levels and scales, and its zeros if it has blocks. */
+typedef struct {
+    km_value *levels, *scale, *zero;
+} table_parts;
+
+static table_parts table_of(km_call *call, int count, int width)
+{
+    bool is_int4 = mode_of(call) == INT4;
+    int block = is_int4 ? block_size(call) : 0;
+    km_shape shape = KM_SHAPE(km_keras_has(call, KM_INT8_TABLE_SCALES_COLUMNS) ? width : count);
+    if (block) shape = KM_SHAPE(count, km_divide_up(width, block));
+    table_parts table = {
+        bytes(call, "embeddings", KM_SHAPE(count, is_int4 ? km_divide_up(width, 2) : width))};
+    table.scale = floats(call, "embeddings_scale", shape);
+    if (block) table.zero = bytes(call, "embeddings_zero", shape);
+    return table;
+}
+
 /* Only the rows that are looked up become floats, so a large table stays small. */
 static km_value *quantized_rows(km_call *call, km_value *ids, const km_shape *shape)
 {
     km_program *p = call->p;
-    int mode = mode_of(call);
-    int count = shape->dims[0];
     int width = shape->dims[1];
-    km_shape stored = KM_SHAPE(count, mode == INT4 ? km_divide_up(width, 2) : width);
-    km_value *rows = km_gather(p, bytes(call, "embeddings", stored), ids, 0, false);
-    rows = mode == INT4 ? unpack(p, rows, width) : km_cast(p, rows, KM_FLOAT32);
-    int block = mode == INT4 ? block_size(call) : 0;
-    if (block) {
-        km_shape blocks = KM_SHAPE(count, km_divide_up(width, block));
-        km_value *scale = km_gather(p, floats(call, "embeddings_scale", blocks), ids, 0, false);
-        km_value *zero = km_gather(p, bytes(call, "embeddings_zero", blocks), ids, 0, false);
-        rows = scale_blocks(call, rows, scale, zero, -1);
+    table_parts table = table_of(call, shape->dims[0], width);
+    km_value *rows = km_gather(p, table.levels, ids, 0, false);
+    rows = mode_of(call) == INT4 ? unpack(p, rows, width) : km_cast(p, rows, KM_FLOAT32);
+    if (table.zero) {
+        km_value *scale = km_gather(p, table.scale, ids, 0, false);
+        rows = scale_blocks(call, rows, scale, km_gather(p, table.zero, ids, 0, false), -1);
     } else if (km_keras_has(call, KM_INT8_TABLE_SCALES_COLUMNS)) {
-        rows = km_divide(p, rows, floats(call, "embeddings_scale", KM_SHAPE(width)));
+        rows = km_divide(p, rows, table.scale);
     } else {
-        km_value *scale = floats(call, "embeddings_scale", KM_SHAPE(count));
-        scale = km_gather(p, scale, ids, 0, false);
-        rows = km_divide(p, rows, km_expand_dims(p, scale, -1));
+        rows = km_divide(p, rows, km_expand_dims(p, km_gather(p, table.scale, ids, 0, false), -1));
     }
     if (km_option_integer(call, "lora_rank", 0)) {
         km_value *update = lora_update(call, "embeddings", *shape);
@@ -245,22 +306,49 @@ static km_value *reverse_table(km_call *call, int count, int width)
     km_program *p = call->p;
     bool is_int4 = mode_of(call) == INT4;
     km_shape stored = KM_SHAPE(is_int4 ? km_divide_up(width, 2) : width, count);
-    km_value *levels = bytes(call, "reverse_embeddings", stored);
-    if (is_int4) levels = unpack_axis(p, levels, 0, width);
+    km_value *packed = bytes(call, "reverse_embeddings", stored);
+    km_value *levels = is_int4 ? unpack_axis(p, packed, 0, &KM_SHAPE(width, count), width) : packed;
     int block = is_int4 ? block_size(call) : 0;
     km_shape blocks = block ? KM_SHAPE(km_divide_up(width, block), count) : KM_SHAPE(count);
     km_value *scale = floats(call, "reverse_embeddings_scale", blocks);
-    if (!block) return km_divide(p, levels, scale);
-    return scale_blocks(call, levels, scale, floats(call, "reverse_embeddings_zero", blocks), 0);
+    km_value *zero = block ? floats(call, "reverse_embeddings_zero", blocks) : NULL;
+    km_value *kernel =
+        block ? scale_blocks(call, levels, scale, zero, 0) : km_divide(p, levels, scale);
+    km_compressed matrix = {.weight = packed->weight,
+                            .encoding = is_int4 ? KM_AS_INT4_APART : KM_AS_INT8,
+                            .parts = 1,
+                            .depth = width,
+                            .width = count,
+                            .apart = 1};
+    return noted(call, kernel, matrix, scale, zero);
+}
+
+/* `rows` are all of the table's. */
+static km_value *tied_table(km_call *call, km_value *rows, int count, int width)
+{
+    km_program *p = call->p;
+    if (!km_option_integer(call, "lora_rank", 0) &&
+        !km_keras_has(call, KM_INT8_TABLE_SCALES_COLUMNS)) {
+        table_parts table = table_of(call, count, width);
+        km_compressed matrix = {.weight = table.levels->weight,
+                                .encoding = mode_of(call) == INT4 ? KM_AS_INT4 : KM_AS_INT8,
+                                .parts = count,
+                                .depth = width,
+                                .width = 1};
+        noted(call, rows, matrix, km_move_axis(p, table.scale, 0, -1),
+              table.zero ? km_move_axis(p, table.zero, 0, -1) : NULL);
+    }
+    return km_move_axis(p, rows, 0, 1);
 }
 
 static km_value *quantized_logits(km_call *call, km_value *x, const km_shape *shape)
 {
     km_program *p = call->p;
-    km_value *table = quantized_rows(call, km_iota(p, shape->dims[0]), shape);
+    int count = shape->dims[0], width = shape->dims[1];
+    km_value *rows = quantized_rows(call, km_iota(p, count), shape);
     km_value *kernel = km_option_flag(call, "tie_weights", true)
-                           ? km_move_axis(p, table, 0, 1)
-                           : reverse_table(call, shape->dims[0], shape->dims[1]);
+                           ? tied_table(call, rows, count, width)
+                           : reverse_table(call, count, width);
     return x ? km_matmul(p, round_input(call, x, km_last_axis(x), true), kernel) : NULL;
 }
 

@@ -9,6 +9,18 @@ bool km_bind_fits(const km_parameter *parameter, const km_stored *stored);
 /* Reads `stored` into `parameter`, and marks it used. */
 void km_bind(km_parameter *parameter, km_stored *stored);
 
+typedef struct {
+    /* Reads `stored` into `weight` without expanding it, if that pays. */
+    bool (*keep)(const km_store *store, const km_stored *stored, km_weight *weight);
+} km_compression;
+extern km_role km_compression_role;
+
+static inline bool km_holds_halves(const km_stored *stored)
+{
+    return stored->width == 2 &&
+           (stored->kind == KM_STORED_FLOAT || stored->kind == KM_STORED_BFLOAT);
+}
+
 /* Fails with a message about `layer`, which ends by doubting that the file is the model's. */
 _Noreturn void km_bind_fail(const km_store *store, const km_layer *layer, const char *format, ...);
 _Noreturn void km_bind_fail_count(const km_store *store, const km_layer *layer, int needed,
