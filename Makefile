@@ -47,18 +47,27 @@ LINK_FLAGS = --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 -sMALLOC=emmalloc 
 RELEASE_FLAGS = -Oz \
   -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing,--low-memory-unused,--one-caller-inline-max-function-size=60,--flatten,--rereloop,-Oz,-Oz
 
-# Only the kernels are built twice.
+# The kernels are built twice.
 FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
+# So are the files that only loading reaches: the core module has them without their messages.
+FLAGS_brief = -include modules/brief.h -Wno-unused -Wno-unused-parameter
+LOADING_SOURCES := $(wildcard src/formats/*.c src/keras/weights/bind*.c) src/keras/graph/kinds.c src/keras/graph/read.c
 # -O3 makes the other kernels larger, and no faster.
 kernel_level = $(if $(filter %/gemm.c,$(1)),-O3,-O2) -fno-unroll-loops -fno-vectorize
 # Even at -Oz, these passes copy code to save a little time.
 SMALLEST = -Oz $(foreach option,enable-pre=false enable-load-pre=false rotation-max-header-size=0,-mllvm -$(option))
-optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),$(SMALLEST))
+# These leave loops and branches as they were written, which gzips better. Loops over tensors are spared.
+AS_WRITTEN = $(foreach option,disable-lsr disable-lftr replexitval=never phi-node-folding-threshold=0 \
+  two-entry-phi-node-folding-threshold=0,-mllvm -$(option))
+TENSOR_LOOPS = src/cpu/% src/ir/scalar.c src/ir/weight% $(patsubst %,src/formats/%.c,crc32 checksums hdf5-chunks int8 tensor)
+optimization = $(if $(filter $(KERNEL_SOURCES),$(1)),$(call kernel_level,$(1)),\
+  $(SMALLEST) $(if $(filter $(TENSOR_LOOPS),$(1)),,$(AS_WRITTEN)))
 
 # Each of these files changes when its flags do, so that nothing built with the old ones is kept.
-SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(SMALLEST) $(value optimization) $(value kernel_level)
-SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(UPPER_SOURCES) $(KERNEL_SOURCES) $(BASE_SOURCES)
+SETTINGS_compile = $(WASM_FLAGS) $(CJSON_FLAGS) $(FLAGS_simd) $(FLAGS_relaxed) $(FLAGS_brief) $(SMALLEST) \
+  $(AS_WRITTEN) $(TENSOR_LOOPS) $(value optimization) $(value kernel_level)
+SETTINGS_link = $(LINK_FLAGS) $(RELEASE_FLAGS) $(LINK_threads) $(LOADING_SOURCES) $(UPPER_SOURCES) $(KERNEL_SOURCES) $(BASE_SOURCES)
 build/compile.flags build/link.flags: build/%.flags: FORCE
 	@mkdir -p build
 	@echo '$(SETTINGS_$*)' | cmp -s - $@ || echo '$(SETTINGS_$*)' > $@
@@ -69,11 +78,17 @@ build/wasm/$(1)/%.o: %.c build/compile.flags | $(TOOLCHAIN)
 	@echo "emcc $(1) $$<"
 	@$$(EMCC) $$(WASM_FLAGS) $$(FLAGS_$(1)) $$(call optimization,$$<) -c $$< -o $$@
 endef
-$(foreach set,simd relaxed,$(eval $(call object_rule,$(set))))
+$(foreach set,simd relaxed brief,$(eval $(call object_rule,$(set))))
 
 build/wasm/cJSON.o: $(CJSON_DIR)/cJSON.c build/compile.flags | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(EMCC) $(WASM_FLAGS) $(CJSON_FLAGS) $(SMALLEST) -c $< -o $@
+
+# Emscripten's own build of its allocator is tuned for speed, and predictions do not allocate.
+build/wasm/emmalloc.o: build/compile.flags | $(TOOLCHAIN)
+	@mkdir -p $(@D)
+	@$(EMCC) $(WASM_FLAGS) -w -fno-builtin $(SMALLEST) \
+	  -c "$$($(WITH_EMSCRIPTEN) em-config EMSCRIPTEN_ROOT)/system/lib/emmalloc.c" -o $@
 
 # Like code gzips best together, and the first functions get the shortest numbers. So base/ is linked
 # first, and the rest from archives, which the linker empties in order if they run from top to bottom.
@@ -84,13 +99,15 @@ UPPER_SOURCES := $(foreach folder,$(FOLDERS_DOWNWARD),$(filter src/$(folder)/%,\
 
 objects = $(patsubst %.c,build/wasm/$(1)/%.o,$(2))
 build/wasm/upper.a: $(call objects,simd,$(UPPER_SOURCES))
+build/wasm/brief.a: $(foreach source,$(UPPER_SOURCES),\
+  $(call objects,$(if $(filter $(LOADING_SOURCES),$(source)),brief,simd),$(source)))
 build/wasm/simd.a: $(call objects,simd,$(KERNEL_SOURCES))
 build/wasm/relaxed.a: $(call objects,relaxed,$(KERNEL_SOURCES))
-build/wasm/upper.a build/wasm/simd.a build/wasm/relaxed.a: build/link.flags
+build/wasm/upper.a build/wasm/brief.a build/wasm/simd.a build/wasm/relaxed.a: build/link.flags
 	@rm -f $@
 	@$(WITH_EMSCRIPTEN) emar qcs $@ $(filter %.o,$^)
-linked = $(call objects,simd,$(BASE_SOURCES)) build/wasm/cJSON.o \
-  build/wasm/simd/src/modules/$(1).o build/wasm/upper.a build/wasm/$(2).a
+linked = $(call objects,simd,$(BASE_SOURCES)) build/wasm/cJSON.o build/wasm/emmalloc.o \
+  build/wasm/simd/src/modules/$(1).o build/wasm/$(if $(filter core,$(1)),brief,upper).a build/wasm/$(2).a
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule

@@ -6,7 +6,7 @@
 
 enum { DEFLATE_BEST_RATIO = 1032, STRUCTURE_PASSES = 8, STRUCTURE_SLACK = 1 << 20 };
 
-void km_file_damaged(const km_file *file, const char *what)
+void(km_file_damaged)(const km_file *file, const char *what)
 {
     km_fail(KM_BAD_FILE, "%q is damaged: %s. Download or save it again.", file->name, what);
 }

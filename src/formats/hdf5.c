@@ -27,7 +27,7 @@ km_cursor km_hdf5_block(km_hdf5 *hdf5, uint64_t address, uint64_t size, const ch
     return block;
 }
 
-void km_hdf5_unsupported(const km_hdf5 *hdf5, const char *feature)
+void(km_hdf5_unsupported)(const km_hdf5 *hdf5, const char *feature)
 {
     km_fail(KM_UNSUPPORTED, "%q uses HDF5's %s, which cannot be read. Save it again with Keras.",
             hdf5->file->name, feature);

@@ -1,5 +1,8 @@
 /* kerasm-core.wasm, the first fetch. */
+#include "modules/brief.h"
 #include "modules/common.h"
+
+void km_fail_briefly(void) { (km_fail)(KM_NEEDS_FEATURE, "this module lacks a message."); }
 
 KM_EXPORT(km_start) void km_start(uint32_t seed)
 {

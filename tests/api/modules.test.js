@@ -7,6 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { loadModel } from 'kerasm';
 import { assertClose, CASES, readCase } from '../support/cases.js';
 import { modelConfig } from '../support/configs.js';
+import { DIGITS_MODEL } from '../support/digits.js';
 import { contentsOf, only } from '../support/modules.js';
 import { SCALED, SCRIPT } from '../support/python.js';
 
@@ -76,6 +77,20 @@ test('whatever the core module loads, it runs in every way that the full one doe
     ran++;
   }
   assert(ran > 50, `only ${ran} cases ran`);
+});
+
+test('a faulty file gets its message from the full module', async () => {
+  const [core, full] = [only('core'), only('full')];
+  const wasm = (name) => core(name) ?? full(name);
+  const whole = readFileSync(DIGITS_MODEL);
+  const misspelt = modelConfig({ shape: [1], through: [['Flatten', { oder: 1 }]] });
+  for (const [source, code, message] of [
+    [whole.subarray(0, 1000), 'bad-file', /is truncated/],
+    [Buffer.from('<!doctype html>'), 'bad-file', /an HTML or XML page/],
+    [misspelt, 'unsupported', /unknown option "oder"/],
+  ]) {
+    await assert.rejects(loadModel(source, { wasm }), { code, message });
+  }
 });
 
 test('the core module saves the version of a layer that it cannot upgrade', async () => {

@@ -1,7 +1,5 @@
 #include "keras/layers/config.h"
 
-#include <string.h>
-
 const cJSON *km_option(const km_call *call, const char *key)
 {
     const cJSON *value = km_json_get(call->layer->config, key);
@@ -82,8 +80,9 @@ const char *km_option_choice(const km_call *call, const char *key, const char *c
     if (text && km_word_index(choices, text) < 0)
         km_refuse_option(call, key, km_format(call->p->arena, "one of: %s", choices));
     if (text) return text;
-    const char *space = strchr(choices, ' ');
-    return space ? km_arena_copy(call->p->arena, choices, space - choices) : choices;
+    size_t length = 0;
+    while (choices[length] && choices[length] != ' ') length++;
+    return km_arena_copy(call->p->arena, choices, length);
 }
 
 void km_option_integers(const km_call *call, const char *key, int count, int fallback, int *values)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void km_bind_fail(const km_store *store, const km_layer *layer, const char *format, ...)
+void(km_bind_fail)(const km_store *store, const km_layer *layer, const char *format, ...)
 {
     km_text text = {.arena = store->arena};
     va_list arguments;
