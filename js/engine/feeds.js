@@ -7,7 +7,7 @@ import { MAX_RANK } from './layout.js';
  * @typedef {object} Feed
  * @property {number} dtype
  * @property {ArrayLike<number>} shape
- * @property {any} data A typed array, or strings.
+ * @property {any} data A list whose values become `dtype` as they are copied in.
  * @property {boolean} isFlat
  * @property {Int32Array} [coordinates] For a sparse one: a row and a column for each value.
  */
@@ -35,6 +35,19 @@ const isTyped = (value) => ArrayBuffer.isView(value) && 'length' in value;
 const isList = (value) => Array.isArray(value) || isTyped(value);
 
 /**
+ * Writes the two halves of each, since making a BigInt is slow.
+ * @param {ArrayLike<number>} values Safe integers.
+ */
+function toInt64(values) {
+  const halves = new Int32Array(2 * values.length);
+  for (let at = 0; at < values.length; at++) {
+    halves[2 * at] = values[at];
+    halves[2 * at + 1] = Math.floor(values[at] / 2 ** 32);
+  }
+  return new BigInt64Array(halves.buffer);
+}
+
+/**
  * Plain values in the dtype that loses least; C then casts them to the input's own.
  * @param {any} values
  * @returns {{dtype: number, data: any}}
@@ -43,27 +56,31 @@ function typed(values) {
   const dtype = DTYPES.indexOf(DTYPE_OF_ARRAY[values[Symbol.toStringTag]]);
   if (dtype >= 0) return { dtype, data: values };
   const isText = typeof values[0] === 'string';
+  const isUniform = isTyped(values);
+  if (isUniform && typeof values[0] === 'bigint') return { dtype: INT64, data: values };
   let allWhole = true;
-  let allBooleans = values.length > 0;
   let fitFloats = true;
-  for (const value of values) {
-    const type = typeof value;
-    if (isText ? type !== 'string' : !['number', 'bigint', 'boolean'].includes(type)) {
-      const found = value === null ? 'null' : Array.isArray(value) ? 'a list' : type;
+  let allBooleans = values.length > 0;
+  let hasBigInts = false;
+  for (let at = 0; at < values.length && (allWhole || !isUniform); at++) {
+    const value = values[at];
+    allBooleans &&= typeof value === 'boolean';
+    if (typeof value === 'number' && !isText) {
+      allWhole &&= Number.isSafeInteger(value);
+      fitFloats &&= Math.abs(value) <= 2 ** 24;
+    } else if (typeof value === 'bigint' && !isText) {
+      hasBigInts = true;
+    } else if (typeof value !== (isText ? 'string' : 'boolean')) {
+      const found = value === null ? 'null' : Array.isArray(value) ? 'a list' : typeof value;
       throw refusal(`holds ${found} among its ${isText ? 'strings' : 'numbers'}.`);
     }
-    allBooleans &&= type === 'boolean';
-    allWhole &&= type !== 'number' || Number.isSafeInteger(value);
-    fitFloats &&= type === 'boolean' || (type === 'number' && Math.abs(value) <= 2 ** 24);
   }
-  if (isText) return { dtype: STRING, data: values };
-  if (allBooleans) return { dtype: BOOL, data: Uint8Array.from(values) };
-  return allWhole && !fitFloats
-    ? {
-        dtype: INT64,
-        data: BigInt64Array.from(values, (/** @type {any} */ value) => BigInt(value)),
-      }
-    : { dtype: FLOAT32, data: Float32Array.from(values, Number) };
+  if (isText || allBooleans) return { dtype: isText ? STRING : BOOL, data: values };
+  if (!allWhole) return { dtype: FLOAT32, data: hasBigInts ? values.map(Number) : values };
+  if (hasBigInts) return { dtype: INT64, data: values.map(BigInt) };
+  if (!fitFloats) return { dtype: INT64, data: toInt64(values) };
+  // An empty array of big integers could not be copied to floats.
+  return { dtype: FLOAT32, data: values.length ? values : [] };
 }
 
 /** @param {any[]} nested */
@@ -79,7 +96,7 @@ function flattened(nested) {
       if (!isList(list) || list.length !== length) {
         throw refusal('is ragged. Pad its rows to one length, and mask the padding.');
       }
-      for (const item of list) next.push(item);
+      for (let at = 0; at < length; at++) next.push(list[at]);
     }
     shape.push(length);
     level = next;
@@ -119,7 +136,8 @@ function sparseFeed({ indices, values, shape }) {
     const slot = 2 * Math.floor(at / rank) + Number(axis === rank - 1);
     coordinates[slot] = coordinates[slot] * shape[axis] + index;
   }
-  const data = values instanceof Float32Array ? values : Float32Array.from(values, Number);
+  const isPlain = isTyped(values) && typeof values[0] === 'number';
+  const data = isPlain ? values : Float32Array.from(values, Number);
   return { dtype: FLOAT32, shape, data, isFlat: false, coordinates };
 }
 
