@@ -2,10 +2,11 @@
 import { parse as parseWhole } from 'csv-parse/sync';
 import { choiceOf } from '../flags.js';
 import { plural, quote, usageError } from '../terminal.js';
+import { inBlocks } from './batches.js';
 import { linesOf, parserOptions } from './cells.js';
 import { endOf, isBlank, tableLayout, totalWidth } from './columns.js';
 import { evidentDecimal, isNumber, numberReader } from './numbers.js';
-import { at, checkedText, checkedValue, fittedShape, withId } from './rows.js';
+import { at, checkedText, checkedValue, fittedShape } from './rows.js';
 
 /** @typedef {import('../flags.js').Flags} Flags */
 /** @typedef {import('./rows.js').Input} Input */
@@ -52,7 +53,7 @@ export async function dialectOf(source, inputs, flags) {
     throw usageError(`--delimiter takes one character or "tab", not ${quote(given)}.`);
   }
   const delimiter = given ?? declared ?? chooseDelimiter(sample, inputs, flags);
-  return { delimiter, from_line: declared ? 2 : 1 };
+  return { delimiter, firstLine: declared ? 2 : 1 };
 }
 
 /**
@@ -103,12 +104,13 @@ export async function* csvRows(source, inputs, flags) {
   const dialect = await dialectOf(source, inputs, flags);
   const lines = linesOf(source, dialect, flags);
   /** @type {Line[]} */
-  const sample = [];
-  while (sample.length < SAMPLE_LINES) {
+  let ahead = [];
+  while (ahead.length < SAMPLE_LINES) {
     const { done, value } = await lines.next();
     if (done) break;
-    sample.push(value);
+    ahead = ahead.concat(value);
   }
+  const sample = ahead.slice(0, SAMPLE_LINES);
   if (!sample.length) return;
 
   const layout = at(source, '', () => tableLayout(sample, inputs, flags));
@@ -141,14 +143,13 @@ export async function* csvRows(source, inputs, flags) {
       });
       return { data, shape: at(source, place, () => fittedShape([data.length], input)) };
     });
-    if (!layout.id) return tensors;
-    const id = line.cells[layout.id.column] ?? '';
-    return withId(
-      tensors,
-      layout.id.name,
-      at(source, place, () => checkedText(id)),
-    );
+    const { id } = layout;
+    const ids = id && {
+      name: id.name,
+      data: [at(source, place, () => checkedText(line.cells[id.column] ?? ''))],
+    };
+    return { count: 1, tensors, ids };
   };
-  for (const line of first) yield rowOf(line);
-  for await (const line of lines) yield rowOf(line);
+  yield* inBlocks(ahead.slice(layout.start), rowOf);
+  for await (const more of lines) yield* inBlocks(more, rowOf);
 }

@@ -2,30 +2,33 @@
 import { kindOf, SIGNATURE_BYTES } from '../../helpers/files/bytes.js';
 import { choiceOf } from '../flags.js';
 import { inputError, plural, quote, usageError } from '../terminal.js';
+import { inBatches, inBlocks, rowsIn } from './batches.js';
 import { csvRows } from './csv.js';
 import { jsonRows } from './json.js';
 import { expanded, isMediaPath, pictureRows, soundRows } from './media.js';
 import { NPY_MAGIC, npyRows } from './npy.js';
-import { at, checkedValue, fittedShape, inBatches } from './rows.js';
+import { at, checkedValue, fittedShape } from './rows.js';
 import { Source } from './source.js';
 
 /** @typedef {import('../flags.js').Flags} Flags */
+/** @typedef {import('./batches.js').Block} Block */
 /** @typedef {import('./rows.js').Input} Input */
-/** @typedef {(source: Source, inputs: readonly Input[], flags: Flags) => AsyncGenerator<import('./rows.js').Row>} Reader */
+/** @typedef {(source: Source, inputs: readonly Input[], flags: Flags) => AsyncGenerator<Block>} Reader */
 
 /** One text a line, empty ones too. @type {Reader} */
 async function* textRows(source, [input], flags) {
   let line = 0;
   const rowOf = (/** @type {string} */ text) =>
-    at(source, `line ${++line}`, () => [
-      { data: [checkedValue(text.replace(/\r$/, ''), input)], shape: fittedShape([], input) },
-    ]);
+    at(source, `line ${++line}`, () => {
+      const data = [checkedValue(text.replace(/\r$/, ''), input)];
+      return { count: 1, tensors: [{ data, shape: fittedShape([], input) }] };
+    });
   let rest = '';
   for await (const piece of source.text(flags.encoding)) {
     const lines = piece.split('\n');
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? '';
-    for (const text of lines) yield rowOf(text);
+    yield* inBlocks(lines, rowOf);
   }
   if (rest) yield rowOf(rest);
 }
@@ -115,7 +118,7 @@ class FileRows {
   constructor(operands, inputs, flags) {
     this.name = operands[0] === '-' ? 'standard input' : operands[0];
     this.#paths = operands.flatMap(expanded);
-    this.rows = this.#read(inputs, flags);
+    this.blocks = this.#read(inputs, flags);
   }
 
   get shareRead() {
@@ -143,15 +146,23 @@ class FileRows {
 /** A row's ID is that of its first part that has one. @param {FileRows[]} readers */
 async function* joinedRows(readers) {
   try {
-    for (let count = 0; ; count++) {
-      const parts = [];
-      for (const { rows } of readers) parts.push((await rows.next()).value);
-      if (parts.every((part) => !part)) return;
-      const short = readers[parts.indexOf(undefined)];
+    /** @type {(Block | undefined)[]} What is left of each reader's last block. */
+    let ahead = [];
+    for (let done = 0; ; ) {
+      for (const [index, { blocks }] of readers.entries()) {
+        if (!ahead[index]?.count) ahead[index] = (await blocks.next()).value ?? undefined;
+      }
+      if (ahead.every((block) => !block)) return;
+      const short = readers[ahead.indexOf(undefined)];
       if (short)
-        throw inputError(`${short.name} ends after ${plural(count, 'row')}, before the others.`);
-      const rows = /** @type {import('./rows.js').Row[]} */ (parts);
-      yield Object.assign(rows.flat(), { id: rows.find(({ id }) => id)?.id });
+        throw inputError(`${short.name} ends after ${plural(done, 'row')}, before the others.`);
+      const blocks = /** @type {Block[]} */ (ahead);
+      const count = Math.min(...blocks.map((block) => block.count));
+      const parts = blocks.map((block) => rowsIn(block, 0, count));
+      ahead = blocks.map((block) => rowsIn(block, count, block.count - count));
+      done += count;
+      const tensors = parts.flatMap((part) => part.tensors);
+      yield { count, tensors, ids: parts.find(({ ids }) => ids)?.ids };
     }
   } finally {
     for (const reader of readers) reader.close();

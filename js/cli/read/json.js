@@ -1,6 +1,7 @@
 // JSON and JSON Lines. The items of a top-level list are let go as they are read.
 import { Tokenizer, TokenParser } from '@streamparser/json';
 import { inputError, plural, quote, shapeText } from '../terminal.js';
+import { inBlocks } from './batches.js';
 import {
   at,
   checkedText,
@@ -9,7 +10,6 @@ import {
   knownSize,
   toNumber,
   widthOf,
-  withId,
 } from './rows.js';
 
 /** @typedef {import('./rows.js').Input} Input */
@@ -140,7 +140,8 @@ class ExactTokenizer extends Tokenizer {
 }
 
 /**
- * Top-level values, and ahead of a list of rows its items, which it then no longer holds.
+ * Top-level values, and ahead of a list of rows its items, which it then no longer holds. They come
+ * in a list for each piece of the file.
  * @param {import('./source.js').Source} source
  * @param {(first: unknown) => boolean} isRow
  * @param {string} [encoding]
@@ -175,8 +176,8 @@ async function* parse(source, isRow, encoding) {
     }
     return ready.splice(0);
   };
-  for await (const piece of source.text(encoding)) yield* advance(() => tokenizer.write(piece));
-  yield* advance(() => tokenizer.end());
+  for await (const piece of source.text(encoding)) yield advance(() => tokenizer.write(piece));
+  yield advance(() => tokenizer.end());
 }
 
 /**
@@ -196,15 +197,21 @@ export async function* jsonRows(source, inputs, flags) {
   const fields =
     key === undefined ? inputs : [...inputs, { name: key, shape: [null], dtype: 'string' }];
   let count = 0;
-  for await (const { value, isItem } of parse(source, isRow, flags.encoding)) {
-    const rows = at(source, `row ${count + 1}`, () =>
-      isItem ? [valuesByInput(value, fields)] : splitDocument(value, fields),
-    );
-    for (const values of rows) {
-      yield at(source, `row ${++count}`, () => {
-        const tensors = inputs.map((input, index) => toTensor(values[index], input));
-        return key === undefined ? tensors : withId(tensors, key, idText(values.at(-1), key));
-      });
+  /** @param {{value: unknown, isItem: boolean}[]} parsed */
+  function* valuesOfRows(parsed) {
+    for (const { value, isItem } of parsed) {
+      yield* at(source, `row ${count + 1}`, () =>
+        isItem ? [valuesByInput(value, fields)] : splitDocument(value, fields),
+      );
     }
+  }
+  const rowOf = (/** @type {unknown[]} */ values) =>
+    at(source, `row ${++count}`, () => ({
+      count: 1,
+      tensors: inputs.map((input, index) => toTensor(values[index], input)),
+      ids: key === undefined ? undefined : { name: key, data: [idText(values.at(-1), key)] },
+    }));
+  for await (const parsed of parse(source, isRow, flags.encoding)) {
+    yield* inBlocks(valuesOfRows(parsed), rowOf);
   }
 }

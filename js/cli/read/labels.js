@@ -58,8 +58,8 @@ async function fromTable(source, flags) {
   const options = { encoding: flags.encoding };
   const pair = [{ name: 'label', shape: [null, 2], dtype: 'string' }];
   const rows = [];
-  for await (const { cells } of linesOf(source, await dialectOf(source, pair, options), options)) {
-    rows.push(cells.filter((cell) => !isBlank(cell)));
+  for await (const lines of linesOf(source, await dialectOf(source, pair, options), options)) {
+    for (const { cells } of lines) rows.push(cells.filter((cell) => !isBlank(cell)));
   }
   if (rows.length === 1 || rows.every((cells) => cells.length === 1)) return rows.flat();
   const start = rows.findIndex((cells) => cells.length > 1 && cells.some(isIndex));

@@ -7,7 +7,7 @@ import { INTERPOLATIONS } from '../../helpers/interpolations.js';
 import { imageToTensor } from '../../image.js';
 import { choiceOf, toCount } from '../flags.js';
 import { inputError, plural, printable, quote, shapeText } from '../terminal.js';
-import { fittedShape, widthOf, withId } from './rows.js';
+import { fittedShape, widthOf } from './rows.js';
 
 /** @typedef {import('../flags.js').Flags} Flags */
 /** @typedef {import('./rows.js').Input} Input */
@@ -102,7 +102,7 @@ const readerOf = (convert) =>
     try {
       // The helpers refuse what is past their limit.
       const tensor = await convert(await source.take(2 ** 30 + 1), input, flags);
-      yield withId([tensor], 'file', source.name);
+      yield { count: 1, tensors: [tensor], ids: { name: 'file', data: [source.name] } };
     } catch (thrown) {
       const { code, message } = /** @type {any} */ (thrown);
       throw typeof code === 'string' && code !== 'usage' ? source.error(message) : thrown;

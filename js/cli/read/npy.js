@@ -1,11 +1,14 @@
 // NumPy's .npy format.
 import { inputError, plural, quote } from '../terminal.js';
+import { inBlocks } from './batches.js';
 import { at, checkedValue, fittedShape, knownSize, widthOf } from './rows.js';
 
 /** @typedef {import('./source.js').Source} Source */
 /** @typedef {import('./rows.js').Input} Input */
 
 export const NPY_MAGIC = '\x93NUMPY';
+
+const BLOCK_BYTES = 1 << 16;
 
 const ARRAYS = {
   f2: Uint16Array,
@@ -34,7 +37,7 @@ function fromHalf(bits) {
 /**
  * The size of one item, and a function from the bytes of some to their values.
  * @param {string} descr
- * @returns {{size: number, decode(bytes: Buffer): ArrayLike<unknown>}}
+ * @returns {{size: number, decode(bytes: Buffer): any}}
  */
 function itemType(descr) {
   const [, order, kind, digits] = /^([<>|=]?)([a-zA-Z])([1-9]\d{0,7})$/.exec(descr) ?? [];
@@ -134,19 +137,33 @@ export async function* npyRows(source, [input]) {
   const shape = at(source, '', () => fittedShape(stored, input));
   const rowBytes = knownSize(shape) * size;
   if (!rowBytes) return;
-  const take = async (/** @type {number} */ count, /** @type {number} */ done) => {
-    const bytes = await source.take(count * rowBytes);
-    if (bytes.length === count * rowBytes) return bytes;
-    const found = done + Math.floor(bytes.length / rowBytes);
-    throw source.error(`it is cut off: expected ${plural(rows, 'row')}, but found ${found}.`);
-  };
-  const whole = header.isByColumn && byRow(await take(rows, 0), header.shape, size);
+  const cutOff = (/** @type {number} */ found) =>
+    source.error(`it is cut off: expected ${plural(rows, 'row')}, but found ${found}.`);
+  let whole;
+  if (header.isByColumn) {
+    const bytes = await source.take(rows * rowBytes);
+    if (bytes.length < rows * rowBytes) throw cutOff(Math.floor(bytes.length / rowBytes));
+    whole = byRow(bytes, header.shape, size);
+  }
   const needsNoCheck = /f|[biu][124]/.test(header.descr) && /float/.test(input.dtype);
-  for (let row = 0; row < rows; row++) {
-    const values = decode(
-      whole ? whole.subarray(row * rowBytes, (row + 1) * rowBytes) : await take(1, row),
-    );
-    const check = () => Array.from(values, (value) => checkedValue(value, input));
-    yield [{ shape, data: needsNoCheck ? values : at(source, `row ${row + 1}`, check) }];
+  const width = knownSize(shape);
+  for (let done = 0; done < rows; ) {
+    const wanted = Math.min(rows - done, Math.ceil(BLOCK_BYTES / rowBytes)) * rowBytes;
+    const bytes =
+      whole?.subarray(done * rowBytes, done * rowBytes + wanted) ?? (await source.take(wanted));
+    const count = Math.floor(bytes.length / rowBytes);
+    const values = decode(bytes.subarray(0, count * rowBytes));
+    const checkedRow = (/** @type {number} */ row) =>
+      at(source, `row ${done + row + 1}`, () => {
+        const data = [];
+        for (let item = row * width; item < (row + 1) * width; item++) {
+          data.push(checkedValue(values[item], input));
+        }
+        return { count: 1, tensors: [{ data, shape }] };
+      });
+    if (needsNoCheck && count) yield { count, tensors: [{ data: values, shape }] };
+    else yield* inBlocks(Array(count).keys(), checkedRow);
+    done += count;
+    if (bytes.length < wanted) throw cutOff(done);
   }
 }

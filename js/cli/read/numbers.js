@@ -75,8 +75,9 @@ export function evidentDecimal(cells) {
 export function numberReader(decimal, trustsPoints) {
   let mark = decimal;
   return (cell) => {
+    if (mark === 'point' && /^-?\d+\.\d+(e[-+]\d+)?$/.test(cell)) return Number(cell);
     if (/^-?\d{1,15}$/.test(cell)) return Number(cell);
-    if (mark === 'point' && /^-?\d+\.\d+$/.test(cell)) return Number(cell);
+    if (mark === 'comma' && /^-?\d+,\d+$/.test(cell)) return Number(cell.replace(',', '.'));
     if (!mark && /[.,]/.test(plainly(cell)) && isNumber(cell)) {
       mark =
         evidentDecimal([cell]) ??

@@ -1,18 +1,8 @@
-// Fitting rows of values to a model's inputs, and gathering them into batches.
+// Fitting rows of values to a model's inputs.
 import { inputError, plural, quote, shapeText } from '../terminal.js';
 
 /** @typedef {{name: string, shape: readonly (number | null)[], dtype: string, unknownRank?: true}} Input */
 /** @typedef {{data: any, shape: number[]}} Tensor */
-/** @typedef {{name: string, text: string}} Id What names a row in the output, and its column's name. */
-/** @typedef {Tensor[] & {id?: Id}} Row One tensor for each input, without the batch axis. */
-
-/**
- * @param {Tensor[]} tensors
- * @param {string} name
- * @param {string} text
- * @returns {Row}
- */
-export const withId = (tensors, name, text) => Object.assign(tensors, { id: { name, text } });
 
 /** @param {readonly (number | null)[]} shape */
 export const knownSize = (shape) =>
@@ -52,6 +42,7 @@ export function checkedText(text) {
  * @param {Input} input
  */
 export function checkedValue(value, { dtype, name }) {
+  if (dtype === 'float32' && typeof value === 'number') return value;
   if (dtype === 'string' && typeof value === 'string') return checkedText(value);
   if (dtype !== 'string' && ['number', 'bigint', 'boolean'].includes(typeof value)) {
     if (dtype === 'int64' && typeof value === 'bigint' && BigInt.asIntN(64, value) === value) {
@@ -82,55 +73,4 @@ export function at(source, place, read) {
     const error = /** @type {any} */ (thrown);
     throw error.code === 'bad-input' ? source.error(error.message, place) : error;
   }
-}
-
-/**
- * @param {Row[]} rows
- * @param {readonly Input[]} inputs
- * @returns {Tensor[]}
- */
-function stack(rows, inputs) {
-  return inputs.map(({ dtype }, index) => {
-    const shape = [rows.length, ...rows[0][index].shape];
-    const parts = rows.map((row) => row[index].data);
-    if (dtype === 'string') return { shape, data: parts.flat() };
-    const data = new (dtype === 'int64' ? BigInt64Array : Float64Array)(knownSize(shape));
-    parts.forEach((part, row) => {
-      data.set(dtype === 'int64' ? Array.from(part, BigInt) : part, row * part.length);
-    });
-    return { shape, data };
-  });
-}
-
-/**
- * @param {Row[]} rows
- * @param {readonly Input[]} inputs
- */
-function batchOf(rows, inputs) {
-  const name = rows[0].id?.name;
-  const data = rows.map(({ id }) => id?.text);
-  const ids =
-    name === undefined ? undefined : { name, data, shape: [rows.length], dtype: 'string' };
-  return { tensors: stack(rows, inputs), ids };
-}
-
-/** @param {Row} row */
-const shapesOf = (row) => row.map(({ shape }) => shape).join(';');
-
-/**
- * A batch also ends where the rows change shape.
- * @param {AsyncIterable<Row>} rows
- * @param {readonly Input[]} inputs
- * @param {number} size
- */
-export async function* inBatches(rows, inputs, size) {
-  /** @type {Row[]} */
-  const waiting = [];
-  for await (const row of rows) {
-    if (waiting.length && shapesOf(row) !== shapesOf(waiting[0])) {
-      yield batchOf(waiting.splice(0), inputs);
-    }
-    if (waiting.push(row) === size) yield batchOf(waiting.splice(0), inputs);
-  }
-  if (waiting.length) yield batchOf(waiting, inputs);
 }

@@ -2,6 +2,7 @@
 import { NPY_MAGIC } from '../read/npy.js';
 import { knownSize } from '../read/rows.js';
 import { inputError, printable, quote, shapeText, usageError } from '../terminal.js';
+import { floatText } from './floats.js';
 
 /** @typedef {{name: string, data: any, shape: number[], dtype: string}} Result */
 
@@ -13,45 +14,59 @@ import { inputError, printable, quote, shapeText, usageError } from '../terminal
  * @property {boolean} [isTable] Whether every row must have one shape.
  */
 
-/** The shortest digits that read back as this float32. @param {number} value */
-function floatText(value) {
-  for (let digits = 6; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return String(short);
-  }
-  return String(Number(value.toPrecision(9)));
+/**
+ * @param {number} count
+ * @param {string} separator
+ * @param {(index: number) => string} textAt
+ */
+function listed(count, separator, textAt) {
+  let text = count ? textAt(0) : '';
+  for (let index = 1; index < count; index++) text += separator + textAt(index);
+  return text;
 }
 
+/** @param {string} text */
+const jsonText = (text) => printable(JSON.stringify(text));
+
 /**
- * @param {any} value
  * @param {string} dtype
+ * @returns {(value: any) => string}
  */
-function jsonValue(value, dtype) {
-  if (dtype === 'string') return printable(JSON.stringify(value));
-  if (dtype === 'bool') return String(Boolean(value));
-  if (typeof value === 'bigint' || !dtype.includes('float')) return String(value);
-  return Number.isFinite(value) ? floatText(value) : 'null';
+function jsonWriter(dtype) {
+  if (dtype === 'string') return jsonText;
+  if (dtype === 'bool') return (value) => String(Boolean(value));
+  if (!dtype.includes('float')) return String;
+  return (value) => (Number.isFinite(value) ? floatText(value) : 'null');
 }
 
 /**
- * The part of a result at `index` among those of its first `axis` axes, as nested lists.
+ * The text of each row of a result, as nested lists.
  * @param {Result} result
- * @param {number} axis
- * @param {number} index
- * @returns {string}
+ * @returns {(row: number) => string}
  */
-function jsonPart(result, axis, index) {
-  const length = result.shape[axis];
-  if (length === undefined) return jsonValue(result.data[index], result.dtype);
-  return `[${Array.from({ length }, (_, at) => jsonPart(result, axis + 1, index * length + at))}]`;
+function jsonLists({ data, shape, dtype }) {
+  const toText = jsonWriter(dtype);
+  /** The part at `index` among those of the first `axis` axes. @type {(axis: number, index: number) => string} */
+  const part = (axis, index) => {
+    if (axis === shape.length) return toText(data[index]);
+    const length = shape[axis];
+    return `[${listed(length, ',', (at) => part(axis + 1, index * length + at))}]`;
+  };
+  return (row) => part(1, row);
 }
 
-/** @param {Result[]} results */
-function jsonRows(results) {
-  return Array.from({ length: results[0].shape[0] }, (_, row) => {
-    if (results.length === 1) return jsonPart(results[0], 1, row);
-    return `{${results.map((result) => `${jsonValue(result.name, 'string')}:${jsonPart(result, 1, row)}`)}}`;
-  });
+/**
+ * @param {Result[]} results
+ * @param {string} separator
+ */
+function jsonRows(results, separator) {
+  const [rows] = results[0].shape;
+  const lists = results.map(jsonLists);
+  if (results.length === 1) return listed(rows, separator, lists[0]);
+  const keys = results.map(({ name }) => jsonText(name));
+  const object = (/** @type {number} */ row) =>
+    `{${listed(keys.length, ',', (at) => `${keys[at]}:${lists[at](row)}`)}}`;
+  return listed(rows, separator, object);
 }
 
 /** An apostrophe keeps a spreadsheet from running it as a formula. @param {string} text */
@@ -68,17 +83,17 @@ function csvNames({ name, shape }) {
 
 /** @type {Format['batch']} */
 function csvBatch(results, isFirst) {
-  const rows = Array.from({ length: results[0].shape[0] }, (_, row) =>
-    results.flatMap(({ data, shape, dtype }) => {
-      const width = knownSize(shape.slice(1));
-      const toText = dtype === 'string' ? csvText : dtype.includes('float') ? floatText : String;
-      return Array.from(data.slice(row * width, (row + 1) * width), (/** @type {never} */ value) =>
-        toText(value),
-      );
-    }),
-  );
-  if (isFirst) rows.unshift(results.flatMap(csvNames));
-  return `${rows.join('\n')}\n`;
+  const parts = results.flatMap(({ data, shape, dtype }) => {
+    const width = knownSize(shape.slice(1));
+    /** @type {(value: any) => string} */
+    const toText = dtype === 'string' ? csvText : dtype.includes('float') ? floatText : String;
+    const cells = (/** @type {number} */ row) =>
+      listed(width, ',', (at) => toText(data[row * width + at]));
+    return width ? [cells] : [];
+  });
+  const line = (/** @type {number} */ row) => listed(parts.length, ',', (at) => parts[at](row));
+  const header = isFirst ? `${results.flatMap(csvNames)}\n` : '';
+  return `${header}${listed(results[0].shape[0], '\n', line)}\n`;
 }
 
 /**
@@ -102,10 +117,10 @@ function npyHeader([{ name, data, shape, dtype }, ...others], rows) {
 /** @type {Record<string, Format>} */
 export const FORMATS = {
   json: {
-    batch: (results, isFirst) => `${isFirst ? '[' : ','}\n${jsonRows(results).join(',\n')}`,
+    batch: (results, isFirst) => `${isFirst ? '[' : ','}\n${jsonRows(results, ',\n')}`,
     closing: '\n]\n',
   },
-  jsonl: { batch: (results) => `${jsonRows(results).join('\n')}\n` },
+  jsonl: { batch: (results) => `${jsonRows(results, '\n')}\n` },
   csv: { batch: csvBatch, isTable: true },
   npy: {
     batch: ([{ data }]) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
@@ -120,8 +135,10 @@ export const FORMATS = {
  */
 export function checkSameShapes(first, later) {
   later.forEach(({ name, shape }, index) => {
-    const [was, is] = [first[index].shape, shape].map((sizes) => shapeText(sizes.slice(1)));
-    if (was === is) return;
+    const old = first[index].shape;
+    if (old.length === shape.length && shape.every((size, axis) => !axis || size === old[axis]))
+      return;
+    const [was, is] = [old, shape].map((sizes) => shapeText(sizes.slice(1)));
     throw inputError(`Rows of the output ${quote(name)} are both ${was} and ${is}: write JSON.`);
   });
 }

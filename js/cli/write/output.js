@@ -25,6 +25,8 @@ import { checkSameShapes, FORMATS } from './formats.js';
  * @property {() => void} [close]
  */
 
+const WRITE_BYTES = 1 << 16;
+
 /** @type {Sink} */
 const STANDARD_OUTPUT = {
   write: (data) => process.stdout.write(data) || once(process.stdout, 'drain'),
@@ -74,6 +76,37 @@ export function fileSink(path) {
 }
 
 /**
+ * Gathers small batches into one write. What waits is written as soon as the input has to wait.
+ * @param {Sink} sink
+ */
+function gathering(sink) {
+  /** @type {any[]} */
+  const pieces = [];
+  let length = 0;
+  /** The last write. If it failed, so does every flush after it. */
+  let written = Promise.resolve();
+  const writeAll = async () => {
+    length = 0;
+    const taken = pieces.splice(0);
+    if (taken.length)
+      await sink.write(typeof taken[0] === 'string' ? taken.join('') : Buffer.concat(taken));
+  };
+  const flush = () => {
+    written = written.then(writeAll);
+    return written;
+  };
+  return {
+    flush,
+    /** @param {string | Uint8Array} data */
+    write(data) {
+      if (pieces.push(data) === 1) setImmediate(() => flush().catch(() => {}));
+      length += data.length;
+      return length < WRITE_BYTES ? undefined : flush();
+    },
+  };
+}
+
+/**
  * An object keeps only one of two keys that are the same.
  * @param {Result} ids
  * @param {Result[]} outputs
@@ -94,6 +127,7 @@ export function openOutput(flags) {
   }
   const sink = path === '-' ? STANDARD_OUTPUT : fileSink(path);
   if (format.header && !sink.rewrite) throw usageError('Writing .npy needs a file: give --output.');
+  const { write, flush } = gathering(sink);
   /** @type {Result[]} */
   let first = [];
   let rows = 0;
@@ -106,16 +140,21 @@ export function openOutput(flags) {
       const results =
         ids && format !== FORMATS.npy ? [namedApart(ids, outputs), ...outputs] : outputs;
       if (!rows) first = results;
-      if (!rows && format.header) await sink.write(format.header(results, 0));
+      if (!rows && format.header) await write(format.header(results, 0));
       if (format.isTable) checkSameShapes(first, results);
-      await sink.write(format.batch(results, !rows));
+      await write(format.batch(results, !rows));
       rows += results[0].shape[0];
     },
     async finish() {
-      if (format.closing) await sink.write(format.closing);
+      if (format.closing) await write(format.closing);
+      await flush();
       if (format.header) sink.rewrite?.(format.header(first, rows));
       sink.keep?.();
     },
-    close: () => sink.close?.(),
+    /** After a fault, the rows before it are still written. */
+    async close() {
+      await flush().catch(() => {});
+      sink.close?.();
+    },
   };
 }
