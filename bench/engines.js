@@ -63,6 +63,22 @@ export async function loadKerasm(folder, threads, file = 'model.keras') {
   return loadModel(`${folder}/${file}`, { threads });
 }
 
+/**
+ * @param {any} ort
+ * @param {string} folder
+ * @param {object} options
+ * @returns {Promise<Predict>}
+ */
+async function onnxSession(ort, folder, options) {
+  const bytes = await readBytes(`${folder}/model.onnx`);
+  const session = await ort.InferenceSession.create(bytes, {
+    graphOptimizationLevel: 'all',
+    ...options,
+  });
+  return async ({ data, shape, dtype }) =>
+    (await session.run({ x: new ort.Tensor(dtype, data, shape) }))[session.outputNames[0]].data;
+}
+
 /** @type {Record<string, (folder: string, threads: number) => Promise<Predict>>} */
 export const ENGINES = {
   async kerasm(folder, threads) {
@@ -100,10 +116,12 @@ export const ENGINES = {
       IN_NODE ? 'onnxruntime-web' : `${PEERS}onnxruntime-web/dist/ort.wasm.min.mjs`,
     );
     ort.env.wasm.numThreads = threads;
-    const bytes = await readBytes(`${folder}/model.onnx`);
-    const session = await ort.InferenceSession.create(bytes, { graphOptimizationLevel: 'all' });
-    return async ({ data, shape, dtype }) =>
-      (await session.run({ x: new ort.Tensor(dtype, data, shape) }))[session.outputNames[0]].data;
+    return onnxSession(ort, folder, {});
+  },
+
+  async native(folder, threads) {
+    const ort = await load('onnxruntime-node');
+    return onnxSession(ort, folder, { intraOpNumThreads: threads, interOpNumThreads: 1 });
   },
 
   async tfjs(folder, threads) {

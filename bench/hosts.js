@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
 
 /** @typedef {{call(name: string, ...args: unknown[]): Promise<any>, close(): unknown}} Seat */
-/** @typedef {{engines: string[], models: string, open(): Promise<Seat>, close(): unknown}} Host */
+/** @typedef {{name: string, engines: string[], models: string, open(): Promise<Seat>, close(): unknown}} Host */
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const IMPORTS = {
@@ -20,11 +20,12 @@ const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.wasm': 'a
 
 /**
  * @param {string} models
+ * @param {string[]} execArgv
  * @returns {Host}
  */
-function nodeHost(models) {
+function nodeHost(models, execArgv) {
   const open = async () => {
-    const child = fork(new URL('contestant.js', import.meta.url), { stdio: 'ignore' });
+    const child = fork(new URL('contestant.js', import.meta.url), { stdio: 'ignore', execArgv });
     const died = once(child, 'exit').then(() => [{ error: 'the process ended' }]);
     /** @type {Seat['call']} */
     const call = async (...command) => {
@@ -35,7 +36,13 @@ function nodeHost(models) {
     };
     return { call, close: () => child.kill() };
   };
-  return { engines: ['kerasm', 'onnx', 'tfjs'], models, open, close() {} };
+  return {
+    name: `Node ${process.versions.node}`,
+    engines: ['kerasm', 'native', 'onnx', 'tfjs'],
+    models,
+    open,
+    close() {},
+  };
 }
 
 /** @param {string} models */
@@ -60,14 +67,19 @@ async function startServer(models) {
 
 /**
  * @param {string} models
+ * @param {string[]} v8Flags
  * @returns {Promise<Host>}
  */
-async function chromiumHost(models) {
+async function chromiumHost(models, v8Flags) {
   const server = await startServer(models);
   const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM,
-    args: ['--disable-background-networking', '--disable-component-update'],
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      `--js-flags=${v8Flags.join(' ')}`,
+    ],
   });
   const open = async () => {
     const page = await browser.newPage();
@@ -82,8 +94,14 @@ async function chromiumHost(models) {
     return { call, close: () => page.close() };
   };
   const close = () => browser.close().then(() => server.close());
-  return { engines: ['kerasm', 'litert', 'onnx', 'tfjs'], models: '/models', open, close };
+  return {
+    name: `Chromium ${browser.version()}`,
+    engines: ['kerasm', 'litert', 'onnx', 'tfjs'],
+    models: '/models',
+    open,
+    close,
+  };
 }
 
-/** @type {Record<string, (models: string) => Host | Promise<Host>>} */
+/** @type {Record<string, (models: string, v8Flags: string[]) => Host | Promise<Host>>} */
 export const HOSTS = { chromium: chromiumHost, node: nodeHost };

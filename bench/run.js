@@ -1,6 +1,7 @@
 // Usage: node bench/run.js MODELS [--host chromium|node] [--threads N] [--only REGEX] [--json FILE]
-//   [--contest peers|exports|graphs]
+//   [--contest peers|exports|graphs] [--engines A,B] [--rounds N] [--wide] [--v8=FLAG]
 // Times kerasm and its peers in alternating rounds, after checking each against Keras's output.
+// --v8 gives every engine a flag of V8's, and --wide gives the one that widens SIMD to 256 bits.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as rest } from 'node:timers/promises';
@@ -8,7 +9,6 @@ import { parseArgs } from 'node:util';
 import { median, short } from './figures.js';
 import { HOSTS } from './hosts.js';
 
-const ROUNDS = 7;
 const ROUND_MS = 250;
 /** Long enough for the last engine's workers to stop spinning. */
 const REST_MS = 150;
@@ -21,15 +21,20 @@ const { values: flags, positionals } = parseArgs({
     only: { type: 'string', default: '' },
     json: { type: 'string' },
     contest: { type: 'string', default: 'peers' },
+    engines: { type: 'string' },
+    rounds: { type: 'string', default: '7' },
+    wide: { type: 'boolean' },
+    v8: { type: 'string', multiple: true, default: [] },
   },
 });
 const models = resolve(positionals[0]);
 const threads = Number(flags.threads);
-const host = await HOSTS[flags.host](models);
+const v8Flags = [...flags.v8, ...(flags.wide ? ['--wasm-revectorize'] : [])];
+const host = await HOSTS[flags.host](models, v8Flags);
 
 /** @type {Record<string, {start: string, engines: string[]}>} The first engine is compared with the rest. */
 const CONTESTS = {
-  peers: { start: 'start', engines: host.engines },
+  peers: { start: 'start', engines: flags.engines?.split(',') ?? host.engines },
   exports: { start: 'start', engines: ['exported', 'kerasm'] },
   graphs: { start: 'startGraph', engines: ['kerasm', 'tfjs'] },
 };
@@ -39,7 +44,7 @@ async function measureLimit() {
   const gauge = await host.open();
   const found = await gauge.call('limit', host.models);
   await gauge.close();
-  console.log(`${flags.host}: one core's limit is ${short(found)} GFLOP/s`);
+  console.log(`${[host.name, ...v8Flags].join(' ')}: one core's limit is ${short(found)} GFLOP/s`);
   return found;
 }
 const limit = flags.contest === 'peers' && (await measureLimit());
@@ -61,7 +66,7 @@ async function contest(model) {
       await seat.close();
     }
   }
-  for (let turn = 0; turn < ROUNDS; turn++) {
+  for (let turn = 0; turn < Number(flags.rounds); turn++) {
     for (const { seat, times } of entrants) {
       await rest(threads > 1 ? REST_MS : 0);
       times.push(await seat.call('round', ROUND_MS));
