@@ -24,8 +24,10 @@ const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.wasm': 'a
  * @returns {Host}
  */
 function nodeHost(models, execArgv) {
+  // Native ONNX Runtime would otherwise report its use to its maker.
+  const env = { ...process.env, ORT_DISABLE_TELEMETRY: '1' };
   const open = async () => {
-    const child = fork(new URL('contestant.js', import.meta.url), { stdio: 'ignore', execArgv });
+    const child = fork(new URL('contestant.js', import.meta.url), { stdio: 'ignore', execArgv, env });
     const died = once(child, 'exit').then(() => [{ error: 'the process ended' }]);
     /** @type {Seat['call']} */
     const call = async (...command) => {
