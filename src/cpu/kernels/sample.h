@@ -17,5 +17,5 @@ typedef struct {
 } km_places;
 
 /* Writes `count` pixels. A place that is not finite gives the filler. */
-void km_sample_pixels(const km_sampler *from, km_places rows, km_places columns, int count,
+void km_sample_pixels(const km_sampler *given, km_places rows, km_places columns, int count,
                       float *out);
