@@ -11,22 +11,28 @@
 #include <string.h>
 
 enum {
-    /* Up to this many rows each read the levels. More share a block of floats, which stays in L2.
-     */
-    FEW_ROWS = 3,
-    BLOCK_ROWS = 256,
-    BLOCK_DEPTH = 256,
-    BLOCK_COLUMNS = 128,
-    /* Few rows take long lines, for the prefetcher, or else few lines, which each group revisits.
-     */
+    /* Up to this many rows each read the levels. Past that it is quicker to make floats of them. */
+    FEW_ROWS = 8,
+    FEW_ROWS_OF_HALVES = 4,
+    /* They take long lines, for the prefetcher, or else few lines, which each group revisits. */
     LONGEST_LINE = 4096,
-    TRANSPOSED_LINES = 32
+    TRANSPOSED_LINES = 32,
+    SHARED_LINES = 128, /* which stay in L2 from one row to the next */
+
+    /* A block of floats stays in L2, as do the sums so far. Fewer rows leave room for longer lines.
+     */
+    BLOCK_FLOATS = 32768,
+    BLOCK_COLUMNS = 128,
+    WIDE_BLOCK_COLUMNS = 512,
+    ROWS_FOR_WIDE_BLOCKS = 32
 };
 
 typedef struct {
     km_compressed matrix;
     km_epilogue epilogue;
     int rows, row_blocks;
+    bool has_few_rows;
+    int block_columns;
     int width, cuts, task_columns; /* each `width` columns are cut into tasks of their own */
     int tasks, threads;
     km_scaled_row scaled[FEW_ROWS];
@@ -58,15 +64,15 @@ static void finish_row(const km_job *job, int row, int column, int columns, cons
     km_finish(&epilogue, sums, (float *)job->outputs[0]->data + offset, columns, columns);
 }
 
-/* A block of at most BLOCK_COLUMNS, through floats. */
+/* At most `block_columns`, through floats. */
 static void multiply_expanded(const km_job *job, area part, float *scratch)
 {
     const compressed_product *c = job->prepared;
-    int depth = c->matrix.depth;
+    int depth = c->matrix.depth, block_depth = BLOCK_FLOATS / c->block_columns;
     const float *left = (float *)job->inputs[KM_SOURCE]->data + (size_t)part.row * depth;
-    float *sums = scratch + BLOCK_DEPTH * BLOCK_COLUMNS;
-    km_product product = km_plain_product(0, scratch, part.columns, sums, BLOCK_COLUMNS);
-    bool is_whole = depth <= BLOCK_DEPTH;
+    float *sums = scratch + BLOCK_FLOATS;
+    km_product product = km_plain_product(0, scratch, part.columns, sums, c->block_columns);
+    bool is_whole = depth <= block_depth;
     if (is_whole) {
         product.out_stride = job->step->columns;
         size_t offset = part.row * product.out_stride + part.column;
@@ -74,13 +80,13 @@ static void multiply_expanded(const km_job *job, area part, float *scratch)
         product.epilogue = km_epilogue_at(&c->epilogue, part.column, offset);
     }
     km_level_block block = {.matrix = &c->matrix, .column = part.column, .columns = part.columns};
-    for (; block.row < depth; block.row += BLOCK_DEPTH, product.epilogue.residual = sums) {
-        product.depth = block.rows = km_min(depth - block.row, BLOCK_DEPTH);
+    for (; block.row < depth; block.row += block_depth, product.epilogue.residual = sums) {
+        product.depth = block.rows = km_min(depth - block.row, block_depth);
         km_expand_block(&block, scratch);
         km_multiply_rows(&product, left + block.row, depth, part.rows);
     }
     for (int r = 0; r < part.rows && !is_whole; r++)
-        finish_row(job, part.row + r, part.column, part.columns, sums + r * BLOCK_COLUMNS);
+        finish_row(job, part.row + r, part.column, part.columns, sums + r * c->block_columns);
 }
 
 /* A block of at most LONGEST_LINE columns, straight from the levels. */
@@ -88,12 +94,12 @@ static void multiply_directly(const km_job *job, area part, float *scratch)
 {
     const compressed_product *c = job->prepared;
     int depth = c->matrix.depth, group = c->matrix.group_size ? c->matrix.group_size : depth;
+    int most = part.rows > 1 && !km_is_transposed(&c->matrix) ? SHARED_LINES : KM_MOST_BLOCK_ROWS;
     int stride = km_round_up(part.columns, KM_LEVELS_AT_ONCE);
-    float *totals = memset(scratch + stride, 0, (size_t)part.rows * stride * sizeof(float));
+    float *totals = memset(scratch + 2 * stride, 0, (size_t)part.rows * stride * sizeof(float));
     km_level_block block = {.matrix = &c->matrix, .column = part.column, .columns = part.columns};
     for (; block.row < depth; block.row += block.rows) {
-        block.rows =
-            km_min(km_min(depth - block.row, group - block.row % group), KM_MOST_BLOCK_ROWS);
+        block.rows = km_min(km_min(depth - block.row, group - block.row % group), most);
         for (int r = 0; r < part.rows; r++)
             km_add_block_product(&block, &c->scaled[r], scratch, totals + r * stride);
     }
@@ -130,8 +136,8 @@ static void run_product(km_job *job)
 {
     compressed_product *c = job->prepared;
     km_bind_residual(&c->epilogue, job);
-    method how = {job, multiply_expanded, BLOCK_COLUMNS};
-    if (c->rows <= FEW_ROWS && scale_rows(c, job->inputs[KM_SOURCE]->data))
+    method how = {job, multiply_expanded, c->block_columns};
+    if (c->has_few_rows && scale_rows(c, job->inputs[KM_SOURCE]->data))
         how = (method){job, multiply_directly,
                        km_is_transposed(&c->matrix) ? TRANSPOSED_LINES : LONGEST_LINE};
     km_parallel(multiply_task, &how, c->tasks, c->threads);
@@ -142,12 +148,16 @@ static void plan_tasks(compressed_product *c, int columns)
     c->threads = km_threads_for(2.0 * km_max(c->rows, 2) * c->matrix.depth * columns);
     c->width = km_is_transposed(&c->matrix) ? columns : c->matrix.width;
     int parts = columns / c->width;
-    bool is_few = c->rows <= FEW_ROWS;
-    int cuts = is_few ? km_divide_up(c->threads, parts) : km_divide_up(c->width, BLOCK_COLUMNS);
+    c->has_few_rows = c->rows <= (c->matrix.encoding >= KM_AS_INT8 ? FEW_ROWS : FEW_ROWS_OF_HALVES);
+    bool is_wide = c->rows <= ROWS_FOR_WIDE_BLOCKS && !km_is_transposed(&c->matrix) &&
+                   c->width >= WIDE_BLOCK_COLUMNS * c->threads;
+    c->block_columns = is_wide ? WIDE_BLOCK_COLUMNS : BLOCK_COLUMNS;
+    int cuts = c->has_few_rows ? km_divide_up(c->threads, parts)
+                               : km_divide_up(c->width, c->block_columns);
     c->task_columns = km_round_up(km_divide_up(c->width, cuts), KM_LEVELS_AT_ONCE);
     c->cuts = km_divide_up(c->width, c->task_columns);
     int wanted = km_min(km_divide_up(4 * (c->threads - 1), parts * c->cuts), c->rows / 32);
-    c->row_blocks = km_max(km_divide_up(c->rows, BLOCK_ROWS), wanted);
+    c->row_blocks = km_max(km_divide_up(c->rows, BLOCK_FLOATS / c->block_columns), wanted);
     c->tasks = km_size_times(c->row_blocks, parts * c->cuts);
 }
 
@@ -168,14 +178,15 @@ static bool take_product(km_program *p, km_job *job)
     c->rows = ((const km_matrices *)job->attributes)->rows;
     plan_tasks(c, job->step->columns);
     uint64_t room = (uint64_t)matrix.depth + KM_LEVELS_AT_ONCE;
-    for (int r = 0; r < c->rows && c->rows <= FEW_ROWS; r++)
+    for (int r = 0; r < c->rows && c->has_few_rows; r++)
         c->scaled[r] = (km_scaled_row){
             .values = KM_ARRAY(p->arena, float, room),
             .high = KM_ARRAY(p->arena, int16_t, room),
             .low = KM_ARRAY(p->arena, int16_t, room),
         };
-    _Static_assert((FEW_ROWS + 1) * LONGEST_LINE <= BLOCK_DEPTH * BLOCK_COLUMNS, "one scratch");
-    km_reserve_scratch(job, (uint64_t)(BLOCK_DEPTH + km_min(c->rows, BLOCK_ROWS)) * BLOCK_COLUMNS);
+    int block_rows = km_divide_up(c->rows, c->row_blocks);
+    km_reserve_scratch(job, km_max(BLOCK_FLOATS + block_rows * c->block_columns,
+                                   c->has_few_rows ? (2 + c->rows) * LONGEST_LINE : 0));
     job->flops = 2.0 * c->rows * matrix.depth * job->step->columns;
     job->run = run_product;
     return true;

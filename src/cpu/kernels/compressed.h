@@ -38,10 +38,11 @@ typedef struct {
 /* Returns false for a row that only floats do justice to. */
 bool km_scale_row(km_encoding encoding, const float *left, int depth, km_scaled_row *row);
 
+enum { KM_MOST_BLOCK_ROWS = 512 };
+
 /*
- * Adds the row's product with a block of one group to `totals`. They and `sums`, which is scratch,
- * have room for a multiple of KM_LEVELS_AT_ONCE columns.
+ * Adds the row's product with a block of one group to `totals`, which has room for a multiple of
+ * KM_LEVELS_AT_ONCE columns. `sums` is scratch of twice that size.
  */
-enum { KM_MOST_BLOCK_ROWS = 1024 };
 void km_add_block_product(const km_level_block *block, const km_scaled_row *row, float *sums,
                           float *totals);

@@ -9,7 +9,8 @@
 #include <math.h>
 
 /* The largest input becomes this, so that each of Keras's 127 steps is a whole number. */
-#define LARGEST_HIGH (127 * 256.0F)
+enum { LARGEST_HIGH = 127 * 256 };
+_Static_assert(KM_MOST_BLOCK_ROWS * 128 <= INT32_MAX / LARGEST_HIGH, "no sum overflows");
 #define LOW_UNIT 0x1p-15F
 
 /* With float16's levels as small as they are read, no product that matters is subnormal. */
@@ -84,23 +85,24 @@ KM_INLINE void add_float_lines(km_encoding encoding, const line_set *given, int 
     }
 }
 
-KM_INLINE km_floats add_digits(km_floats sum, km_ints high, km_ints low, const int digits)
+KM_INLINE km_floats joined(km_ints high, km_ints low, const int digits)
 {
-    sum += KM_AS_FLOATS(high);
-    return digits == 2 ? km_madd(KM_AS_FLOATS(low), km_splat(LOW_UNIT), sum) : sum;
+    if (digits == 1) return KM_AS_FLOATS(high);
+    return km_madd(KM_AS_FLOATS(low), km_splat(LOW_UNIT), KM_AS_FLOATS(high));
 }
 
+/* For each KM_LEVELS_AT_ONCE columns, `sums` has four vectors for each digit. */
 KM_INLINE void add_integer_lines(km_encoding encoding, const line_set *given, int columns,
-                                 float *sums, const int digits)
+                                 km_ints *sums, const int digits)
 {
     const line_set set = *given;
     km_shorts pairs[2][LINES / 2];
     KM_UNROLL for (int d = 0; d < digits; d++) KM_UNROLL for (int l = 0; l < LINES; l += 2)
         pairs[d][l / 2] = (km_shorts)((km_ints){0} + *(const int32_t *)&given->digits[d][l]);
-    for (int at = 0; at < columns; at += KM_LEVELS_AT_ONCE, sums += KM_LEVELS_AT_ONCE) {
+    for (int at = 0; at < columns; at += KM_LEVELS_AT_ONCE, sums += 4 * digits) {
         km_shorts levels[LINES][2];
         KM_UNROLL for (int l = 0; l < LINES; l++)
-            km_load_integer_levels(encoding, set.lines[l], at, levels[l]);
+            km_load_unordered_levels(encoding, set.lines[l], at, levels[l]);
         KM_UNROLL for (int i = 0; i < 4; i++)
         {
             km_ints own[2] = {0};
@@ -110,8 +112,25 @@ KM_INLINE void add_integer_lines(km_encoding encoding, const line_set *given, in
                 km_shorts both = i % 2 ? KM_LAST_PAIRS(a, b) : KM_FIRST_PAIRS(a, b);
                 KM_UNROLL for (int d = 0; d < digits; d++) own[d] += km_dot(both, pairs[d][l / 2]);
             }
-            km_store_vector(sums + 4 * i,
-                            add_digits(km_load_vector(sums + 4 * i), own[0], own[1], digits));
+            KM_UNROLL for (int d = 0; d < digits; d++) sums[4 * d + i] += own[d];
+        }
+    }
+}
+
+/* Turns the sums of add_integer_lines() into floats in the columns' order, in place. */
+KM_INLINE void join_sums(km_encoding encoding, float *sums, int columns, const int digits)
+{
+    const km_ints *from = (const km_ints *)sums;
+    for (int at = 0; at < columns; at += KM_LEVELS_AT_ONCE, from += 4 * digits) {
+        km_floats own[4];
+        KM_UNROLL for (int i = 0; i < 4; i++) own[i] =
+            joined(from[i], from[4 * digits - 4 + i], digits);
+        KM_UNROLL for (int i = 0; i < 4; i++)
+        {
+            km_floats even = own[i / 2], odd = own[2 + i / 2];
+            km_floats both =
+                i % 2 ? KM_SHUFFLE(even, odd, 2, 6, 3, 7) : KM_SHUFFLE(even, odd, 0, 4, 1, 5);
+            km_store_vector(sums + at + 4 * i, encoding == KM_AS_INT4 ? both : own[i]);
         }
     }
 }
@@ -120,7 +139,8 @@ KM_INLINE void add_integer_lines(km_encoding encoding, const line_set *given, in
 KM_INLINE void sum_along_columns(km_encoding encoding, const km_level_block *block,
                                  const km_scaled_row *row, float *sums, const int digits)
 {
-    memset(sums, 0, km_round_up(block->columns, KM_LEVELS_AT_ONCE) * sizeof(float));
+    memset(sums, 0,
+           km_round_up(block->columns, KM_LEVELS_AT_ONCE) * km_max(digits, 1) * sizeof(float));
     for (int k = block->row, end = k + block->rows; k < end;) {
         line_set set = {0};
         int count = 0;
@@ -132,13 +152,14 @@ KM_INLINE void sum_along_columns(km_encoding encoding, const km_level_block *blo
             if (digits > 1) set.digits[1][count] = row->low[k];
             count++;
         }
-        if (!count) return;
+        if (!count) break;
         for (; count < LINES; count++) set.lines[count] = set.lines[0];
         if (digits)
-            add_integer_lines(encoding, &set, block->columns, sums, digits);
+            add_integer_lines(encoding, &set, block->columns, (km_ints *)sums, digits);
         else
             add_float_lines(encoding, &set, block->columns, sums);
     }
+    if (digits) join_sums(encoding, sums, block->columns, digits);
 }
 
 /* Each of four lines of a transposed matrix gives one column. */
@@ -168,12 +189,10 @@ KM_INLINE km_floats sum_lines(km_encoding encoding, const km_level_block *block,
             }
         }
     }
-    KM_UNROLL for (int l = 0; l < 4 && digits; l++) sums[l] =
-        add_digits(sums[l], own[l][0], own[l][1], digits);
+    KM_UNROLL for (int l = 0; l < 4 && digits; l++) sums[l] = joined(own[l][0], own[l][1], digits);
     km_transpose_vectors(sums);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
-_Static_assert(KM_MOST_BLOCK_ROWS / 4 * 128 <= INT32_MAX / INT16_MAX, "no lane overflows");
 
 KM_INLINE void sum_block(km_encoding encoding, const km_level_block *block,
                          const km_scaled_row *row, float *sums, const int digits)
