@@ -23,6 +23,7 @@ const km_traits km_primitives[KM_PRIMITIVE_END] = {
     [KM_FROM_SPARSE] = {"from sparse"},
     [KM_CONVOLUTION] = {"convolution", KM_HAS_EPILOGUE},
     [KM_DEPTHWISE] = {"depthwise", KM_HAS_EPILOGUE},
+    [KM_BANDS] = {"bands"},
     [KM_POOL] = {"pool"},
     [KM_OVERLAP_ADD] = {"overlap add"},
     [KM_ATTENTION] = {"attention"},

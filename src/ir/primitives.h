@@ -36,6 +36,7 @@ typedef enum {
     KM_FROM_SPARSE,   /* coordinates, values, count */
     KM_CONVOLUTION,   /* km_sliding: an epilogue's inputs */
     KM_DEPTHWISE,     /* km_sliding: an epilogue's inputs, with no residual */
+    KM_BANDS,         /* km_banding: each part's inputs, without the maps between them */
     KM_POOL,          /* km_sliding: x */
     KM_OVERLAP_ADD,   /* km_sliding: patches, bias */
     KM_ATTENTION,     /* km_attending: KM_ATTENTION_INPUTS */
@@ -167,6 +168,15 @@ typedef struct {
 typedef struct {
     int in, out, size, stride, dilation, before;
 } km_window_axis;
+
+/*
+ * A depthwise convolution, and a product before it, after it, or both. Only a pass makes these; a
+ * back end that has no use for them disables KM_PASS_BANDS.
+ */
+enum { KM_BAND_BEFORE, KM_BAND_DEPTHWISE, KM_BAND_AFTER, KM_BAND_PARTS };
+typedef struct {
+    struct km_step *parts[KM_BAND_PARTS];
+} km_banding;
 
 /* The filters of each group of a convolution are a multiple of this, unless there is one group. */
 enum { KM_GROUP_FILTERS = 8 };

@@ -27,6 +27,33 @@ static km_shape with_matrix(km_shape leading, int rows, int columns)
     return leading;
 }
 
+/*
+ * Squeeze-and-excite scales each channel of a large map just before a small kernel reads it, and
+ * scaling that kernel's rows is the same. Returns NULL if `a` is not such a map.
+ */
+static km_value *with_scaled_kernel(km_program *p, const km_value *a, km_value *b)
+{
+    const km_step *step = a->producer;
+    if (p->is_symbolic || km_rank(a) != 4 || km_rank(b) != 2 || !b->is_static || !step ||
+        step->primitive != KM_ELEMENTWISE ||
+        ((km_expression *)step->attributes)->terms->op != KM_MULTIPLY)
+        return NULL;
+    int batch = km_dim(a, 0), depth = km_dim(b, 0), pixels = km_shape_product(&a->shape, 1, 3);
+    for (int side = 0; side < 2 && pixels / 4 >= km_dim(b, 1); side++) {
+        km_value *map = step->inputs[side], *scale = step->inputs[!side];
+        if (!km_shapes_equal(&scale->shape, &KM_SHAPE(batch, 1, 1, depth)) || scale->is_static ||
+            !km_shapes_equal(&map->shape, &a->shape))
+            continue;
+        km_value *factors[] = {b, km_reshape(p, scale, KM_SHAPE(batch, depth, 1))};
+        b = km_elementwise(p, ((km_expression *)step->attributes)->terms[0], factors, 2);
+        km_shape shape = a->shape;
+        shape.dims[3] = km_dim(b, 2);
+        return km_reshape(p, km_matmul(p, km_reshape(p, map, KM_SHAPE(batch, pixels, depth)), b),
+                          shape);
+    }
+    return NULL;
+}
+
 km_value *km_matmul(km_program *p, km_value *a, km_value *b)
 {
     if (km_rank(b) < 2 || km_rank(a) < (km_rank(b) > 2 ? 2 : 1) ||
@@ -35,6 +62,8 @@ km_value *km_matmul(km_program *p, km_value *a, km_value *b)
                 &b->shape);
     a = km_cast(p, a, KM_FLOAT32);
     b = km_cast(p, b, KM_FLOAT32);
+    km_value *scaled = with_scaled_kernel(p, a, b);
+    if (scaled) return scaled;
     int columns = km_dim(b, -1);
     km_matrices sizes = {.batches = 1, .depth = km_dim(b, -2)};
     km_shape shape = a->shape;

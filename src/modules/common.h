@@ -48,6 +48,7 @@ static inline void km_add_common_features(void)
     KM_ADD(km_cpu_products);
     KM_ADD(km_cpu_convolution);
     KM_ADD(km_cpu_channelwise);
+    KM_ADD(km_cpu_bands);
     KM_ADD(km_cpu_overlap_add);
     KM_ADD(km_cpu_recurrence);
     KM_ADD(km_cpu_resize);

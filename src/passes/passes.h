@@ -25,6 +25,9 @@ void km_fuse_epilogues(km_program *p);
 /* Joins chains of element-wise steps into expressions. */
 void km_fuse_expressions(km_program *p);
 
+/* Lets a depthwise convolution and the products beside it run by bands of rows. */
+void km_fuse_bands(km_program *p);
+
 /* Lists the origins of `merged` among those of the step that now does its work. */
 void km_note_fused(km_step *step, const km_step *merged);
 
