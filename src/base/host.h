@@ -8,3 +8,5 @@
 #define KM_EXPORT(name)
 #define KM_IMPORT(name)
 #endif
+
+KM_IMPORT(now) double km_host_now(void); /* in milliseconds */

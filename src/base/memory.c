@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 16, CACHE_LINE = 64, READABLE_PAST_END = 16 };
+enum { ALIGNMENT = 16, CACHE_LINE = 64, READABLE_PAST_END = 32 };
 
 /* Sits just before each block. */
 typedef struct {

@@ -12,7 +12,7 @@ typedef struct {
 /* New blocks are charged here, unless NULL. Each API entry sets it; a failure resets it. */
 extern km_budget *km_current_budget;
 
-/* Blocks are aligned to 16 bytes, and 16 bytes past their end may be read. */
+/* Blocks are aligned to 16 bytes, and 32 bytes past their end may be read. */
 void *km_allocate(uint64_t bytes); /* not zeroed */
 void *km_allocate_zeroed(uint64_t bytes);
 

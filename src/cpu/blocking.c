@@ -28,9 +28,10 @@ km_blocking km_plan_blocks(int rows, int depth, int columns, int group_columns)
      */
     plan.rows_first =
         columns > rows && (rows < 16 * tile || (double)depth * columns > 2 * LEFT_BLOCK_FLOATS);
-    int unit = rows == 1 ? 4 : 1;
+    int unit = rows == 1 ? 4 : KM_WIDE_TILE_COLUMNS / KM_PANEL;
     int cuts = km_divide_up(panels, km_max(RIGHT_BLOCK_FLOATS / KM_PANEL / depth, unit));
-    if (plan.rows_first) cuts = km_max(cuts, km_min(wanted, km_divide_up(panels, 2 * unit)));
+    if (plan.rows_first)
+        cuts = km_max(cuts, km_min(wanted, km_divide_up(panels, rows == 1 ? 2 * unit : unit)));
     int block_panels = km_round_up(km_divide_up(panels, cuts), unit);
     if (group_columns < columns)
         while (panels % block_panels) block_panels--;

@@ -26,7 +26,7 @@ static void prepare_conv(km_program *p, km_job *job)
     int depth = km_size_times(km_taps(s), channels);
     int pixels = km_output_rows(s) * s->width.out;
     job->flops = 2.0 * pixels * depth * filters;
-    c->zeros = KM_ARRAY(p->arena, float, (uint64_t)s->channels * s->width.size + 4);
+    c->zeros = KM_ARRAY(p->arena, float, (uint64_t)s->channels * s->width.size + 8);
     c->copies_patches = channels < FEWEST_POINTED_CHANNELS;
     c->blocking = km_plan_blocks(pixels, depth, filters, filters / s->groups);
     int taps = c->copies_patches ? 1 : km_taps(s);

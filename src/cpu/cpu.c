@@ -1,5 +1,6 @@
 /* From an optimized program to jobs, and memory for them to work in. */
 #include "cpu/jobs.h"
+#include "cpu/kernels/widening.h"
 #include "cpu/statics.h"
 #include "passes/passes.h"
 
@@ -82,6 +83,7 @@ void km_cpu_begin_run(km_executable *executable)
 void km_cpu_run_job(km_job *job)
 {
     km_blame = job->step->origin;
+    km_watch_widening(job->flops);
     job->run(job);
 }
 

@@ -138,6 +138,8 @@ static void run_rows(const recurrence *r, int task, float *gates)
     for (int turn = 0; turn < r->steps; turn++) {
         size_t at = first * r->steps + (r->direction.backwards ? r->steps - 1 - turn : turn);
         const float *inputs = r->inputs[KM_PROJECTED]->data;
+        /* What the last step read last is still in the first-level cache. */
+        product.runs_backwards = turn % 2;
         km_multiply_rows(&product, state[0], units, rows);
         if (r->direction.cell == KM_GRU_RESET_BEFORE)
             reset_first(r, gates, inputs + at * r->width, state[0], rows);

@@ -80,7 +80,7 @@ uint64_t km_prepare_winograd(km_program *p, km_job *job)
     w->blocks_down = km_divide_up(s->height.out, n);
     w->blocks_across = km_divide_up(s->width.out, n);
     w->blocks = s->batch * s->depth.out * w->blocks_down * w->blocks_across;
-    w->input_row = km_round_up(s->channels, 4);
+    w->input_row = km_round_up(s->channels, 8);
     w->product_row = km_round_up(filters, KM_PANEL);
     w->threads = km_threads_for(job->flops / 2);
 

@@ -62,8 +62,6 @@ int km_slice_rows(km_session *session, const km_plan_key *key);
 
 /* run.c */
 
-KM_IMPORT(now) double km_host_now(void); /* in milliseconds */
-
 static inline km_session *km_session_of(km_run *run) { return (km_session *)run; }
 
 /* Fails if the model has changed since km_run_begin(). */

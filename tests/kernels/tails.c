@@ -1,6 +1,6 @@
 /*
  * Every kernel against a plain loop at every tail size, under the sanitizers. Outputs have exactly
- * their size, and inputs only the three spare floats that a kernel may read.
+ * their size, and inputs only the seven spare floats that a kernel may read.
  */
 #include "base/shape.h"
 #include "cpu/kernels/elementwise.h"
@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPARE = 3, MOST_BLOCKS = 16 };
+enum { SPARE = 7, MOST_BLOCKS = 16 };
 
 static float *blocks[MOST_BLOCKS];
 static int block_count, compared;
@@ -137,7 +137,7 @@ static void check_windows(int width, int stride, int pixels, int channels)
 static void check_winograd(int n, int rows, int columns, int channels, int filters)
 {
     int size = n + 2;
-    int input_row = km_round_up(channels, 4);
+    int input_row = km_round_up(channels, 8);
     int product_row = km_round_up(filters, KM_PANEL);
     const float *image = input(size * size * channels);
     const float *kernel = input(9 * channels * filters);
@@ -315,12 +315,12 @@ int main(void)
     static const int FORMS[][2] = {{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
     for (int size = 1; size <= 41; size++) {
         for (int rows = 1; rows <= 17; rows++) {
-            for (int tile = 1; tile <= 2; tile++) {
+            for (int tile = 1; tile <= 3; tile++) {
                 km_choose_tile(tile);
                 check_product(rows, 1 + (rows + size) % 11, size);
+                for (int form = 0; form < 6 && size < 22 && tile > 1; form++)
+                    check_windows(FORMS[form][0], FORMS[form][1], rows, size);
             }
-            for (int form = 0; form < 6 && size < 22; form++)
-                check_windows(FORMS[form][0], FORMS[form][1], rows, size);
         }
         for (int n = 2; n <= 4; n += 2)
             for (int part = 0; part < n * n; part++)

@@ -97,16 +97,94 @@ function winogradCase({ between, pick, tensor }) {
   };
 }
 
+const POINT = { size: [1, 1], strides: [1, 1], dilation: [1, 1], padding: 'valid' };
+
+/** A convolution, and the same as a function of values. Its results are about as large as its input. */
+function stage(g, random, window, channels, filters) {
+  const isDepthwise = !filters;
+  const kernel = random.tensor(...window.size, channels, filters ?? 1);
+  const terms = window.size[0] * window.size[1] * (isDepthwise ? 1 : channels);
+  kernel.data = kernel.data.map((value) => value / Math.sqrt(terms));
+  const bias = random.tensor(filters ?? channels);
+  const layer = g.layer(isDepthwise ? 'DepthwiseConv2D' : 'Conv2D', {
+    ...(filters && { filters }),
+    kernelSize: window.size,
+    strides: window.strides,
+    padding: window.padding,
+    weights: [kernel, bias],
+  });
+  return {
+    layer,
+    plain: (x) => convolve(x, kernel.data, bias.data, window, isDepthwise ? channels : 1),
+  };
+}
+
+/** These are too large to repeat often. */
+const LARGE_TRIALS = {
+  'expand, depthwise and project by bands'(g, random) {
+    const { between, pick, tensor } = random;
+    const stride = pick(1, 1, 2);
+    const window = {
+      ...POINT,
+      size: [pick(2, 3, 5), pick(3, 4, 5)],
+      strides: [stride, stride],
+      padding: pick('same', 'same', 'valid'),
+    };
+    const [expands, projects] = pick(
+      [true, true],
+      [true, true],
+      [true, false],
+      [false, stride === 1],
+    );
+    const channels = pick(24, 27);
+    const x = tensor(between(1, 2), between(21, 24), between(225, 250), expands ? 3 : channels);
+    const adds = projects && stride === 1 && window.padding === 'same';
+    const stages = [
+      expands && stage(g, random, POINT, 3, channels),
+      stage(g, random, window, channels),
+      projects && stage(g, random, POINT, channels, x.shape[3]),
+    ].filter(Boolean);
+    const inputs = g.input({ shape: x.shape.slice(1) });
+    const last = stages.reduce((y, { layer }) => layer(y), inputs);
+    const model = g.model({ inputs, outputs: adds ? g.layer('Add')([last, inputs]) : last });
+    const want = stages.reduce((y, { plain }) => plain(y), x);
+    if (adds) want.data = want.data.map((value, at) => value + x.data[at]);
+    compare(model.predict(x), want, JSON.stringify({ window, shape: x.shape, expands, projects }));
+    const { kernel } = stages.length > 1 ? model.profile(x)[0] : { kernel: 'bands' };
+    if (kernel !== 'bands')
+      throw new Error(`${JSON.stringify(window)} of ${x.shape} ran as ${kernel}`);
+    model.dispose();
+  },
+  'squeeze and excite'(g, random) {
+    const x = random.tensor(random.between(1, 3), random.between(4, 9), 8, random.between(2, 20));
+    const [batch, , , channels] = x.shape;
+    const { layer, plain } = stage(g, random, POINT, channels, random.between(1, 8));
+    const got = predict(g, x, (input) => {
+      const scale = g.layer('GlobalMaxPooling2D', { keepdims: true })(input);
+      return layer(g.layer('Multiply')(random.pick([input, scale], [scale, input])));
+    });
+    const scaleOf = (at) => Math.floor((at * batch) / x.data.length) * channels + (at % channels);
+    const scales = Array(batch * channels).fill(-1);
+    x.data.forEach((value, at) => {
+      scales[scaleOf(at)] = Math.max(scales[scaleOf(at)], value);
+    });
+    compare(
+      got,
+      plain({ ...x, data: x.data.map((value, at) => value * scales[scaleOf(at)]) }),
+      `scaling ${x.shape}`,
+    );
+  },
+};
+
 const TRIALS = {
   dense(g, random) {
-    const window = { size: [1, 1], strides: [1, 1], dilation: [1, 1], padding: 'valid' };
     const x = random.tensor(
       1,
       1,
       random.pick(1, random.between(2, 19), 130),
       random.pick(random.between(1, 9), 700, 1100),
     );
-    checkConvolution(g, random, { window, x, filters: random.between(1, 140) });
+    checkConvolution(g, random, { window: POINT, x, filters: random.between(1, 140) });
   },
   convolution(g, random) {
     const window = randomWindow(random);
@@ -130,7 +208,7 @@ const TRIALS = {
   depthwise(g, random) {
     const window = randomWindow(random);
     window.extent[1] += random.pick(0, 0, 0, 500);
-    const groups = random.between(2, 13);
+    const groups = random.pick(random.between(2, 13), 8, 24);
     const x = random.tensor(random.between(1, 2), ...window.extent, groups);
     checkConvolution(g, random, { window, x, filters: groups * random.pick(1, 1, 2), groups });
   },
@@ -172,6 +250,9 @@ export async function runTrials(createBuilder, { seed, count, threads }) {
   let passed = 0;
   for (const trial of Object.values(TRIALS)) {
     for (let turn = 0; turn < count; turn++, passed++) trial(builder, random);
+  }
+  for (const trial of Object.values(LARGE_TRIALS)) {
+    for (let turn = 0; turn < count / 10; turn++) trial(builder, random);
   }
   builder.dispose();
   return passed / Object.keys(TRIALS).length;

@@ -7,6 +7,8 @@ import { runTrials } from './trials.js';
 
 const COUNT = 40;
 const TILES = { x86: 1, ARM: 2 };
+/** Only the relaxed modules have it. */
+const WIDE_TILE = 3;
 
 /** Makes each new instance use one tile, whatever the host. It is also sent to the page. */
 function forceTile(tile) {
@@ -38,11 +40,11 @@ test('the relaxed SIMD kernels equal plain loops in Chromium', async (t) => {
     routes,
   });
   t.after(() => server.close());
-  const browser = await launchChromium();
+  const browser = await launchChromium(['--js-flags=--wasm-revectorize']);
   t.after(() => browser.close());
   const page = await browser.newPage();
   await page.goto(server.url);
-  for (const tile of Object.values(TILES)) {
+  for (const tile of [...Object.values(TILES), WIDE_TILE]) {
     await page.evaluate(forceTile, tile);
     const passed = await page.evaluate(
       async (options) => {

@@ -1,24 +1,25 @@
 #include "cpu/kernels/activation.h"
 
+#include "cpu/kernels/gates.h"
 #include "cpu/kernels/math.h"
 
-/* Stores `expression` of each vector `x`. The last, partial one shares the loop's code. */
+/* Each stores `expression` of each vector `x`. The count is a multiple of 8. */
 #define MAP(expression)                                                                            \
-    for (ptrdiff_t left = (ptrdiff_t)count; left > 0; left -= 4, in += 4, out += 4) {              \
+    for (; count; count -= 4, in += 4, out += 4) {                                                 \
         km_floats x = km_load_vector(in);                                                          \
-        km_floats y = (expression);                                                                \
-        if (__builtin_expect(left < 4, 0)) {                                                       \
-            store_tail(out, y, (int)left);                                                         \
-            break;                                                                                 \
-        }                                                                                          \
-        km_store_vector(out, y);                                                                   \
+        km_store_vector(out, (expression));                                                        \
     }
 
-/* One copy serves every loop. */
-__attribute__((noinline)) static void store_tail(float *out, km_floats y, int count)
-{
-    km_store_some(out, y, count);
-}
+/* For those that are common and costly enough to be worth twice the code. */
+#define MAP_PAIRS(expression)                                                                      \
+    for (; count; count -= 8, in += 8, out += 8) {                                                 \
+        km_floats pair[2];                                                                         \
+        KM_EACH_HALF (half) {                                                                      \
+            km_floats x = km_load_vector(in + 4 * half);                                           \
+            pair[half] = (expression);                                                             \
+        }                                                                                          \
+        km_store_pair(out, pair);                                                                  \
+    }
 
 #define KERNEL __attribute__((noinline)) static void
 
@@ -26,22 +27,14 @@ KERNEL sigmoid(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(-KM_LOG2_E);
-    MAP(k.one / km_one_plus_exp2(&k, x * to_power))
+    MAP_PAIRS(k.one / km_one_plus_exp2(&k, x * to_power))
 }
 
 KERNEL swish(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(-KM_LOG2_E);
-    /* It follows nearly every layer of some networks, so the loop's own cost is worth sharing. */
-    for (; count >= 12; count -= 12, in += 12, out += 12) {
-        KM_UNROLL for (int at = 0; at < 12; at += 4)
-        {
-            km_floats x = km_load_vector(in + at);
-            km_store_vector(out + at, x / km_one_plus_exp2(&k, x * to_power));
-        }
-    }
-    MAP(x / km_one_plus_exp2(&k, x * to_power))
+    MAP_PAIRS(x / km_one_plus_exp2(&k, x * to_power))
 }
 
 /* 0.5 (1 + tanh(u)) is sigmoid(2 u). */
@@ -50,7 +43,7 @@ KERNEL gelu_tanh(const float *in, float *out, size_t count)
     km_exp_table k = km_load_exp_table();
     km_floats linear = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F);
     km_floats cubic = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F * 0.044715F);
-    MAP(x / km_one_plus_exp2(&k, x * km_madd(x * x, cubic, linear)))
+    MAP_PAIRS(x / km_one_plus_exp2(&k, x * km_madd(x * x, cubic, linear)))
 }
 
 KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
@@ -59,7 +52,7 @@ KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
     km_floats to_power = KM_PINNED(2 * KM_LOG2_E);
     km_floats two = KM_PINNED(2.0F);
     km_ints sign = (km_ints)KM_PINNED(-0.0F);
-    MAP(({
+    MAP_PAIRS(({
         km_floats below = km_exp2_minus_one(&k, (km_floats)((km_ints)x | sign) * to_power);
         km_blend(sign, x, below / (below + two));
     }))
@@ -77,7 +70,7 @@ KERNEL gelu(const float *in, float *out, size_t count)
         KM_PINNED(DENSITY_AT_ZERO * 0.319381530F), KM_PINNED(DENSITY_AT_ZERO * -0.356563782F),
         KM_PINNED(DENSITY_AT_ZERO * 1.781477937F), KM_PINNED(DENSITY_AT_ZERO * -1.821255978F),
         KM_PINNED(DENSITY_AT_ZERO * 1.330274429F)};
-    MAP(({
+    MAP_PAIRS(({
         km_floats t = k.one / km_madd(km_magnitude(x), spread, k.one);
         km_floats tail = terms[4];
         KM_UNROLL for (int i = 3; i >= 0; i--) tail = km_madd(tail, t, terms[i]);
@@ -98,7 +91,7 @@ KERNEL exponential(const float *in, float *out, size_t count)
 {
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(KM_LOG2_E / 2);
-    MAP(({
+    MAP_PAIRS(({
         km_floats t = km_at_most(km_at_least(x * to_power, k.lowest), k.highest);
         km_power power = km_split_power(&k, t);
         km_floats root = power.whole * km_madd(power.fraction, power.slope, k.one);
@@ -146,14 +139,15 @@ KERNEL without_exponentials(const km_activation *activation, const float *in, fl
     km_floats b = km_splat(activation->b);
     km_floats zero = km_splat(0);
     km_floats one = KM_PINNED(1.0F);
-    km_floats half = KM_PINNED(0.5F);
+    km_floats middle = KM_PINNED(0.5F);
     km_floats unsigning = km_splat(activation->a == 0 ? 0 : -0.0F); /* the relu of -0 is 0 */
     km_floats sixth = KM_PINNED(1.0F / 6);
     switch (activation->kind) {
-    case KM_CLAMP: MAP(km_at_most(km_at_least(x + unsigning, a), b)) break;
-    case KM_LEAKY_RELU: MAP(km_blend(x < zero, x * a, x)) break;
-    case KM_HARD_SIGMOID: MAP(km_at_most(km_at_least(km_madd(x, a, half), zero), one)) break;
-    case KM_HARD_SWISH: MAP(x * km_at_most(km_at_least(km_madd(x, sixth, half), zero), one)) break;
+    case KM_CLAMP: MAP_PAIRS(km_at_most(km_at_least(x + unsigning, a), b)) break;
+    case KM_LEAKY_RELU: MAP_PAIRS(km_blend(x < zero, x * a, x)) break;
+    case KM_HARD_SIGMOID: MAP(km_at_most(km_at_least(km_madd(x, a, middle), zero), one)) break;
+    case KM_HARD_SWISH:
+        MAP_PAIRS(x * km_at_most(km_at_least(km_madd(x, sixth, middle), zero), one)) break;
     case KM_SOFTSIGN: MAP(x / (one + km_magnitude(x))) break;
     case KM_ABS: MAP(km_magnitude(x)) break;
     case KM_SQRT: MAP(km_root(x)) break;
@@ -166,7 +160,7 @@ KERNEL without_exponentials(const km_activation *activation, const float *in, fl
     }
 }
 
-void km_activate_floats(const km_activation *activation, const float *in, float *out, size_t count)
+KERNEL apply(const km_activation *activation, const float *in, float *out, size_t count)
 {
     switch (activation->kind) {
     case KM_SIGMOID: sigmoid(in, out, count); break;
@@ -180,4 +174,14 @@ void km_activate_floats(const km_activation *activation, const float *in, float 
     case KM_LOG: logarithm(in, out, count); break;
     default: without_exponentials(activation, in, out, count);
     }
+}
+
+void km_activate_floats(const km_activation *activation, const float *in, float *out, size_t count)
+{
+    size_t whole = count & ~(size_t)7;
+    if (whole) apply(activation, in, out, whole);
+    if (whole == count) return;
+    float last[8];
+    apply(activation, in + whole, last, 8);
+    km_copy_floats(last, out + whole, (int)(count - whole));
 }

@@ -33,7 +33,7 @@ void km_interpolate(const float *keep, const float *candidate, float *state, int
     }
 }
 
-void km_copy_floats(const float *from, float *to, int count)
+__attribute__((noinline)) void km_copy_floats(const float *from, float *to, int count)
 {
     for (int at = 0; at < count; at += 4)
         km_store_some(to + at, km_load_vector(from + at), count - at);
@@ -55,15 +55,25 @@ void km_advance_lstm(const float *gates, const float *input, float *hidden, floa
     km_floats to_power = KM_PINNED(-KM_LOG2_E);
     size_t size = units;
 #define GATE(index)                                                                                \
-    (km_load_vector(gates + (index)*size + at) + km_load_vector(input + (index)*size + at))
-    for (int at = 0; at < units; at += 4) {
-        km_floats kept = km_load_vector(carry + at) / km_one_plus_exp2(&k, GATE(1) * to_power);
-        km_store_some(carry + at, kept + gated_tanh(&k, to_power, GATE(2), GATE(0) * to_power),
-                      units - at);
+    (km_load_vector(gates + (index)*size + at + 4 * half) +                                        \
+     km_load_vector(input + (index)*size + at + 4 * half))
+    km_floats pair[2];
+    size_t whole = size & ~(size_t)7;
+    float last[8];
+    for (size_t at = 0; at < size; at += 8) {
+        KM_EACH_HALF (half)
+            pair[half] =
+                km_load_vector(carry + at + 4 * half) / km_one_plus_exp2(&k, GATE(1) * to_power) +
+                gated_tanh(&k, to_power, GATE(2), GATE(0) * to_power);
+        km_store_pair(at < whole ? carry + at : last, pair);
     }
-    for (int at = 0; at < units; at += 4)
-        km_store_some(hidden + at,
-                      gated_tanh(&k, to_power, km_load_vector(carry + at), GATE(3) * to_power),
-                      units - at);
+    km_copy_floats(last, carry + whole, units % 8);
+    for (size_t at = 0; at < size; at += 8) {
+        KM_EACH_HALF (half)
+            pair[half] =
+                gated_tanh(&k, to_power, km_load_vector(carry + at + 4 * half), GATE(3) * to_power);
+        km_store_pair(at < whole ? hidden + at : last, pair);
+    }
+    km_copy_floats(last, hidden + whole, units % 8);
 #undef GATE
 }

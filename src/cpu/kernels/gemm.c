@@ -1,8 +1,10 @@
 #include "cpu/kernels/gemm.h"
 
 #include "base/host.h"
+#include "base/shape.h"
 #include "cpu/kernels/finish.h"
 #include "cpu/kernels/totals.h"
+#include "cpu/kernels/widening.h"
 
 /*
  * The tallest tiles that x86's 16 registers hold; a separate multiply and add needs one more.
@@ -90,12 +92,16 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
     }
 }
 
+static size_t panel_size(const km_product *product)
+{
+    return (size_t)product->taps * product->depth * KM_PANEL + product->panel_gap;
+}
+
 KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
-                    const int rows)
+                    int column, const int rows)
 {
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
-    const float *right = product->packed;
-    int column = 0;
+    const float *right = product->packed + column / KM_PANEL * panel_size(product);
     for (;; column += KM_PANEL) {
         if (column >= product->columns) return;
         km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
@@ -122,6 +128,79 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
     finish_edge(product, edge[0], first_row, rows, column, product->columns - column);
 }
 
+/* Two panels at once: 20 vectors, which fit x86's registers only where pairs of them are widened.
+ */
+enum { WIDE_ROWS = KM_WIDE_TILE_ROWS, WIDE_VECTORS = KM_WIDE_TILE_COLUMNS / 4, WIDE_UNROLLED = 4 };
+
+#define EACH_WIDE_SUM(r, v)                                                                        \
+    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++)
+
+KM_INLINE void accumulate_wide(km_floats sums[][WIDE_VECTORS], const float **left,
+                               const float *first, const float *second, int depth)
+{
+    for (; depth > 0; depth -= WIDE_UNROLLED) {
+        KM_UNROLL for (int k = 0; k < WIDE_UNROLLED; k++)
+        {
+            if (k && depth == k) return;
+            km_floats right[WIDE_VECTORS];
+            KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++) right[v] =
+                km_load_vector((v < 2 ? first : second) + k * KM_PANEL + v % 2 * 4);
+            EACH_WIDE_SUM (r, v)
+                sums[r][v] = km_madd(km_load_splat(left[r] + k), right[v], sums[r][v]);
+        }
+        KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] += WIDE_UNROLLED;
+        first += WIDE_UNROLLED * KM_PANEL;
+        second += WIDE_UNROLLED * KM_PANEL;
+    }
+}
+
+/* A short tile computes its last row several times. */
+__attribute__((noinline)) int km_multiply_wide_tile(const km_product *product,
+                                                    const float *const *pieces, int first_row,
+                                                    int rows)
+{
+    const km_epilogue *epilogue = &product->epilogue;
+    size_t piece_floats = (size_t)product->depth * KM_PANEL;
+    size_t panel_floats = panel_size(product);
+    int columns = product->columns & -KM_WIDE_TILE_COLUMNS, row_of[WIDE_ROWS];
+    size_t starts[WIDE_ROWS];
+    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++)
+    {
+        row_of[r] = r < 2 ? r : km_min(r, rows - 1);
+        starts[r] = (first_row + row_of[r]) * product->out_stride;
+    }
+    for (int column = 0; column < columns; column += KM_WIDE_TILE_COLUMNS) {
+        km_floats sums[WIDE_ROWS][WIDE_VECTORS] = {0};
+        const float *right = product->packed + column / KM_PANEL * panel_floats;
+        const float *const *piece = pieces;
+        int taps = product->taps;
+        do {
+            const float *left[WIDE_ROWS];
+            KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] = piece[row_of[r]];
+            accumulate_wide(sums, left, right, right + panel_floats, product->depth);
+            right += piece_floats;
+            piece += KM_MAX_TILE_ROWS;
+        } while (--taps);
+
+        if (epilogue->scale) {
+            const float *scale = epilogue->scale + column, *bias = epilogue->bias + column;
+            KM_UNROLL for (int v = 0; v < WIDE_VECTORS;
+                           v++) KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) sums[r][v] =
+                km_madd(sums[r][v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
+        }
+        if (epilogue->residual) {
+            const float *residual = epilogue->residual + column;
+            EACH_WIDE_SUM (r, v) sums[r][v] += km_load_vector(residual + starts[r] + 4 * v);
+        }
+        km_floats low = km_load_splat(&epilogue->low), high = km_load_splat(&epilogue->high);
+        float *out = product->out + column;
+        EACH_WIDE_SUM (r, v)
+            km_store_vector(out + starts[r] + 4 * v,
+                            km_at_most(km_at_least(sums[r][v], low), high));
+    }
+    return columns;
+}
+
 /* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
 enum { PANELS = 4 };
 
@@ -146,10 +225,15 @@ KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const floa
     }
 }
 
-static void tile_1(const km_product *product, const float *const *pieces, int row)
+static void tile_1(const km_product *product, const float *const *pieces, int row, int column)
 {
-    size_t panel_floats = (size_t)product->taps * product->depth * KM_PANEL + product->panel_gap;
-    for (int column = 0; column < product->columns; column += PANELS * KM_PANEL) {
+    size_t panel_floats = panel_size(product);
+    int step = PANELS * KM_PANEL;
+    if (product->runs_backwards) {
+        column = (product->columns - 1) / step * step;
+        step = -step;
+    }
+    for (; (unsigned)column < (unsigned)product->columns; column += step) {
         int count = product->columns - column;
         km_floats sums[PANELS][2] = {0};
         const float *right[PANELS] = {product->packed + column / KM_PANEL * panel_floats};
@@ -168,10 +252,10 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
 }
 
 #define TILE(rows)                                                                                 \
-    __attribute__((noinline)) static void tile_##rows(const km_product *product,                   \
-                                                      const float *const *pieces, int first_row)   \
+    __attribute__((noinline)) static void tile_##rows(                                             \
+        const km_product *product, const float *const *pieces, int first_row, int column)          \
     {                                                                                              \
-        tile(product, pieces, first_row, rows);                                                    \
+        tile(product, pieces, first_row, column, rows);                                            \
     }
 TILE(2)
 TILE(3)
@@ -182,19 +266,23 @@ TILE(8)
 void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
                       int rows)
 {
-    static void (*const TILES[])(const km_product *, const float *const *,
+    static void (*const TILES[])(const km_product *, const float *const *, int,
                                  int) = {0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
     if (product->taps * product->depth > KM_LONGEST_FLOAT_SUM) {
         km_multiply_long_tile(product, pieces, first_row, rows);
         return;
     }
+    bool is_wide = km_is_widened() && rows > 1 && rows <= WIDE_ROWS &&
+                   product->columns >= KM_WIDE_TILE_COLUMNS;
+    int column = is_wide ? km_multiply_wide_tile(product, pieces, first_row, rows) : 0;
+    if (column == product->columns) return;
     if (!TILES[rows]) {
-        tile_3(product, pieces, first_row);
+        tile_3(product, pieces, first_row, 0);
         pieces += 3;
         first_row += 3;
         rows -= 3;
     }
-    TILES[rows](product, pieces, first_row);
+    TILES[rows](product, pieces, first_row, column);
 }
 
 static int tile_rows;
@@ -203,8 +291,9 @@ KM_EXPORT(km_choose_tile) void km_choose_tile(int choice)
 {
     /* A NaN made from numbers is negative on x86, and positive on ARM and RISC-V. */
     static const volatile float infinity = __builtin_inff();
-    bool has_few_registers = choice ? choice == 1 : __builtin_signbit(infinity - infinity);
+    bool has_few_registers = choice ? choice != 2 : __builtin_signbit(infinity - infinity);
     tile_rows = has_few_registers ? X86_TILE_ROWS : KM_MAX_TILE_ROWS;
+    km_assume_widening(choice == 3, choice || !has_few_registers);
 }
 
 int km_tile_rows(void)

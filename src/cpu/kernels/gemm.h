@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 enum { KM_PANEL = 8, KM_MAX_TILE_ROWS = 8 };
+enum { KM_WIDE_TILE_ROWS = 5, KM_WIDE_TILE_COLUMNS = 2 * KM_PANEL };
 
 static inline uint64_t km_packed_floats(int rows, int columns)
 {
@@ -29,6 +30,7 @@ typedef struct {
     float *out;
     size_t out_stride;
     km_epilogue epilogue;
+    bool runs_backwards; /* a single row may take the last columns first */
 } km_product;
 
 /* A product with no epilogue, whose left rows are of one piece. */
@@ -49,7 +51,8 @@ static inline km_product km_plain_product(int depth, const float *packed, int co
 /* The most rows in a tile: as many as the host's vector registers hold. */
 int km_tile_rows(void);
 
-/* For tests: 0 chooses by host, 1 is the tile for 16 registers, 2 the one for 32. */
+/* For tests: 0 chooses by host, 1 is the tile for 16 registers, 2 for 32, and 3 for 16 wide ones.
+ */
 void km_choose_tile(int choice);
 
 /* The rows for the next tile, when `rows` are left. Short tiles are slow, so the last two share. */
@@ -65,6 +68,10 @@ static inline int km_next_tile_rows(int rows, int most)
  */
 void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
                       int rows);
+
+/* What it does with wide vectors, for two rows or more. Returns how many columns it did. */
+int km_multiply_wide_tile(const km_product *product, const float *const *pieces, int first_row,
+                          int rows);
 
 /* What km_multiply_tile() does when the sums are long. */
 void km_multiply_long_tile(const km_product *whole, const float *const *pieces, int first_row,

@@ -1,6 +1,10 @@
 /*
  * Four floats at a time. In wasm these are the SIMD intrinsics; natively, for the sanitizers, they
  * are the compiler's generic vectors. Arithmetic and comparisons use C's operators.
+ *
+ * V8 can widen two vectors into one of 256 bits. It starts from two stores that are 16 bytes apart,
+ * and works back while both sides do the same in one block, with no store between two loads. So hot
+ * loops work on pairs: compute the first half, then the second, and store both.
  */
 #pragma once
 
@@ -83,6 +87,14 @@ KM_INLINE km_floats km_madd(km_floats a, km_floats b, km_floats c)
     return a * b + c;
 #endif
 }
+
+KM_INLINE void km_store_pair(float *to, const km_floats *pair)
+{
+    km_store_vector(to, pair[0]);
+    km_store_vector(to + 4, pair[1]);
+}
+
+#define KM_EACH_HALF(half) KM_UNROLL for (int half = 0; half < 2; half++)
 
 KM_INLINE km_floats km_magnitude(km_floats v) { return (km_floats)((km_ints)v & INT32_MAX); }
 

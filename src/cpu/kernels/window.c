@@ -1,10 +1,50 @@
 #include "cpu/kernels/window.h"
 
 #include "cpu/kernels/totals.h"
+#include "cpu/kernels/widening.h"
 
 #include <float.h>
 
 enum { PIXELS = KM_DEPTHWISE_PIXELS };
+
+/* The clamped results of `PIXELS` outputs, for `halves` vectors of channels from `c`. */
+KM_INLINE void slide(const km_window_row *row, int first, size_t c, const float *weights,
+                     const km_epilogue *epilogue, km_floats sums[][2], const int width,
+                     const int stride, const int halves)
+{
+#define EACH_HALF KM_UNROLL for (int half = 0; half < halves; half++)
+    const float *const *line = row->table + first * stride;
+    const float *weight = weights + c;
+    size_t channels = row->channels;
+    int lines = row->lines;
+    do {
+        km_floats taps[7][2];
+        KM_UNROLL for (int tap = 0; tap < width; tap++, weight += channels)
+            EACH_HALF taps[tap][half] = km_load_vector(weight + 4 * half);
+        KM_UNROLL for (int at = 0; at < (PIXELS - 1) * stride + width; at++) EACH_HALF
+        {
+            km_floats value = km_load_vector(line[at] + c + 4 * half);
+            KM_UNROLL for (int x = 0; x < PIXELS; x++)
+            {
+                int tap = at - x * stride;
+                if (tap >= 0 && tap < width)
+                    sums[x][half] = km_madd(value, taps[tap][half], sums[x][half]);
+            }
+        }
+        line += row->pitch;
+    } while (--lines);
+
+    km_floats low = km_load_splat(&epilogue->low);
+    km_floats high = km_load_splat(&epilogue->high);
+    EACH_HALF
+    {
+        km_floats scale = km_load_vector(epilogue->scale + c + 4 * half);
+        km_floats bias = km_load_vector(epilogue->bias + c + 4 * half);
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) sums[x][half] =
+            km_at_most(km_at_least(km_madd(sums[x][half], scale, bias), low), high);
+    }
+#undef EACH_HALF
+}
 
 KM_INLINE void depthwise(const km_window_row *row, int first, const float *weights,
                          const km_epilogue *epilogue, const int width, const int stride)
@@ -12,58 +52,51 @@ KM_INLINE void depthwise(const km_window_row *row, int first, const float *weigh
     size_t channels = row->channels;
     int pixels = row->pixels - first;
     for (size_t c = 0; c < channels; c += 4) {
-        km_floats sums[PIXELS] = {0};
-        const float *const *line = row->table + first * stride;
-        const float *weight = weights + c;
-        int lines = row->lines;
-        do {
-            km_floats taps[7];
-            KM_UNROLL for (int tap = 0; tap < width; tap++, weight += channels) taps[tap] =
-                km_load_vector(weight);
-            KM_UNROLL for (int at = 0; at < (PIXELS - 1) * stride + width; at++)
-            {
-                km_floats value = km_load_vector(line[at] + c);
-                KM_UNROLL for (int x = 0; x < PIXELS; x++)
-                {
-                    int tap = at - x * stride;
-                    if (tap >= 0 && tap < width) sums[x] = km_madd(value, taps[tap], sums[x]);
-                }
-            }
-            line += row->pitch;
-        } while (--lines);
-
-        km_floats scale = km_load_vector(epilogue->scale + c);
-        km_floats bias = km_load_vector(epilogue->bias + c);
-        km_floats low = km_load_splat(&epilogue->low);
-        km_floats high = km_load_splat(&epilogue->high);
-        KM_UNROLL for (int x = 0; x < PIXELS; x++) sums[x] =
-            km_at_most(km_at_least(km_madd(sums[x], scale, bias), low), high);
+        km_floats sums[PIXELS][2] = {0};
+        slide(row, first, c, weights, epilogue, sums, width, stride, 1);
         float *out = row->out + first * channels + c;
         if (pixels >= PIXELS && c + 4 <= channels) {
-            KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(out + x * channels, sums[x]);
+            KM_UNROLL for (int x = 0; x < PIXELS; x++)
+                km_store_vector(out + x * channels, sums[x][0]);
             continue;
         }
         float edge[PIXELS][4];
-        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(edge[x], sums[x]);
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(edge[x], sums[x][0]);
         for (int x = 0; x < pixels && x < PIXELS; x++)
             km_store_some(out + x * channels, km_load_vector(edge[x]), (int)(channels - c));
     }
 }
 
+/* It takes only whole groups of pixels, and of 8 channels. */
+KM_INLINE void wide_depthwise(const km_window_row *row, int first, const float *weights,
+                              const km_epilogue *epilogue, const int width, const int stride)
+{
+    size_t channels = row->channels;
+    for (size_t c = 0; c < channels; c += 8) {
+        km_floats sums[PIXELS][2] = {0};
+        slide(row, first, c, weights, epilogue, sums, width, stride, 2);
+        float *out = row->out + first * channels + c;
+        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_pair(out + x * channels, sums[x]);
+    }
+}
+
 typedef void (*depthwise_kernel)(const km_window_row *, int, const float *, const km_epilogue *);
 
-#define DEPTHWISE(width, stride)                                                                   \
-    static void depthwise_##width##_##stride(const km_window_row *row, int first,                  \
-                                             const float *weights, const km_epilogue *epilogue)    \
+#define KERNEL(form, width, stride)                                                                \
+    static void form##_##width##_##stride(const km_window_row *row, int first,                     \
+                                          const float *weights, const km_epilogue *epilogue)       \
     {                                                                                              \
-        depthwise(row, first, weights, epilogue, width, stride);                                   \
+        form(row, first, weights, epilogue, width, stride);                                        \
     }
-DEPTHWISE(1, 1)
-DEPTHWISE(3, 1)
-DEPTHWISE(3, 2)
-DEPTHWISE(5, 1)
-DEPTHWISE(5, 2)
-DEPTHWISE(7, 1)
+KERNEL(depthwise, 1, 1)
+KERNEL(depthwise, 3, 1)
+KERNEL(depthwise, 3, 2)
+KERNEL(depthwise, 5, 1)
+KERNEL(depthwise, 5, 2)
+KERNEL(depthwise, 7, 1)
+KERNEL(wide_depthwise, 3, 1)
+KERNEL(wide_depthwise, 3, 2)
+KERNEL(wide_depthwise, 5, 1)
 
 static depthwise_kernel find_kernel(int width, int stride)
 {
@@ -72,6 +105,13 @@ static depthwise_kernel find_kernel(int width, int stride)
                                                    [5] = {0, depthwise_5_1, depthwise_5_2},
                                                    [7] = {0, depthwise_7_1}};
     return width < 8 && stride < 3 ? KERNELS[width][stride] : 0;
+}
+
+static depthwise_kernel find_wide_kernel(const km_window_row *row)
+{
+    if (!km_is_widened() || row->channels % 8) return 0;
+    if (row->width == 3) return row->stride == 1 ? wide_depthwise_3_1 : wide_depthwise_3_2;
+    return row->width == 5 && row->stride == 1 ? wide_depthwise_5_1 : 0;
 }
 
 bool km_has_depthwise_kernel(int width, int stride) { return find_kernel(width, stride); }
@@ -105,10 +145,10 @@ void km_depthwise_row(const km_window_row *row, const float *weights, const km_e
         km_finish(epilogue, row->out, row->out, (size_t)row->pixels * row->channels, row->channels);
         return;
     }
-    depthwise_kernel kernel = find_kernel(row->width, row->stride);
+    depthwise_kernel kernel = find_kernel(row->width, row->stride), wide = find_wide_kernel(row);
     for (int first = 0; first < row->pixels; first += PIXELS) {
-        kernel(row, first, weights, epilogue);
         int pixels = row->pixels - first < PIXELS ? row->pixels - first : PIXELS;
+        (wide && pixels == PIXELS ? wide : kernel)(row, first, weights, epilogue);
         km_finish_later(epilogue, row->out + (size_t)first * row->channels, pixels, row->channels,
                         row->channels);
     }

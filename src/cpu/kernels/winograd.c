@@ -1,5 +1,6 @@
 #include "cpu/kernels/winograd.h"
 
+#include "cpu/kernels/finish.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/kernels/math.h"
 
@@ -105,22 +106,27 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
 {
     factors k = load_factors();
     const int size = n + 2;
-    for (int c = 0; c < channels; c += 4) {
-        km_floats half[6][6];
-        km_floats d[6];
-        km_floats v[6];
+    for (int c = 0; c < channels; c += 8) {
+        float across[6][6][8];
+        km_floats d[6], v[2][6];
         for (int x = 0; x < size; x++) {
-            KM_UNROLL for (int y = 0; y < size; y++) d[y] =
-                km_load_vector(pixels[y * size + x] + c);
-            spread_inputs(n, &k, d, v);
-            KM_UNROLL for (int y = 0; y < size; y++) half[x][y] = v[y];
+            KM_EACH_HALF (half) {
+                KM_UNROLL for (int y = 0; y < size; y++) d[y] =
+                    km_load_vector(pixels[y * size + x] + c + 4 * half);
+                spread_inputs(n, &k, d, v[half]);
+            }
+            KM_UNROLL for (int y = 0; y < size; y++)
+                km_store_pair(across[x][y], (km_floats[]){v[0][y], v[1][y]});
         }
         float *to = out + c;
         for (int y = 0; y < size; y++) {
-            KM_UNROLL for (int x = 0; x < size; x++) d[x] = half[x][y];
-            spread_inputs(n, &k, d, v);
+            KM_EACH_HALF (half) {
+                KM_UNROLL for (int x = 0; x < size; x++) d[x] =
+                    km_load_vector(across[x][y] + 4 * half);
+                spread_inputs(n, &k, d, v[half]);
+            }
             KM_UNROLL for (int x = 0; x < size; x++, to += position_stride)
-                km_store_vector(to, v[x]);
+                km_store_pair(to, (km_floats[]){v[0][x], v[1][x]});
         }
     }
 }
@@ -151,6 +157,24 @@ KM_INLINE void gather_products(const int n, const factors *k, const km_floats *m
     y[3] = km_madd(far_difference, k->far[2], km_madd(near_difference, k->near[2], m[5]));
 }
 
+/* Adds the residual to one column of a block, clamps it, and stores what lies in the image. */
+__attribute__((noinline)) static void finish_edge(const km_winograd_block *block, const float *edge,
+                                                  size_t at, int count)
+{
+    km_epilogue rest = block->epilogue;
+    rest.scale = NULL;
+    for (int row = 0; row < block->rows; row++, at += block->row_stride, edge += 8)
+        for (int f = 0; f < 8 && f < count; f += 4)
+            km_store_some(block->out + at + f,
+                          km_finished(&rest, km_load_vector(edge + f), 0, at + f), count - f);
+}
+
+/* Out of line, so that the totals stay in memory, where pairs of them can be widened. */
+__attribute__((noinline)) static bool are_finite(const float *totals)
+{
+    return km_lane_sum(km_load_vector(totals) + km_load_vector(totals + 4)) * 0 == 0;
+}
+
 KM_INLINE bool transform_output(const int n, const float *products, size_t position_stride,
                                 const km_winograd_block *block)
 {
@@ -158,44 +182,45 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
     const int size = n + 2;
     const km_epilogue *epilogue = &block->epilogue;
     int filters = block->filters;
-    km_floats total = km_splat(0);
-    for (int f = 0; f < filters; f += 4) {
-        km_floats half[6][4];
-        km_floats m[6];
-        km_floats y[4];
+    float totals[8] = {0};
+    for (int f = 0; f < filters; f += 8) {
+        float across[6][4][8];
+        km_floats m[6], y[2][4];
         const float *from = products + f;
-        for (int row = 0; row < size; row++) {
-            KM_UNROLL for (int x = 0; x < size; x++, from += position_stride) m[x] =
-                km_load_vector(from);
-            gather_products(n, &k, m, half[row]);
+        for (int row = 0; row < size; row++, from += size * position_stride) {
+            KM_EACH_HALF (half) {
+                KM_UNROLL for (int x = 0; x < size; x++) m[x] =
+                    km_load_vector(from + x * position_stride + 4 * half);
+                gather_products(n, &k, m, y[half]);
+            }
+            KM_UNROLL for (int x = 0; x < n; x++)
+                km_store_pair(across[row][x], (km_floats[]){y[0][x], y[1][x]});
         }
-        km_floats scale = km_load_vector(epilogue->scale + f);
-        km_floats bias = km_load_vector(epilogue->bias + f);
-        km_floats low = km_load_splat(&epilogue->low);
-        km_floats high = km_load_splat(&epilogue->high);
-        bool is_whole = block->rows == n && f + 4 <= filters && !epilogue->residual;
+        bool is_whole = block->rows == n && f + 8 <= filters && !epilogue->residual;
         for (int x = 0; x < block->columns; x++) {
-            KM_UNROLL for (int row = 0; row < size; row++) m[row] = half[row][x];
-            gather_products(n, &k, m, y);
-            total += y[0] + y[n - 1]; /* between them they depend on every input row */
-            KM_UNROLL for (int row = 0; row < n; row++) y[row] = km_madd(y[row], scale, bias);
-            size_t at = (size_t)x * filters + f;
-            if (is_whole) {
-                KM_UNROLL for (int row = 0; row < n; row++, at += block->row_stride)
-                    km_store_vector(block->out + at, km_at_most(km_at_least(y[row], low), high));
-                continue;
+            km_floats low = km_splat(is_whole ? epilogue->low : -__builtin_inff());
+            km_floats high = km_splat(is_whole ? epilogue->high : __builtin_inff());
+            km_floats total[2];
+            KM_EACH_HALF (half) {
+                KM_UNROLL for (int row = 0; row < size; row++) m[row] =
+                    km_load_vector(across[row][x] + 4 * half);
+                gather_products(n, &k, m, y[half]);
+                /* Between them these depend on every input row. */
+                total[half] = km_load_vector(totals + 4 * half) + (y[half][0] + y[half][n - 1]);
+                km_floats scale = km_load_vector(epilogue->scale + f + 4 * half);
+                km_floats bias = km_load_vector(epilogue->bias + f + 4 * half);
+                KM_UNROLL for (int row = 0; row < n; row++) y[half][row] =
+                    km_at_most(km_at_least(km_madd(y[half][row], scale, bias), low), high);
             }
-            km_floats edge[4];
-            KM_UNROLL for (int row = 0; row < n; row++) edge[row] = y[row];
-            for (int row = 0; row < block->rows; row++, at += block->row_stride) {
-                km_floats value = edge[row];
-                if (epilogue->residual) value += km_load_vector(epilogue->residual + at);
-                km_store_some(block->out + at, km_at_most(km_at_least(value, low), high),
-                              filters - f);
-            }
+            km_store_pair(totals, total);
+            size_t at = (size_t)x * filters + f, stride = is_whole ? block->row_stride : 8;
+            float edge[4 * 8], *to = is_whole ? block->out + at : edge;
+            KM_UNROLL for (int row = 0; row < n; row++, to += stride)
+                km_store_pair(to, (km_floats[]){y[0][row], y[1][row]});
+            if (!is_whole) finish_edge(block, edge, at, filters - f);
         }
     }
-    return km_lane_sum(total) * 0 == 0;
+    return are_finite(totals);
 }
 
 bool km_winograd_output(int n, const float *products, size_t position_stride,

@@ -12,7 +12,7 @@ void km_winograd_weights(int n, const float *kernel, int channels, int filters, 
 
 /*
  * One block's (n + 2)^2 input pixels to a row at each position, `position_stride` floats apart.
- * Rows are padded to a multiple of 4 channels.
+ * Rows are padded to a multiple of 8 channels.
  */
 void km_winograd_input(int n, const float *const *pixels, int channels, float *out,
                        size_t position_stride);
