@@ -115,6 +115,7 @@ build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@mkdir -p $$(@D)
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$^ -o $$@
+	@node tools/locals.mjs $$@
 build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@mkdir -p $$(@D)
 	@echo "link $$@"

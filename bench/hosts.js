@@ -27,7 +27,11 @@ function nodeHost(models, execArgv) {
   // Native ONNX Runtime would otherwise report its use to its maker.
   const env = { ...process.env, ORT_DISABLE_TELEMETRY: '1' };
   const open = async () => {
-    const child = fork(new URL('contestant.js', import.meta.url), { stdio: 'ignore', execArgv, env });
+    const child = fork(new URL('contestant.js', import.meta.url), {
+      stdio: 'ignore',
+      execArgv,
+      env,
+    });
     const died = once(child, 'exit').then(() => [{ error: 'the process ended' }]);
     /** @type {Seat['call']} */
     const call = async (...command) => {

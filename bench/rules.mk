@@ -8,7 +8,7 @@ BENCH_ROUNDS ?= 7
 # Versions of Node, and the flag that helps kerasm on each.
 BENCH_NODES ?= 20 26
 NODE_FLAG_20 = --experimental-wasm-relaxed-simd
-NODE_FLAG_26 = --wasm-revectorize
+NODE_FLAG_26 = --experimental-wasm-revectorize
 BENCH_NODE_ENGINES ?= kerasm,native,onnx,tfjs
 BENCH_KERAS ?= build/tools/keras
 BENCH_CONVERTER ?= build/tools/tflite-converter

@@ -179,6 +179,7 @@ const index = await build({
 // Terser takes 5% more off the first fetch than esbuild does.
 const { code = '' } = await minify(index.outputFiles[0].text, {
   module: true,
+  ecma: 2020,
   compress: { passes: 3 },
 });
 writeFileSync(join(DIST, 'index.js'), code);

@@ -33,6 +33,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_sample_norm_layers);
     KM_ADD(km_spectral_norm_layers);
     KM_ADD(km_dot_layers);
+    KM_ADD(km_noise_layers);
     KM_ADD(km_corner_upsampling);
     KM_ADD(km_unbuilt_prelu);
     KM_ADD(km_cudnn_layers);
@@ -48,6 +49,8 @@ static inline void km_add_full_features(void)
     KM_ADD(km_rare_activations);
     KM_ADD(km_integer_pooling);
 
+    KM_ADD(km_crop_layers);
+    KM_ADD(km_rare_augmentation_layers);
     KM_ADD(km_binning_layers);
     KM_ADD(km_hashing_layers);
     KM_ADD(km_lookup_layers);

@@ -77,8 +77,13 @@ static const km_layer_kind LAYERS[] = {
      KM_IMAGE_OPTIONS
      " height width interpolation antialias crop_to_aspect_ratio pad_to_aspect_ratio "
      "fill_mode fill_value"},
+    {0},
+};
+const km_feature km_geometry_layers = {km_layers_role, LAYERS, "Preprocessing"};
+
+static const km_layer_kind CROPS[] = {
     {"CenterCrop", lower_center_crop, 0, 0, KM_IMAGE_OPTIONS " height width"},
     {"RandomCrop", lower_random_crop, 0, 0, KM_IMAGE_OPTIONS " height width seed"},
     {0},
 };
-const km_feature km_geometry_layers = {km_layers_role, LAYERS, "Preprocessing"};
+const km_feature km_crop_layers = {km_layers_role, CROPS, "Preprocessing"};

@@ -102,20 +102,28 @@ static km_arg lower_max_boxes(km_call *call)
     return data;
 }
 
+/* No option of an augmentation affects inference. */
 static const km_layer_kind AUGMENTATIONS[] = {
-    /* No option of these affects inference. */
+    {"RandomBrightness", lower_augmentation},
+    {"RandomContrast", lower_augmentation},
+    {"RandomFlip", lower_augmentation},
+    {"RandomRotation", lower_augmentation},
+    {"RandomTranslation", lower_augmentation},
+    {"RandomZoom", lower_augmentation},
+    {0},
+};
+const km_feature km_augmentation_layers = {km_layers_role, AUGMENTATIONS, "Preprocessing"};
+
+static const km_layer_kind RARE[] = {
     {"AugMix", lower_augmentation},
     {"CutMix", lower_augmentation},
     {"Equalization", lower_augmentation},
     {"MixUp", lower_augmentation},
     {"RandAugment", lower_augmentation},
-    {"RandomBrightness", lower_augmentation},
     {"RandomColorDegeneration", lower_augmentation},
     {"RandomColorJitter", lower_augmentation},
-    {"RandomContrast", lower_augmentation},
     {"RandomElasticTransform", lower_augmentation},
     {"RandomErasing", lower_augmentation},
-    {"RandomFlip", lower_augmentation},
     {"RandomGaussianBlur", lower_augmentation},
     {"RandomGrayscale", lower_augmentation},
     {"RandomHeight", lower_stretching},
@@ -123,17 +131,14 @@ static const km_layer_kind AUGMENTATIONS[] = {
     {"RandomInvert", lower_augmentation},
     {"RandomPerspective", lower_augmentation},
     {"RandomPosterization", lower_augmentation},
-    {"RandomRotation", lower_augmentation},
     {"RandomSaturation", lower_augmentation},
     {"RandomSharpness", lower_augmentation},
     {"RandomShear", lower_augmentation},
-    {"RandomTranslation", lower_augmentation},
     {"RandomWidth", lower_stretching},
-    {"RandomZoom", lower_augmentation},
     {"Solarization", lower_augmentation},
     {0},
 };
-const km_feature km_augmentation_layers = {km_layers_role, AUGMENTATIONS, "Preprocessing"};
+const km_feature km_rare_augmentation_layers = {km_layers_role, RARE, "Preprocessing"};
 
 static const km_layer_kind BOXES[] = {
     {"MaxNumBoundingBoxes", lower_max_boxes, 0, 0, KM_IMAGE_OPTIONS " max_number fill_value"},
