@@ -40,7 +40,7 @@ async function savedKernel(kernel, precision) {
   return (await loadModel(file)).getWeights()[0].data;
 }
 
-const padded = (start) => Float32Array.from({ length: 256 }, (_, at) => start[at] ?? 0);
+const padded = (start) => Float32Array.from({ length: 1024 }, (_, at) => start[at] ?? 0);
 
 test('float16 rounds to the nearest, and ties to the even one', async () => {
   const pairs = [
@@ -89,17 +89,18 @@ test('each kind of layer has a scale for each of its channels', async () => {
     assert.deepEqual(Object.fromEntries(shapes), {
       'conv2d/vars/0': [8],
       'conv2d_transpose/vars/0': [2, 1],
-      'dense/vars/0': [7],
+      'dense/vars/0': [9],
       'depthwise_conv2d/vars/0': [8, 4],
-      'embedding/vars/0': [32, 1],
-      'lstm/cell/vars/0': [32],
-      'lstm/cell/vars/1': [32],
-      'multi_head_attention/key_dense/vars/0': [2, 8],
+      'embedding/vars/0': [64, 1],
+      'lstm/cell/vars/0': [64],
+      'lstm/cell/vars/1': [64],
+      'multi_head_attention/key_dense/vars/0': [2, 24],
       'multi_head_attention/output_dense/vars/0': [16],
-      'multi_head_attention/query_dense/vars/0': [2, 8],
-      'multi_head_attention/value_dense/vars/0': [2, 8],
+      'multi_head_attention/query_dense/vars/0': [2, 24],
+      'multi_head_attention/value_dense/vars/0': [2, 24],
     });
     assert.equal(root.get('layers/dense/vars/0/int8_v1').dtype, '<b');
+    assert.equal(root.get('layers/dense_1/vars/0').dtype, '<e', 'too small to gain by int8');
   });
 });
 

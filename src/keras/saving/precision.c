@@ -5,9 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-/* A smaller weight, or fewer values for a scale, would save next to nothing. */
-enum { FEWEST_VALUES = 256, FEWEST_FOR_A_SCALE = 4, SHORTEST_SCALED_ROW = 8 };
-enum { LARGEST_INT8 = 127 };
+enum {
+    FEWEST_VALUES = 256,     /* a smaller weight would save next to nothing */
+    SHORTEST_SCALED_ROW = 8, /* of an embedding; shorter ones share a scale for each column */
+    INT8_GROUP_BYTES = 480,  /* about what HDF5 takes for the group and the array of scales */
+    LARGEST_INT8 = 127
+};
 
 /* The axes from `first` to `last` tell channels apart. Each has `run` values in a row. */
 typedef struct {
@@ -72,15 +75,22 @@ static float largest_magnitude(const km_variable *variable)
     return largest;
 }
 
-static bool suits(const km_variable *variable, km_precision precision)
+/* Whether its scales cost less than the byte that each value saves over float16. */
+static bool gains_by_int8(const km_variable *variable)
 {
-    if (precision == KM_SAVE_FLOAT32 || !is_bulky(variable)) return false;
+    int64_t scale_bytes = channels_of(variable->parameter).count * (int64_t)sizeof(float);
+    return scale_bytes + INT8_GROUP_BYTES < km_shape_count(&variable->shape);
+}
+
+/* The smallest that suits it, down to `wanted`. */
+static km_precision precision_for(const km_variable *variable, km_precision wanted)
+{
+    if (wanted == KM_SAVE_FLOAT32 || !is_bulky(variable)) return KM_SAVE_FLOAT32;
     float largest = largest_magnitude(variable);
+    if (wanted == KM_SAVE_INT8 && isfinite(largest) && gains_by_int8(variable)) return KM_SAVE_INT8;
     /* Below its smallest normal number, float16 has too few digits. */
-    if (precision == KM_SAVE_FLOAT16)
-        return largest <= 65504 && (largest >= 0x1p-14F || largest == 0);
-    int for_a_scale = km_shape_count(&variable->shape) / channels_of(variable->parameter).count;
-    return isfinite(largest) && for_a_scale >= FEWEST_FOR_A_SCALE;
+    bool fits_half = largest <= 65504 && (largest >= 0x1p-14F || largest == 0);
+    return fits_half ? KM_SAVE_FLOAT16 : KM_SAVE_FLOAT32;
 }
 
 static km_stored_kind kind_of(km_dtype dtype)
@@ -107,7 +117,7 @@ void km_add_variable(km_hdf5_writer *file, km_variable *variable, km_precision w
     if (variable->dtype >= KM_STRING)
         km_fail(KM_UNSUPPORTED, "the weight %q holds %T, which cannot be saved.", path,
                 variable->dtype);
-    variable->precision = suits(variable, wanted) ? wanted : KM_SAVE_FLOAT32;
+    variable->precision = precision_for(variable, wanted);
     if (variable->precision != KM_SAVE_INT8) {
         km_hdf5_add_array(file, path, kind_of(variable->dtype), width_of(variable),
                           &variable->shape);

@@ -37,7 +37,7 @@ void *km_variable_values(km_arena *arena, const km_variable *variable);
 
 /* precision.c */
 
-/* Adds it to `file` at the `wanted` precision if it suits that, and otherwise as it is. */
+/* Adds it to `file` at the `wanted` precision, or at a higher one that suits it better. */
 void km_add_variable(km_hdf5_writer *file, km_variable *variable, km_precision wanted);
 
 /* The bytes of the arrays that km_add_variable() added, in `arena`. */
