@@ -41,7 +41,7 @@ BENCH_RUN = bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)' --rounds $(BENCH
 WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
 # Timings must not overlap, so each part is a make of its own.
-.PHONY: bench bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera
+.PHONY: bench bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink
 bench: bench-setup
 	for part in graphs chromium wide node data; do $(MAKE) bench-$$part || exit 1; done
 	node bench/memory.js $(BENCH_MODELS)
@@ -80,3 +80,7 @@ bench-graphs: $(BENCH_EXPORTS)/complete bench/$(NODE_TOOLS) | js/dist/index.js $
 	@bash .ci/fetch programs chromium
 	$(WITH_CHROMIUM) node bench/run.js $(BENCH_EXPORTS) --contest exports --only '$(BENCH_ONLY)'
 	$(if $(BENCH_GRAPHS),$(WITH_CHROMIUM) node bench/run.js $(BENCH_GRAPHS) --contest graphs --only '$(BENCH_ONLY)')
+
+bench-shrink: | js/dist/index.js
+	node bench/shrink.js $(SHARED)/conformance $(wildcard $(SHARED)/conformance/cases/published/* \
+	  $(SHARED)/conformance/cases/published-core/* $(BENCH_MODELS)/resnet50)

@@ -1,5 +1,6 @@
 #include "formats/hdf5-writer.h"
 
+#include "formats/store.h"
 #include "formats/writing.h"
 
 #include <string.h>
@@ -35,7 +36,8 @@ km_hdf5_writer *km_hdf5_new_writer(km_arena *arena)
 static object *object_at(km_hdf5_writer *writer, const char *path)
 {
     object *found = &writer->root;
-    while (*path) {
+    for (int depth = 0; *path; depth++) {
+        if (depth > KM_MAX_GROUP_DEPTH) km_fail(KM_LIMIT, "a layer lies too deep to be saved.");
         size_t length = strcspn(path, "/");
         object *member = km_map_get(&found->members_by_name, path, length);
         if (!member && length) {

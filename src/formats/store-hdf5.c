@@ -9,8 +9,6 @@
 
 km_role km_int8_role = "int8";
 
-enum { MAX_GROUP_DEPTH = 4 * KM_MAX_NESTING };
-
 km_store *km_store_new(km_file *file, km_store_layout layout)
 {
     km_store *store = KM_NEW(file->reader->arena, km_store);
@@ -31,7 +29,7 @@ bool km_is_training_state(const char *name)
 static void index_paths(km_store *store, km_file *file, const km_hdf5_object *group,
                         const char *prefix, int depth)
 {
-    if (depth > MAX_GROUP_DEPTH) km_file_damaged(file, "its groups nest too deeply, or loop");
+    if (depth > KM_MAX_GROUP_DEPTH) km_file_damaged(file, "its groups nest too deeply, or loop");
     bool holds_layers = km_ends_with(prefix, "layers/"); /* named for classes, such as Generator */
     KM_EACH (km_hdf5_link, link, group->links) {
         char *path = km_format(store->arena, "%s%s", prefix, link->name);

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/features.h"
+#include "base/limits.h"
 #include "formats/hdf5.h"
 #include "formats/saved.h"
+
+enum { KM_MAX_GROUP_DEPTH = 4 * KM_MAX_NESTING }; /* of a path in a .weights.h5 */
 
 typedef enum {
     KM_BY_PATH,  /* .weights.h5: paths made of classes and positions */

@@ -61,6 +61,19 @@ static void predict(km_model *model, int flags)
     km_run_compute(run);
 }
 
+static void end_saving(void *saving) { km_saving_end(saving); }
+
+static void save(km_model *model, const char *precision)
+{
+    km_saving *saving = km_saving_begin(model, precision, true);
+    km_defer(end_saving, saving);
+    int64_t unfilled = 0;
+    for (const km_piece *piece; (piece = km_saving_next(saving)); unfilled -= piece->size)
+        if (!piece->offset) unfilled += piece->file_size;
+    require(!unfilled, "the pieces fill the saved file");
+    km_undo();
+}
+
 void fuzz_model(const fuzz_input *input, int file, int weights, const char *source)
 {
     /* One input in eight also runs out of memory somewhere, so that the unwinding is sanitized. */
@@ -75,5 +88,6 @@ void fuzz_model(const fuzz_input *input, int file, int weights, const char *sour
     km_free(km_model_list_weights(model, NULL));
     predict(model, choice % 8 == 1 ? KM_RUN_TRAINING : 0);
     if (!is_graph) km_free(km_model_to_json(model, NULL, true));
+    if (!is_graph) save(model, choice / 8 % 2 ? "int8" : "float16");
     km_undo();
 }
