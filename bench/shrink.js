@@ -4,8 +4,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { loadModel } from 'kerasm';
 import { Movement } from '../js/cli/shrink/movement.js';
-import { loadModel } from '../js/dist/index.js';
 
 const [conformance, ...folders] = process.argv.slice(2);
 const { decode } = await import(pathToFileURL(resolve(conformance, 'tensors.mjs')).href);

@@ -89,7 +89,7 @@ async function measure(models, flags) {
   } catch (thrown) {
     // A guess at the sizes or values may not suit the model, which is no fault of the file.
     const { code, message } = /** @type {any} */ (thrown);
-    if (!['bad-input', 'bad-config'].includes(code)) throw thrown;
+    if (!['bad-input', 'bad-config', 'limit', 'out-of-memory'].includes(code)) throw thrown;
     return { rows: 0, outputs: [], problem: message };
   }
 }
@@ -148,6 +148,7 @@ export async function shrink(source, flags) {
     sink.write(file);
     sink.keep?.();
 
+    // Both loads read the Python, which is no part of either file.
     const pythonBytes = copy.bytesRead - file.length;
     const [bytesBefore, bytesAfter] = [original.bytesRead - pythonBytes, file.length];
     if (flags.json)

@@ -2,7 +2,7 @@
 
 typedef struct {
     km_stored weight, *values, *scales;
-    int run;
+    size_t run; /* how many values in a row share a scale */
 } scaled_weight;
 
 /* The integers are read into the last quarter of the floats' room, and spread from there. */
@@ -17,7 +17,8 @@ static void gather(const km_stored *stored, uint8_t *bytes)
     km_stored_read(self->values, KM_INT8, values);
     for (size_t at = 0; at < total;)
         for (size_t channel = 0; channel < channels; channel++)
-            for (int i = 0; i < self->run; i++, at++) out[at] = (float)values[at] * scales[channel];
+            for (size_t i = 0; i < self->run; i++, at++)
+                out[at] = (float)values[at] * scales[channel];
 }
 
 static km_stored *member(const km_hdf5_object *group, const char *key, const char *name)

@@ -1,7 +1,7 @@
 // Made-up inputs that reach much of a model: tokens from all of its table, and words that it knows.
 import { batchSizeOf, inputShapesOf } from '../flags.js';
 import { knownSize } from '../read/rows.js';
-import { shapeText, usageError } from '../terminal.js';
+import { inputError, shapeText } from '../terminal.js';
 
 /** @typedef {import('../flags.js').Model} Model */
 /** @typedef {import('../../index.js').Layer} Layer */
@@ -10,6 +10,7 @@ const ROWS = 8;
 const SIDE_OF_PICTURE = '128';
 const LENGTH_OF_SEQUENCE = '32';
 const WORDS_IN_TEXT = 12;
+const MOST_VALUES = 2 ** 25;
 
 /** Spread evenly over [0, 1), and the same on every run. @param {number} at */
 const spread = (at) => ((at + 1) * 0.6180339887) % 1;
@@ -54,7 +55,7 @@ export function sampleInputs(model, flags) {
   const layers = leavesOf(model.layers);
   return shapes.map((shape, at) => {
     const length = knownSize(shape);
-    if (length > 2 ** 26) throw usageError(`An input of ${shapeText(shape)} is too large.`);
+    if (length > MOST_VALUES) throw inputError(`An input of ${shapeText(shape)} is too large.`);
     const valueAt = valuesFor(model.inputs[at], layers);
     return { shape, data: Array.from({ length }, (_, index) => valueAt(index + 1000 * at)) };
   });
