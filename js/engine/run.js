@@ -64,7 +64,7 @@ export class Run {
     this.#inputs = this.#ports(RUN.inputs, RUN.inputCount);
     this.#outputs = this.#ports(RUN.outputs, RUN.outputCount);
     this.#isSimple = !this.#batch && this.#inputs.length === 1 && feeds[0].dtype === FLOAT32;
-    this.#isFlat = feeds[0].isFlat;
+    this.#isFlat = feeds[0]?.isFlat;
   }
 
   /**

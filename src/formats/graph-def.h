@@ -47,6 +47,7 @@ typedef struct {
     km_list nodes;           /* km_node_def */
     km_list arguments;       /* their names */
     km_list results;         /* written as inputs are, in the order of the outputs */
+    km_list result_names;    /* what those outputs are called */
     km_list control_results; /* the names of nodes that must run */
 } km_function_def;
 

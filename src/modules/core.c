@@ -11,6 +11,6 @@ KM_EXPORT(km_start) void km_start(uint32_t seed)
     /* It only recognises these formats, so as to ask for a larger module. */
     KM_ADD(km_saved_model_signature);
     KM_ADD(km_checkpoint_signature);
-    km_add_common_features();
     KM_ADD(km_graph_signature);
+    km_add_common_features();
 }

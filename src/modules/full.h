@@ -7,8 +7,8 @@ static inline void km_add_full_features(void)
 {
     KM_ADD(km_saved_model_format);
     KM_ADD(km_checkpoint_format);
+    KM_ADD(km_frozen_graph_format); /* before JSON, since one may start with "\n{" */
     km_add_common_features();
-    KM_ADD(km_frozen_graph_format);
 
     KM_ADD(km_builder_api);
     KM_ADD(km_inspecting_api);

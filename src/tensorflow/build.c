@@ -13,6 +13,7 @@ typedef struct {
     const km_function_def *def;
     km_map nodes;     /* km_node_def, by name */
     km_map arguments; /* their places in `def->arguments`, by name */
+    km_map results;   /* and in `def->result_names` */
 } function;
 
 /* One use of a function, or of a frame within one. */
@@ -95,6 +96,9 @@ static const function *indexed(builder *b, const km_function_def *def)
     for (int i = 0; i < def->arguments.count; i++)
         km_map_put(b->scratch, &found->arguments, def->arguments.items[i],
                    &def->arguments.items[i]);
+    for (int i = 0; i < def->result_names.count; i++)
+        km_map_put(b->scratch, &found->results, def->result_names.items[i],
+                   &def->result_names.items[i]);
     return found;
 }
 
@@ -455,6 +459,17 @@ static int output_index(const km_tf_node *node, reference r)
     return index;
 }
 
+/* A call op has one list of outputs. A function that is used as an op has its own, by name. */
+static int result_index(const call *c, reference r)
+{
+    const function *called = ((scope *)c->scopes.items[0])->function;
+    if (!r.output || !km_equal(called->def->name, c->def->op)) return r.index;
+    void **place = km_map_find(&called->results, r.output);
+    if (!place || r.index)
+        km_fail(KM_BAD_GRAPH, "the function %q has no result %q.", called->def->name, r.output);
+    return (int)(place - called->def->result_names.items);
+}
+
 static km_tf_tensor *resolve(builder *b, scope *s, const char *text, bool is_passed)
 {
     charge_name(b, text);
@@ -463,8 +478,10 @@ static km_tf_tensor *resolve(builder *b, scope *s, const char *text, bool is_pas
     if (!node) {
         const km_node_def *def = km_map_find(&s->function->nodes, r.name);
         call_kind kind = INLINED;
-        if (def && is_call(b, def, &kind))
-            return call_result(b, call_for(b, s, def, kind), r.index);
+        if (def && is_call(b, def, &kind)) {
+            call *c = call_for(b, s, def, kind);
+            return call_result(b, c, result_index(c, r));
+        }
         node = def ? new_node(b, s, def, is_passed) : argument_node(b, s, r.name);
         km_map_put(b->scratch, &s->nodes, r.name, node);
     }

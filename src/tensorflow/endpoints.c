@@ -22,7 +22,6 @@ km_list km_tf_outputs_of(km_arena *arena, const km_graph_file *file)
     KM_EACH (km_node_def, def, file->main.nodes)
         if (!km_map_find(&is_read, def->name) && km_word_index(idle, def->op) < 0)
             add_endpoint(arena, &outputs, def);
-    if (!outputs.count) km_fail(KM_BAD_GRAPH, "the graph has no outputs.");
     km_list_sort(&outputs, km_has_earlier_key);
     return outputs;
 }

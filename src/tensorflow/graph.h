@@ -26,6 +26,7 @@ typedef struct {
 
     /* What judging found. Handles, lists and what lies in a dead branch have no dtype. */
     bool has_dtype, has_shape;
+    bool is_no_tensor; /* a list, a table, or nothing at all */
     km_dtype dtype;
     km_shape shape;
     km_truth truth;

@@ -174,6 +174,8 @@ static void record(km_tf_tensor *tensor, km_tf_value value)
 {
     bool is_stored = value.kind == KM_TF_STORED && value.stored->is_set;
     tensor->has_shape = tensor->has_dtype = is_stored || value.kind == KM_TF_TENSOR;
+    tensor->is_no_tensor =
+        value.kind == KM_TF_LIST || value.kind == KM_TF_TABLE || value.kind == KM_TF_NOTHING;
     if (!tensor->has_shape) return;
     const km_weight *weight = is_stored ? &value.stored->weight : NULL;
     tensor->truth = !weight            ? km_truth_of(value.tensor)

@@ -232,6 +232,24 @@ static void drop_unread_inputs(km_tf_graph *graph, km_arena *scratch, km_list *e
     main->arguments.count = endpoints->count = kept;
 }
 
+/* Among the nodes that nothing reads, a frozen loop may leave a list. */
+static void drop_unfit_outputs(km_tf_body *main, km_list *endpoints, bool are_stated)
+{
+    int kept = 0;
+    for (int i = 0; i < endpoints->count; i++) {
+        km_tf_tensor *output = main->results.items[i];
+        const km_endpoint *endpoint = endpoints->items[i];
+        if (output->is_no_tensor && are_stated)
+            km_fail(KM_UNSUPPORTED, "the output %q (%p) is not a tensor that is computed.",
+                    endpoint->key, km_tf_source(NULL, output)->node->origin.class_name);
+        if (output->is_no_tensor) continue;
+        main->results.items[kept] = output;
+        endpoints->items[kept++] = endpoints->items[i];
+    }
+    if (!kept) km_fail(KM_BAD_GRAPH, "the graph has no outputs.");
+    main->results.count = endpoints->count = kept;
+}
+
 /* The signature may know what judging could not. */
 static void declare_output(km_tf_tensor *output, const km_endpoint *stated)
 {
@@ -264,6 +282,7 @@ km_model *km_graph_model_load(km_tf_graph *graph, const km_graph_file *file,
     if (needs_initializers(graph)) run_initializers(graph, file, &resources);
     km_tf_order(graph, graph->arena, main);
     km_tf_judge(graph, main, listener);
+    drop_unfit_outputs(main, &outputs, file->outputs.count);
     for (int i = 0; i < outputs.count; i++)
         declare_output(main->results.items[i], outputs.items[i]);
 

@@ -12,7 +12,7 @@ import { assertClose, readCase } from '../support/cases.js';
 import { only } from '../support/modules.js';
 import { zip } from '../support/zip.js';
 import { QUANTISED, WITH_INITIALIZER } from './converted.js';
-import { open } from './graphs.js';
+import { call, constant, define, graph, node, open, placeholder } from './graphs.js';
 
 const filesOf = (folder) =>
   Object.fromEntries(
@@ -51,6 +51,51 @@ test('a frozen graph loads from its bytes, and from a folder that holds it alone
   for (const source of [bytes, new Blob([bytes]), folderWith(t, { 'frozen.pb': bytes })]) {
     assertClose((await loadModel(source)).predict(runs[0].inputs), runs[0].outputs);
   }
+});
+
+test('a frozen graph is not taken for JSON when it starts with a bracket', async () => {
+  const field = (number, ...parts) => {
+    const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    return Buffer.concat([Buffer.of((number << 3) | 2, bytes.length), bytes]);
+  };
+  for (const bracket of '[{') {
+    const name = 'x'.repeat(bracket.charCodeAt(0) - 15);
+    const input = field(1, field(1, name), field(2, 'Placeholder'));
+    assert.equal(input.toString('latin1', 0, 2), `\n${bracket}`);
+    const model = await loadModel(
+      Buffer.concat([input, field(1, field(1, 'y'), field(2, 'Neg'), field(3, name))]),
+    );
+    assert.deepEqual([...model.predict([2]).data], [-2]);
+  }
+});
+
+test('a function that is used as an op gives its results by name', async () => {
+  const both = {
+    signature: {
+      name: 'Both',
+      inputArg: [{ name: 'x' }],
+      outputArg: [{ name: 'same' }, { name: 'negated' }],
+    },
+    nodeDef: [node('neg', 'Neg', ['x'])],
+    ret: { same: 'x', negated: 'neg:y:0' },
+  };
+  const outer = define('outer', [node('both', 'Both', ['x'])], 'both:negated:0');
+  const model = await loadModel(
+    graph([placeholder('x', [1]), call('y', 'outer', ['x'])], [both, outer]),
+  );
+  assert.deepEqual([...model.predict([2]).data], [-2]);
+});
+
+test('a graph may have no inputs, and a list that nothing reads is no output', async () => {
+  const model = await loadModel(
+    graph([
+      constant('size', [1], [2], 'DT_INT32'),
+      node('list', 'EmptyTensorList', ['size']),
+      node('y', 'Neg', ['size']),
+    ]),
+  );
+  for (const nothing of [{}, [], undefined])
+    assert.deepEqual([...model.predict(nothing).data], [-2]);
 });
 
 test("TensorFlow.js's fused ops and quantised weights", async (t) => {

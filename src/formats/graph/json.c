@@ -230,8 +230,9 @@ static void read_function(const json_reader *r, const cJSON *json)
     km_add_entry(r->reader, &function->arguments, read_name(r, km_json_get(input, "name")));
     EACH_IN(output, signature, "outputArg")
     {
-        const cJSON *result = km_map_find(&results, read_name(r, km_json_get(output, "name")));
-        km_add_entry(r->reader, &function->results, read_name(r, result));
+        const char *key = read_name(r, km_json_get(output, "name"));
+        km_add_entry(r->reader, &function->result_names, key);
+        km_add_entry(r->reader, &function->results, read_name(r, km_map_find(&results, key)));
     }
 }
 

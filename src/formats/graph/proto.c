@@ -179,7 +179,9 @@ static void read_function(km_graph_reader *reader, km_cursor message)
         if (field.number == SIGNATURE_INPUT)
             km_add_entry(reader, &function->arguments, km_text_field(field.bytes, ARGUMENT_NAME));
         if (field.number != SIGNATURE_OUTPUT) continue;
-        const char *result = km_map_find(&results, km_text_field(field.bytes, ARGUMENT_NAME));
+        const char *name = km_text_field(field.bytes, ARGUMENT_NAME);
+        const char *result = km_map_find(&results, name);
+        km_add_entry(reader, &function->result_names, name);
         if (!result) km_file_damaged(message.file, "a function does not say what it returns");
         km_add_entry(reader, &function->results, result);
     }
