@@ -153,6 +153,7 @@ async function load(source, transfer) {
           : 'full';
       if (code !== 'needs-full' || needs[need]) throw error;
       Object.assign(needs, { [need]: true });
+      continue; // The files that it asked for may be those of a model that is past a limit.
     } finally {
       engine.release();
     }
