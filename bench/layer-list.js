@@ -132,10 +132,30 @@ const MOVES = {
   concatenate_rgb: [RGB, (g, x) => g.layer('Concatenate')([x, x])],
   concatenate_grey: [GREY, (g, x) => g.layer('Concatenate')([x, x, x])],
   pad: [MAP, layer('ZeroPadding2D')],
-  pad_channels: [RGB, op('pad', [0, 0, 0, 1].map((after) => [0, after]))],
-  pad_reflect: [RGB, op('pad', [0, 4, 4, 0].map((both) => [both, both]), 'reflect')],
+  pad_channels: [
+    RGB,
+    op(
+      'pad',
+      [0, 0, 0, 1].map((after) => [0, after]),
+    ),
+  ],
+  pad_reflect: [
+    RGB,
+    op(
+      'pad',
+      [0, 4, 4, 0].map((both) => [both, both]),
+      'reflect',
+    ),
+  ],
   crop: [RGB, layer('Cropping2D', { cropping: 3 })],
-  take_columns: [MAP, op('take', Array.from({ length: 64 }, (_, at) => (at * 7) % 64), -1)],
+  take_columns: [
+    MAP,
+    op(
+      'take',
+      Array.from({ length: 64 }, (_, at) => (at * 7) % 64),
+      -1,
+    ),
+  ],
   embedding_of_4: [[512, 512], chain(op('abs'), layer('Embedding', { inputDim: 9, outputDim: 4 }))],
   upsample_rgb: [RGB, layer('UpSampling2D')],
   upsample_grey: [GREY, layer('UpSampling2D')],
@@ -168,14 +188,26 @@ const WINDOWS = {
   conv_grouped: [[1, 56, 56, 128], conv(128, 3, { groups: 32 }), 36],
   conv_groups_of_two: [[1, 56, 56, 128], conv(128, 3, { groups: 64 }), 18],
   conv_groups_of_8: [[1, 56, 56, 128], conv(128, 3, { groups: 16 }), 72],
-  conv_1d_filter: [[1, 160_000, 1], same('Conv1D', { filters: 1, kernelSize: 256, strides: 2 }), 256],
+  conv_1d_filter: [
+    [1, 160_000, 1],
+    same('Conv1D', { filters: 1, kernelSize: 256, strides: 2 }),
+    256,
+  ],
   conv_3d_five_filters: [
     [1, 48, 48, 48, 5],
     same('Conv3D', { filters: 5, kernelSize: 3, dilationRate: 2 }),
     135,
   ],
-  conv_transposed: [[1, 64, 64, 64], same('Conv2DTranspose', { filters: 32, kernelSize: 4, strides: 2 }), 256],
-  conv_transposed_rgb: [[1, 128, 128, 16], same('Conv2DTranspose', { filters: 3, kernelSize: 4, strides: 2 }), 64],
+  conv_transposed: [
+    [1, 64, 64, 64],
+    same('Conv2DTranspose', { filters: 32, kernelSize: 4, strides: 2 }),
+    256,
+  ],
+  conv_transposed_rgb: [
+    [1, 128, 128, 16],
+    same('Conv2DTranspose', { filters: 3, kernelSize: 4, strides: 2 }),
+    64,
+  ],
   dense_to_one: [ROWS, layer('Dense', { units: 1 }), 1024],
   dense_short: [SHORT, layer('Dense', { units: 3 }), 5],
   small_matrices: [[50_000, 4, 4], (g, x) => g.op('matmul', x, x), 4],
@@ -184,7 +216,11 @@ const WINDOWS = {
 
 /** @type {Record<string, Entry>} */
 const SIGNALS = {
-  mel_400: [SOUND, layer('MelSpectrogram', { fftLength: 400, sequenceStride: 160, numMelBins: 80 }), 300],
+  mel_400: [
+    SOUND,
+    layer('MelSpectrogram', { fftLength: 400, sequenceStride: 160, numMelBins: 80 }),
+    300,
+  ],
   mel_2048: [SOUND, layer('MelSpectrogram'), 1400],
   rfft_1000: [[1024, 1000], (g, x) => g.op('rfft', x)[0], 40],
   rfft_prime: [[1024, 401], (g, x) => g.op('rfft', x)[0], 160],

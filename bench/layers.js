@@ -8,14 +8,17 @@ const MOST = 4;
 const RUNS = 5;
 const g = await createBuilder();
 
-/** @param {number} length */
-const waves = (length) => new Float32Array(length).map((_, at) => 3 * Math.sin(at));
+const WAVES = new Float32Array(2 ** 22);
+for (let at = 0; at < WAVES.length; at++) WAVES[at] = 3 * Math.sin(at);
 
 /** The fastest of a few runs. @param {import('./layer-list.js').Entry} entry */
 function measure([shape, build]) {
   const x = g.input({ shape: shape.slice(1) });
   const model = g.model({ inputs: x, outputs: build(g, x) });
-  const data = waves(shape.reduce((a, b) => a * b));
+  const data = WAVES.subarray(
+    0,
+    shape.reduce((a, b) => a * b),
+  );
   const { length: outputs } = /** @type {any} */ (model.predict({ data, shape })).data;
   const runs = Array.from({ length: RUNS }, () => model.profile({ data, shape }));
   const steps = runs[0].map(({ kernel }, at) => ({
@@ -43,7 +46,12 @@ for (const [name, entry] of Object.entries(LAYERS)) {
   const products = outputs * (entry[2] ?? 0);
   const cost = (values * relu.ms) / relu.values + (products * dense.ms) / (dense.outputs * 512);
   const slow = steps.filter((step) => step.ms > ms / 10);
-  report(name, ms, ms / cost, slow.map((step) => `${step.kernel} ${step.ms.toFixed(1)}`).join(', '));
+  report(
+    name,
+    ms,
+    ms / cost,
+    slow.map((step) => `${step.kernel} ${step.ms.toFixed(1)}`).join(', '),
+  );
   if (ms / cost > MOST) cliffs.push(name);
 }
 
@@ -52,7 +60,7 @@ for (const length of [8, 100, 10_000, 1_000_000]) {
   const name = `sort_${length}`;
   if (!chosen.test(name)) continue;
   const { ms } = measure([[1_000_000 / length, length], (g, x) => g.op('sort', x)]);
-  const data = waves(1_000_000);
+  const data = WAVES.slice(0, 1_000_000);
   const start = performance.now();
   for (let at = 0; at < data.length; at += length) data.subarray(at, at + length).sort();
   const theirs = performance.now() - start;

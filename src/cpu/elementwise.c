@@ -17,6 +17,7 @@ typedef struct {
     km_loop_nest nest;
     km_block row_layout; /* with `rows` above 0, each row of the nest stands for this block */
     int threads;
+    const km_term_kernels *kernels; /* NULL in the core module */
     km_dtype dtypes[SLOTS];
     int offsets[SLOTS]; /* of each slot's room in a thread's scratch */
 } evaluation;
@@ -50,6 +51,20 @@ static void join_short_axes(evaluation *e, const km_job *job)
     shape->rank--;
 }
 
+/* The room of an earlier term that nothing reads after term `at`, or -1. It goes to that term. */
+static int take_room(const evaluation *e, const km_expression *expression, int at, uint64_t *taken)
+{
+    uint64_t busy = *taken;
+    for (int later = at; later < expression->count; later++)
+        for (int i = 0; i < 3; i++) busy |= 1ULL << expression->terms[later].operands[i];
+    for (int slot = KM_MAX_OPERANDS; slot < KM_MAX_OPERANDS + at; slot++) {
+        if (busy >> slot & 1 || e->dtypes[slot] != expression->terms[at].dtype) continue;
+        *taken |= 1ULL << slot;
+        return e->offsets[slot];
+    }
+    return -1;
+}
+
 static void prepare_expression(km_program *p, km_job *job)
 {
     (void)p;
@@ -60,14 +75,18 @@ static void prepare_expression(km_program *p, km_job *job)
     join_short_axes(e, job);
     job->flops = (double)count * expression->count;
     e->threads = km_threads_for(12 * job->flops);
+    e->kernels = km_find_part(km_term_kernels_role);
+    uint64_t taken = 0;
     for (int slot = 0; slot < KM_MAX_OPERANDS + expression->count; slot++) {
         if (slot >= job->step->input_count && slot < KM_MAX_OPERANDS) continue;
         const km_term *term =
             slot < KM_MAX_OPERANDS ? NULL : &expression->terms[slot - KM_MAX_OPERANDS];
         e->dtypes[slot] = term ? term->dtype : job->inputs[slot]->dtype;
+        if (term && km_can_fail(term->op, term->dtype)) e->threads = 1;
+        e->offsets[slot] = term ? take_room(e, expression, slot - KM_MAX_OPERANDS, &taken) : -1;
+        if (e->offsets[slot] >= 0) continue;
         e->offsets[slot] = bytes;
         bytes += km_round_up(km_min(count, TILE) * km_dtype_size(e->dtypes[slot]), 64);
-        if (term && km_can_fail(term->op, term->dtype)) e->threads = 1;
     }
     km_reserve_scratch(job, bytes / sizeof(float));
 }
@@ -178,8 +197,10 @@ static void evaluate_tile(const km_block *tile, const km_job *job, char *scratch
     for (int i = 0, slot = KM_MAX_OPERANDS; i < expression->count; i++, slot++) {
         const km_term *term = &expression->terms[i];
         slots[slot] = i == expression->count - 1 ? tile->data[0] : scratch + e->offsets[slot];
-        apply_term(term, e->dtypes[term->operands[0]], slots, slots[slot],
-                   tile->rows * tile->columns);
+        km_dtype dtype = e->dtypes[term->operands[0]];
+        int count = tile->rows * tile->columns;
+        if (!e->kernels || !e->kernels->apply(term, dtype, slots, slots[slot], count))
+            apply_term(term, dtype, slots, slots[slot], count);
     }
 }
 

@@ -1,7 +1,9 @@
 /*
- * A radix-2 transform in doubles, so that quiet bins beside loud ones keep their digits. Any other
- * length becomes a convolution at a power of two (Bluestein's method).
+ * Fourier transforms in doubles, so that quiet bins beside loud ones keep their digits. A real
+ * signal of even length goes through a complex transform of half that. A length with a large prime
+ * factor becomes a convolution at an easier one (Bluestein's method).
  */
+#include "cpu/kernels/fft.h"
 #include "base/series.h"
 #include "cpu/jobs.h"
 
@@ -9,94 +11,53 @@
 #include <string.h>
 
 typedef struct {
-    double *real, *imaginary;
-} signal;
-
-typedef struct {
     km_transform way;
-    int length, padded;
-    signal twiddles;      /* those of the stage that joins runs of n start at n */
-    signal chirp, filter; /* only when `padded` is not `length` */
+    int length;       /* of the signal */
+    int size, padded; /* of the complex transform, and of the one that computes it */
+    km_factor *roots;
+    km_factor *splitting;      /* only when `size` is not `length` */
+    km_factor *chirp, *filter; /* only when `padded` is not `size` */
 } transform;
 
-static signal new_signal(km_arena *arena, int count)
+/* e^(-2 pi i part / whole), exact on the axes so that bins which must be real are so. */
+static km_factor root_of_unity(int64_t part, int64_t whole)
 {
-    return (signal){KM_ARRAY(arena, double, count), KM_ARRAY(arena, double, count)};
+    double angle = 2 * KM_PI * (double)part / (double)whole;
+    km_factor root = {cos(angle), -sin(angle)};
+    return 4 * part % whole ? root : (km_factor){rint(root.real), rint(root.imaginary)};
 }
 
-static void reverse_bits(signal x, int count)
+static km_factor *first_roots(km_arena *arena, int count, int whole)
 {
-    for (int i = 1, j = 0; i < count; i++) {
-        int bit = count / 2;
-        for (; j & bit; bit /= 2) j ^= bit;
-        j |= bit;
-        if (i >= j) continue;
-        double real = x.real[i], imaginary = x.imaginary[i];
-        x.real[i] = x.real[j];
-        x.imaginary[i] = x.imaginary[j];
-        x.real[j] = real;
-        x.imaginary[j] = imaginary;
+    km_factor *roots = KM_ARRAY(arena, km_factor, count);
+    for (int i = 0; i < count; i++) roots[i] = root_of_unity(i, whole);
+    return roots;
+}
+
+static bool has_small_factors(int length, int largest)
+{
+    for (int radix; length > 1; length /= radix) {
+        radix = km_radix_of(length);
+        if (!radix || radix > largest) return false;
     }
-}
-
-static void radix_2(const transform *plan, signal x)
-{
-    reverse_bits(x, plan->padded);
-    for (int half = 1; half < plan->padded; half *= 2) {
-        const double *cosine = plan->twiddles.real + half, *sine = plan->twiddles.imaginary + half;
-        for (int start = 0; start < plan->padded; start += 2 * half) {
-            double *restrict low_real = x.real + start;
-            double *restrict low_imaginary = x.imaginary + start;
-            double *restrict high_real = low_real + half;
-            double *restrict high_imaginary = low_imaginary + half;
-            for (int i = 0; i < half; i++) {
-                double real = high_real[i] * cosine[i] - high_imaginary[i] * sine[i];
-                double imaginary = high_real[i] * sine[i] + high_imaginary[i] * cosine[i];
-                high_real[i] = low_real[i] - real;
-                high_imaginary[i] = low_imaginary[i] - imaginary;
-                low_real[i] += real;
-                low_imaginary[i] += imaginary;
-            }
-        }
-    }
-}
-
-/* Exchanging the parts before and after a transform inverts it, but for the scale. */
-static signal exchanged(signal x) { return (signal){x.imaginary, x.real}; }
-
-static void multiply(signal x, signal by, int count)
-{
-    for (int i = 0; i < count; i++) {
-        double real = x.real[i] * by.real[i] - x.imaginary[i] * by.imaginary[i];
-        x.imaginary[i] = x.real[i] * by.imaginary[i] + x.imaginary[i] * by.real[i];
-        x.real[i] = real;
-    }
-}
-
-static void forward(const transform *plan, signal x)
-{
-    bool is_direct = plan->padded == plan->length;
-    if (!is_direct) multiply(x, plan->chirp, plan->length);
-    radix_2(plan, x);
-    if (is_direct) return;
-    multiply(x, plan->filter, plan->padded);
-    radix_2(plan, exchanged(x));
-    multiply(x, plan->chirp, plan->length);
+    return true;
 }
 
 static void prepare_chirp(km_arena *arena, transform *plan)
 {
-    plan->chirp = new_signal(arena, plan->length);
-    plan->filter = new_signal(arena, plan->padded);
-    for (int64_t i = 0; i < plan->length; i++) {
-        double angle = KM_PI * (double)(i * i % (2 * (int64_t)plan->length)) / plan->length;
-        int64_t mirror = (plan->padded - i) % plan->padded;
-        plan->chirp.real[i] = cos(angle);
-        plan->chirp.imaginary[i] = -sin(angle);
-        plan->filter.real[i] = plan->filter.real[mirror] = cos(angle) / plan->padded;
-        plan->filter.imaginary[i] = plan->filter.imaginary[mirror] = sin(angle) / plan->padded;
+    plan->chirp = KM_ARRAY(arena, km_factor, plan->size);
+    plan->filter = KM_ARRAY(arena, km_factor, plan->padded);
+    km_samples *x = KM_ARRAY(km_arena_deferred(), km_samples, 2ULL * plan->padded);
+    for (int64_t i = 0, whole = 2LL * plan->size; i < plan->size; i++) {
+        km_factor root = plan->chirp[i] = root_of_unity(i * i % whole, whole);
+        x[i].real[0] = root.real / plan->padded;
+        x[i].imaginary[0] = -root.imaginary / plan->padded;
+        x[(plan->padded - i) % plan->padded] = x[i];
     }
-    radix_2(plan, plan->filter);
+    x = km_transform_samples(x, x + plan->padded, plan->padded, plan->roots);
+    for (int i = 0; i < plan->padded; i++)
+        plan->filter[i] = (km_factor){x[i].real[0], x[i].imaginary[0]};
+    km_undo();
 }
 
 static void prepare_transform(km_program *p, km_job *job)
@@ -104,49 +65,82 @@ static void prepare_transform(km_program *p, km_job *job)
     transform *plan = job->prepared;
     const km_transforming *how = job->attributes;
     plan->way = how->transform;
-    plan->length = how->length;
-    plan->padded = 1;
-    while (plan->padded < plan->length) plan->padded *= 2;
-    if (plan->padded != plan->length) plan->padded *= 2;
-    plan->twiddles = new_signal(p->arena, plan->padded);
-    for (int half = 1; half < plan->padded; half *= 2) {
-        for (int i = 0; i < half; i++) {
-            plan->twiddles.real[half + i] = cos(KM_PI * i / half);
-            plan->twiddles.imaginary[half + i] = -sin(KM_PI * i / half);
-        }
+    plan->size = plan->length = how->length;
+    if (plan->way == KM_FORWARD && !job->inputs[1] && plan->length % 2 == 0 &&
+        km_dim(job->outputs[0], -1) <= plan->length / 2 + 1) {
+        plan->size /= 2;
+        plan->splitting = first_roots(p->arena, plan->size + 1, plan->length);
     }
-    if (plan->padded != plan->length) prepare_chirp(p->arena, plan);
-    job->scratch_bytes = 2 * sizeof(double) * plan->padded;
+    plan->padded = plan->size;
+    if (!has_small_factors(plan->size, KM_LARGEST_RADIX))
+        for (plan->padded *= 2; !has_small_factors(plan->padded, 5);) plan->padded++;
+    plan->roots = first_roots(p->arena, plan->padded, plan->padded);
+    if (plan->padded != plan->size) prepare_chirp(p->arena, plan);
+    km_reserve_scratch(job, 2 * (plan->padded + 1ULL) * (sizeof(km_samples) / sizeof(float)));
 }
 
-/* A real signal's spectrum gives only half. The other half is its mirror image, times `sign`. */
-static void load_row(const transform *plan, const km_value *from, size_t row, double *to, int sign)
+static km_samples *other_of(km_samples *buffers[2], const km_samples *x)
 {
-    memset(to, 0, plan->padded * sizeof(double));
-    if (!from) return;
+    return buffers[x == buffers[0]];
+}
+
+/* Exchanging the parts before and after a transform inverts it, but for the scale. */
+static km_samples *forward(const transform *plan, km_samples *buffers[2])
+{
+    if (plan->chirp) km_scale_samples(buffers[0], plan->chirp, plan->size, false);
+    km_samples *x = km_transform_samples(buffers[0], buffers[1], plan->padded, plan->roots);
+    if (plan->chirp) {
+        km_scale_samples(x, plan->filter, plan->padded, true);
+        x = km_transform_samples(x, other_of(buffers, x), plan->padded, plan->roots);
+        for (int i = 0; i < plan->size; i++) x[i] = (km_samples){x[i].imaginary, x[i].real};
+        km_scale_samples(x, plan->chirp, plan->size, false);
+    }
+    if (!plan->splitting) return x;
+    km_split_spectrum(x, plan->size, plan->splitting, other_of(buffers, x));
+    return other_of(buffers, x);
+}
+
+/* A real signal's spectrum gives only half. The other half is its conjugate mirror image. */
+static void load_rows(const transform *plan, const km_value *from, const size_t rows[2],
+                      km_pair *to, double mirror_sign)
+{
     bool is_half = plan->way == KM_INVERSE_TO_REAL;
-    const float *entries = (const float *)from->data + row * km_dim(from, -1);
-    int count = km_min(km_dim(from, -1), is_half ? plan->length / 2 + 1 : plan->length);
-    for (int i = 0; i < count; i++) to[i] = entries[i];
-    for (int i = 1; is_half && i < count; i++) to[plan->length - i] = sign * to[i];
+    const float *data = from->data;
+    int width = km_dim(from, -1);
+    int count = km_min(width, is_half ? plan->length / 2 + 1 : plan->length);
+    km_pair_rows(data + rows[0] * width, data + rows[1] * width, count, to,
+                 plan->splitting ? 1 : 2);
+    for (int i = 1; is_half && i < count; i++) to[2 * (plan->length - i)] = mirror_sign * to[2 * i];
+}
+
+static int row_count(const km_job *job)
+{
+    return km_count(job->outputs[0]) / km_dim(job->outputs[0], -1);
+}
+
+static void transform_two_rows(void *context, int task, int thread)
+{
+    const km_job *job = context;
+    const transform *plan = job->prepared;
+    size_t rows[] = {2 * task, km_min(2 * task + 1, row_count(job) - 1)};
+    km_samples *x = (km_samples *)km_thread_scratch(job, thread);
+    int exchange = plan->way != KM_FORWARD, width = km_dim(job->outputs[0], -1);
+    memset(x, 0, plan->padded * sizeof *x);
+    for (int part = 0; part < 2 && job->inputs[part]; part++)
+        load_rows(plan, job->inputs[part], rows, (km_pair *)x + (part ^ exchange), part ? -1 : 1);
+    x = forward(plan, (km_samples *[]){x, x + plan->padded + 1});
+    for (int part = 0; part < job->step->output_count; part++) {
+        float *out = job->outputs[part]->data;
+        km_unpair_rows((km_pair *)x + (part ^ exchange), 2, exchange ? 1.0 / plan->length : 1,
+                       width, out + rows[0] * width, out + rows[1] * width);
+    }
 }
 
 static void run_transform(km_job *job)
 {
     const transform *plan = job->prepared;
-    signal x = {job->scratch, (double *)job->scratch + plan->padded};
-    size_t width = km_dim(job->outputs[0], -1), rows = km_count(job->outputs[0]) / width;
-    double scale = plan->way == KM_FORWARD ? 1 : 1.0 / plan->length;
-    for (size_t row = 0; row < rows; row++) {
-        load_row(plan, job->inputs[0], row, x.real, 1);
-        load_row(plan, job->inputs[1], row, x.imaginary, -1);
-        forward(plan, plan->way == KM_FORWARD ? x : exchanged(x));
-        for (int part = 0; part < job->step->output_count; part++) {
-            float *out = (float *)job->outputs[part]->data + row * width;
-            const double *in = part ? x.imaginary : x.real;
-            for (size_t i = 0; i < width; i++) out[i] = (float)(in[i] * scale);
-        }
-    }
+    km_parallel(transform_two_rows, job, km_divide_up(row_count(job), 2),
+                km_threads_for(40.0 * row_count(job) * plan->padded));
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {

@@ -7,6 +7,7 @@
 
 km_role km_cpu_role = "primitives";
 km_role km_cpu_shortcuts_role = "shortcuts";
+km_role km_term_kernels_role = "terms";
 km_role km_math_library_role = "the math library";
 
 static const km_cpu_primitive *find_row(km_primitive primitive)

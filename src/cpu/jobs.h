@@ -11,7 +11,7 @@ typedef struct {
     void (*run)(km_job *job);
     /* Optional; called once, with all sizes known. Only static inputs can be read yet. */
     void (*prepare)(km_program *p, km_job *job);
-    size_t prepared_size; /* of the zeroed block that `prepared` starts as */
+    size_t prepared_size;               /* of the zeroed block that `prepared` starts as */
 } km_cpu_primitive;
 extern km_role km_cpu_role;
 
@@ -47,6 +47,12 @@ typedef struct {
     void (*apply)(const km_term *term, const float *x, const float *y, float *out, int count);
 } km_math_library;
 extern km_role km_math_library_role;
+
+/* Applies a term to the `slots` that it names, or returns false. `dtype` is its first operand's. */
+typedef struct {
+    bool (*apply)(const km_term *term, km_dtype dtype, void *const *slots, void *out, int count);
+} km_term_kernels;
+extern km_role km_term_kernels_role;
 
 static inline bool km_needs_math_library(const km_term *term)
 {

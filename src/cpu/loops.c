@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+km_role km_tiled_copier_role = "tiles";
+
+enum { FEWEST_TILED = 1024 };
+
 void km_nest_operand(km_loop_nest *nest, int operand, const km_value *value)
 {
     int stride = km_dtype_size(value->dtype);
@@ -108,8 +112,10 @@ static void copy_block(const km_block *block, const km_job *job, int thread)
 
 void km_copy_along(const km_loop_nest *nest, const km_job *job, km_value *input)
 {
-    km_run_nest(nest, job, &input, 1, copy_block,
-                km_threads_for(8.0 * km_shape_count(&nest->shape)));
+    int count = km_shape_count(&nest->shape), threads = km_threads_for(8.0 * count);
+    const km_tiled_copier *tiled = count < FEWEST_TILED ? NULL : km_find_part(km_tiled_copier_role);
+    if (!tiled || !tiled->copy(nest, input, job->outputs[0], threads))
+        km_run_nest(nest, job, &input, 1, copy_block, threads);
 }
 
 void km_start_copy(km_loop_nest *nest, const km_job *job, const km_value *input,

@@ -29,6 +29,12 @@ void km_run_nest(const km_loop_nest *nest, const km_job *job, km_value *const *i
 /* Copies `input` to output 0 along a simplified nest. */
 void km_copy_along(const km_loop_nest *nest, const km_job *job, km_value *input);
 
+/* Does that in pieces that suit the cache, or returns false where plain runs are as good. */
+typedef struct {
+    bool (*copy)(const km_loop_nest *nest, const km_value *input, km_value *output, int threads);
+} km_tiled_copier;
+extern km_role km_tiled_copier_role;
+
 /* A nest for km_copy_along(), not yet simplified, with the strides that each has on its own. */
 void km_start_copy(km_loop_nest *nest, const km_job *job, const km_value *input,
                    const km_shape *shape);

@@ -1,6 +1,7 @@
-/* The scalar ops on floats that have no vector kernel, from C's library. */
+/* The scalar ops on floats that no epilogue applies, and their exact forms from C's library. */
 #include "base/series.h"
 #include "cpu/jobs.h"
+#include "cpu/kernels/functions.h"
 
 #include <math.h>
 
@@ -84,14 +85,15 @@ static float (*const OF_ONE[])(float) = {
     [KM_DIGAMMA] = digamma, [KM_BESSEL_I0E] = scaled_bessel_i0,
 };
 
+static float exactly(const km_term *term, float x, float y)
+{
+    if (term->op == KM_NARROW) return narrowed(x, (int)term->a, (int)term->b);
+    return term->operand_count > 1 ? OF_TWO[term->op](x, y) : OF_ONE[term->op](x);
+}
+
 static void apply(const km_term *term, const float *x, const float *y, float *out, int count)
 {
-    if (term->op == KM_NARROW)
-        for (int i = 0; i < count; i++) out[i] = narrowed(x[i], (int)term->a, (int)term->b);
-    else if (term->operand_count > 1)
-        for (int i = 0; i < count; i++) out[i] = OF_TWO[term->op](x[i], y[i]);
-    else
-        for (int i = 0; i < count; i++) out[i] = OF_ONE[term->op](x[i]);
+    km_apply_function(term, x, y, out, count, exactly);
 }
 
 const km_feature km_cpu_math_library = {km_math_library_role, &(const km_math_library){apply}};

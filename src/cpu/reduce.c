@@ -1,14 +1,10 @@
 /* Reductions, softmax and standardizing. */
-#include "cpu/kernels/reduce.h"
+#include "cpu/reduce.h"
+
 #include "cpu/epilogue.h"
+#include "cpu/kernels/reduce.h"
 
-/* The reduced axes, seen as the middle of [outer, size, inner]. */
-typedef struct {
-    km_reduction kind;
-    int outer, size, inner, parts;
-} reduction;
-
-static int64_t reduce_integers(const reduction *r, const km_value *x, size_t start)
+static int64_t reduce_integers(const km_reduction_plan *r, const km_value *x, size_t start)
 {
     int64_t total = r->kind == KM_PRODUCT;
     bool is_signed = x->dtype != KM_BOOL && !km_is_unsigned(x->dtype);
@@ -32,7 +28,7 @@ static void reduce_part(void *context, int part, int thread)
 {
     (void)thread;
     const km_job *job = context;
-    const reduction *r = job->prepared;
+    const km_reduction_plan *r = job->prepared;
     const km_value *x = job->inputs[0];
     float *out = job->outputs[0]->data;
     int end = km_part_start(r->outer * r->inner, r->parts, part + 1);
@@ -52,25 +48,33 @@ static void reduce_part(void *context, int part, int thread)
     }
 }
 
-static void prepare_reduce(km_program *p, km_job *job)
+km_reduction_plan km_plan_reduction(const km_step *step)
 {
-    (void)p;
-    const km_reducing *how = job->attributes;
-    reduction *r = job->prepared;
-    r->kind = how->kind;
-    const km_shape *shape = &job->inputs[0]->shape;
-    r->outer = km_shape_product(shape, 0, how->from);
-    r->size = km_shape_product(shape, how->from, how->to);
-    r->inner = km_shape_product(shape, how->to, shape->rank);
-    job->flops = km_shape_count(shape);
-    r->parts = km_threads_for(4 * job->flops);
+    const km_reducing *how = step->attributes;
+    const km_shape *shape = &step->inputs[0]->shape;
+    return (km_reduction_plan){
+        .kind = how->kind,
+        .outer = km_shape_product(shape, 0, how->from),
+        .size = km_shape_product(shape, how->from, how->to),
+        .inner = km_shape_product(shape, how->to, shape->rank),
+        .parts = km_threads_for(4.0 * km_shape_count(shape)),
+    };
 }
 
-static void run_reduce(km_job *job)
+void km_prepare_reduction(km_program *p, km_job *job)
 {
-    int parts = ((reduction *)job->prepared)->parts;
-    km_parallel(reduce_part, job, parts, parts);
+    (void)p;
+    *(km_reduction_plan *)job->prepared = km_plan_reduction(job->step);
+    job->flops = km_count(job->inputs[0]);
 }
+
+void km_run_reduction(km_job *job, km_task task)
+{
+    int parts = ((km_reduction_plan *)job->prepared)->parts;
+    km_parallel(task, job, parts, parts);
+}
+
+static void run_reduce(km_job *job) { km_run_reduction(job, reduce_part); }
 
 /* Softmax and standardizing. */
 typedef struct {
@@ -118,7 +122,7 @@ static void run_rows(km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_REDUCE, run_reduce, prepare_reduce, sizeof(reduction)},
+    {KM_REDUCE, run_reduce, km_prepare_reduction, sizeof(km_reduction_plan)},
     {KM_SOFTMAX, run_rows, prepare_rows, sizeof(row_work)},
     {KM_STANDARDIZE, run_rows, prepare_rows, sizeof(row_work)},
     {0},

@@ -1,16 +1,15 @@
 /* Passes along the last axis: running totals, and finding the largest. */
+#include "cpu/kernels/scan.h"
 #include "cpu/jobs.h"
+#include "cpu/kernels/ranking.h"
 
-#include <float.h>
-#include <math.h>
-
-static void scan_floats(const km_scanning *how, const float *in, float *out, int length)
+/* A product is rounded each time, so that it overflows and vanishes as a float does. */
+static void multiply_floats(const km_scanning *how, const float *in, float *out, int length)
 {
-    double running = how->kind == KM_PRODUCT;
+    float running = 1;
     for (int i = 0; i < length; i++) {
-        /* A product is rounded each time, so that it overflows and vanishes as a float does. */
-        double next = how->kind == KM_PRODUCT ? (float)(running * in[i]) : running + in[i];
-        out[i] = (float)(how->is_exclusive ? running : next);
+        float next = running * in[i];
+        out[i] = how->is_exclusive ? running : next;
         running = next;
     }
 }
@@ -29,35 +28,25 @@ static void scan_integers(const km_scanning *how, const km_value *x, void *out, 
 
 static void run_scan(km_job *job)
 {
+    const km_scanning *how = job->attributes;
     const km_value *x = job->inputs[0];
     void *out = job->outputs[0]->data;
-    for (int start = 0, count = km_count(x), length = km_dim(x, -1); start < count; start += length)
+    int count = km_count(x), length = km_dim(x, -1);
+    if (x->dtype == KM_FLOAT32 && how->kind == KM_SUM) {
+        km_running_sums(x->data, count / length, length, how->is_exclusive, out);
+        return;
+    }
+    for (int start = 0; start < count; start += length)
         if (x->dtype == KM_FLOAT32)
-            scan_floats(job->attributes, (const float *)x->data + start, (float *)out + start,
-                        length);
+            multiply_floats(how, (const float *)x->data + start, (float *)out + start, length);
         else
-            scan_integers(job->attributes, x, out, start, length);
+            scan_integers(how, x, out, start, length);
 }
 
-/* As in TensorFlow, a NaN is never the largest or the smallest. */
 static void run_argmax(km_job *job)
 {
-    const float *row = job->inputs[0]->data;
-    const km_seeking *how = job->attributes;
-    float sign = how->is_largest ? 1 : -1;
-    float negative_zero = how->tells_zeros_apart ? -FLT_MIN : 0;
-    int32_t *out = job->outputs[0]->data;
-    int length = km_dim(job->inputs[0], -1);
-    for (int at = 0, end = km_count(job->outputs[0]); at < end; at++, row += length) {
-        float best = -INFINITY;
-        out[at] = 0;
-        for (int i = 0; i < length; i++) {
-            float next = sign * (row[i] == 0 && signbit(row[i]) ? negative_zero : row[i]);
-            if (!(next > best)) continue;
-            best = next;
-            out[at] = i;
-        }
-    }
+    km_find_best(job->attributes, job->inputs[0]->data, km_count(job->outputs[0]),
+                 km_dim(job->inputs[0], -1), job->outputs[0]->data);
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {

@@ -24,7 +24,7 @@ typedef enum {
     KM_SCATTER,       /* km_scatter_mode: [positions, width] x, positions, rows */
 
     /* Along axes. */
-    KM_REDUCE,      /* km_reducing: x */
+    KM_REDUCE,      /* km_reducing: x, and perhaps a centre that broadcasts to the result */
     KM_SCAN,        /* km_scanning: x, along its last axis */
     KM_ARGMAX,      /* km_seeking: floats, along their last axis */
     KM_SOFTMAX,     /* an epilogue's inputs */
@@ -102,7 +102,7 @@ extern const km_traits km_primitives[KM_PRIMITIVE_END];
  */
 enum { KM_SOURCE, KM_KERNEL, KM_SCALE, KM_BIAS, KM_RESIDUAL, KM_EPILOGUE_INPUTS };
 
-enum { KM_MAX_OPERANDS = 6, KM_MAX_TERMS = 8 };
+enum { KM_MAX_OPERANDS = 15, KM_MAX_TERMS = 32 };
 
 /* An operand below KM_MAX_OPERANDS is that input of the step, and any other is an earlier term. */
 typedef struct {
@@ -144,9 +144,16 @@ typedef enum {
 
 typedef enum { KM_SUM, KM_MEAN, KM_MAX, KM_MIN, KM_PRODUCT } km_reduction;
 
+static inline km_scalar_op km_op_of_reduction(km_reduction kind)
+{
+    if (kind <= KM_MEAN) return KM_ADD;
+    return kind == KM_MAX ? KM_MAXIMUM : kind == KM_MIN ? KM_MINIMUM : KM_MULTIPLY;
+}
+
 typedef struct {
     km_reduction kind;
     int from, to; /* axes [from, to) */
+    int squares;  /* it adds up (x - centre)^2, where a missing centre is 0 */
 } km_reducing;
 
 typedef struct {

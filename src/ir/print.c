@@ -206,7 +206,8 @@ static void print_attributes(km_text *text, const km_step *step)
     case KM_CONCATENATE: km_text_format(text, " axis=%d", all->axis); break;
     case KM_GATHER: km_text_format(text, " axis=%d", all->gathering.axis); break;
     case KM_REDUCE:
-        km_text_format(text, " %s axes=%d:%d", REDUCTIONS[all->reducing.kind], all->reducing.from,
+        km_text_format(text, " %s%s axes=%d:%d", REDUCTIONS[all->reducing.kind],
+                       all->reducing.squares ? " of squares" : "", all->reducing.from,
                        all->reducing.to);
         break;
     case KM_SCAN: km_text_format(text, " %s", REDUCTIONS[all->scanning.kind]); break;

@@ -94,6 +94,12 @@ typedef struct {
 } km_evaluator;
 extern km_role km_evaluator_role;
 
+/* A back end that offers this needs no KM_GROUP_FILTERS, where the input's width suits it. */
+typedef struct {
+    bool (*suits)(const km_window_axis *width);
+} km_narrow_groups;
+extern km_role km_narrow_groups_role;
+
 km_program *km_program_new(km_arena *arena, bool is_symbolic);
 
 /* A program for a branch or a loop's body. It reaches outer values only as its inputs. */

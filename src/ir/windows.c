@@ -1,6 +1,8 @@
 /* Steps that slide a window over images, and resizing. */
 #include "ir/build.h"
 
+km_role km_narrow_groups_role = "groups";
+
 static const km_window_axis NO_AXIS = {.in = 1, .out = 1, .size = 1, .stride = 1, .dilation = 1};
 
 static km_window_axis fit_axis(const km_window *window, int index, int in)

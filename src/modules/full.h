@@ -100,6 +100,16 @@ static inline void km_add_full_features(void)
     KM_ADD(km_ragged_functions);
     KM_ADD(km_ragged_op_forms);
 
+    KM_ADD(km_squares_pass);
+
+    KM_ADD(km_cpu_term_kernels);
+    KM_ADD(km_cpu_tiled_copies);
+    KM_ADD(km_cpu_small_gathers);
+    KM_ADD(km_cpu_reduction_shortcuts);
+    KM_ADD(km_cpu_short_rows);
+    KM_ADD(km_cpu_planar_windows);
+    KM_ADD(km_cpu_narrow_groups);
+    KM_ADD(km_cpu_small_products);
     KM_ADD(km_cpu_math_library);
     KM_ADD(km_cpu_compressed);
     KM_ADD(km_cpu_indexing);

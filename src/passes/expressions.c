@@ -7,11 +7,17 @@ typedef struct {
     int input_count;
 } draft;
 
+static bool are_alike(km_value *a, km_value *b)
+{
+    return a == b || (a->is_constant && b->is_constant && km_count(a) == 1 &&
+                      km_fingerprint(a) == km_fingerprint(b));
+}
+
 /* The operand that stands for `value`, or -1 when there is no room for one more. */
 static int operand_for(draft *joint, km_value *value)
 {
     int at = 0;
-    while (at < joint->input_count && joint->inputs[at] != value) at++;
+    while (at < joint->input_count && !are_alike(joint->inputs[at], value)) at++;
     if (at == KM_MAX_OPERANDS) return -1;
     if (at == joint->input_count) joint->inputs[joint->input_count++] = value;
     return at;
@@ -71,8 +77,8 @@ static bool take_in(km_step *step, const km_value *inner)
     km_arena *arena = step->program->arena;
     count_reads(step, -1);
     count_reads(inner->producer, -1);
-    step->attributes_size = sizeof joint.expression;
-    step->attributes = km_arena_copy(arena, &joint.expression, sizeof joint.expression);
+    step->attributes_size = offsetof(km_expression, terms[joint.expression.count]);
+    step->attributes = km_arena_copy(arena, &joint.expression, step->attributes_size);
     step->inputs = km_arena_copy(arena, joint.inputs, sizeof joint.inputs);
     step->input_count = joint.input_count;
     count_reads(step, 1);

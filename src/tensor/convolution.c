@@ -28,6 +28,16 @@ static km_value *conv_with_wider_groups(km_program *p, km_value *x, km_value *ke
     return regroup(p, km_slice(p, x, -1, 0, filters, 1), 0);
 }
 
+static bool takes_any_groups(const km_value *x, const km_window *window)
+{
+    const km_narrow_groups *narrow = km_find_part(km_narrow_groups_role);
+    int last = window->rank - 1;
+    return narrow && narrow->suits(&(km_window_axis){.in = km_dim(x, -2),
+                                                     .size = window->size[last],
+                                                     .stride = window->stride[last],
+                                                     .dilation = window->dilation[last]});
+}
+
 static bool is_pointwise(const km_window *window)
 {
     for (int axis = 0; axis < window->rank; axis++)
@@ -53,7 +63,7 @@ km_value *km_conv(km_program *p, km_value *x, km_value *kernel, const km_window 
         return km_matmul(p, x, km_reshape(p, kernel, KM_SHAPE(group_channels, filters)));
     if (groups > 1 && group_channels == 1)
         return km_depthwise(p, x, km_squeeze(p, regroup(p, kernel, groups), -3), window);
-    if (groups > 1 && filters / groups % KM_GROUP_FILTERS)
+    if (groups > 1 && filters / groups % KM_GROUP_FILTERS && !takes_any_groups(x, window))
         return conv_with_wider_groups(p, x, kernel, window, groups);
     return km_convolve(p, x, kernel, window, groups);
 }

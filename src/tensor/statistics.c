@@ -4,20 +4,35 @@
 
 #include <math.h>
 
+/* Each run of neighbouring axes is one step. The longest goes first, and leaves the others least.
+ */
+static km_reducing longest_run(const km_value *x, unsigned axes)
+{
+    km_reducing longest = {0};
+    for (int from = 0, to, most = KM_UNKNOWN; from < km_rank(x); from = to + 1) {
+        to = from + __builtin_ctz(~axes >> from);
+        int size = km_shape_product(&x->shape, from, to);
+        if (to == from || size < most) continue;
+        most = size;
+        longest = (km_reducing){.from = from, .to = to};
+    }
+    return longest;
+}
+
 km_value *km_reduce(km_program *p, km_reduction kind, km_value *x, unsigned axes, bool keep_dims)
 {
     if (kind == KM_MEAN || !km_is_real(x->dtype)) x = km_cast(p, x, KM_FLOAT32);
     if (x->dtype == KM_BOOL && kind != KM_MAX && kind != KM_MIN) x = km_cast(p, x, KM_INT32);
     km_shape result = x->shape;
-    for (int to = km_rank(x); to > 0; to--) { /* one step for each run of neighbouring axes */
-        int from = to;
-        while (from > 0 && axes >> (from - 1) & 1) {
-            result.dims[--from] = 1;
-            if (!keep_dims) km_shape_remove(&result, from);
-        }
-        if (from == to) continue;
-        x = km_reduce_range(p, x, (km_reducing){.kind = kind, .from = from, .to = to});
-        to = from + 1;
+    for (int axis = km_rank(x); axis-- > 0;) {
+        if (axes >> axis & 1) result.dims[axis] = 1;
+        if (axes >> axis & 1 && !keep_dims) km_shape_remove(&result, axis);
+    }
+    for (axes &= km_all_axes(x); axes;) {
+        km_reducing run = longest_run(x, axes);
+        run.kind = kind;
+        x = km_reduce_range(p, x, run);
+        axes &= ~((1U << run.to) - (1U << run.from));
     }
     return km_reshape(p, x, result);
 }

@@ -1,76 +1,70 @@
-/* Sorting along the last axis, with a heap of the entries that come first. */
+/* Sorting along the last axis. Each row becomes 32-bit keys, which rise in the order wanted. */
 #include "cpu/jobs.h"
+#include "cpu/kernels/ranking.h"
 
-#include <math.h>
+enum { SIGN = INT32_MIN };
 
-/* One row of a tensor, and the direction in which to rank it. */
 typedef struct {
-    const km_value *x;
-    size_t start;
-    bool descending;
-} lane;
+    int rows, length, count, parts;
+    bool has_halves; /* an int64 is sorted by its low half, and then by its high one */
+} sorting;
 
-/* Negative, zero or positive as entry `i` is below, equal to or above entry `j`. NaN is highest. */
-static int compare(const lane *row, int i, int j)
+static void prepare_sort(km_program *p, km_job *job)
 {
-    if (row->x->dtype == KM_FLOAT32) {
-        const float *entries = (const float *)row->x->data + row->start;
-        float a = entries[i], b = entries[j];
-        return a < b ? -1 : a > b ? 1 : (isnan(a) != 0) - (isnan(b) != 0);
-    }
-    int64_t a = km_load_integer(row->x->dtype, row->x->data, row->start + i);
-    int64_t b = km_load_integer(row->x->dtype, row->x->data, row->start + j);
-    return (a > b) - (a < b);
+    (void)p;
+    sorting *s = job->prepared;
+    s->length = km_dim(job->inputs[0], -1);
+    s->count = km_dim(job->outputs[0], -1);
+    s->rows = km_count(job->outputs[0]) / s->count;
+    s->parts = km_min(km_threads_for(20.0 * km_count(job->inputs[0])), s->rows);
+    s->has_halves = job->inputs[0]->dtype == KM_INT64;
+    uint64_t bytes = km_ordering_bytes(s->length, s->has_halves ? s->length : s->count);
+    km_reserve_scratch(job, (1ULL + s->has_halves) * (s->length + 3ULL) + bytes / sizeof(float));
 }
 
-static bool comes_after(const lane *row, int i, int j)
+static void sort_row(const km_job *job, size_t row, uint32_t *keys)
 {
-    int order = compare(row, i, j);
-    return order ? (order < 0) == row->descending : i > j;
+    const sorting *s = job->prepared;
+    const km_value *x = job->inputs[0];
+    size_t start = row * s->length, padded = km_round_up(s->length, 4);
+    uint32_t flip = ((const km_seeking *)job->attributes)->is_largest ? UINT32_MAX : 0;
+    int32_t *out = (int32_t *)job->outputs[0]->data + row * s->count;
+    if (x->dtype == KM_FLOAT32) {
+        km_keys_of_floats((const float *)x->data + start, s->length, flip, keys);
+    } else {
+        uint32_t mask = flip ^ (s->has_halves || km_is_unsigned(x->dtype) ? 0 : SIGN);
+        for (int i = 0; i < s->length; i++)
+            keys[i] = (uint32_t)km_load_integer(x->dtype, x->data, start + i) ^ mask;
+    }
+    if (!s->has_halves) {
+        km_order_keys(keys, s->length, s->count, keys + padded, out);
+        return;
+    }
+    int32_t *by_low = (int32_t *)keys + padded;
+    km_order_keys(keys, s->length, s->length, by_low + padded, by_low);
+    for (int i = 0; i < s->length; i++)
+        keys[i] = (uint32_t)(((const uint64_t *)x->data)[start + by_low[i]] >> 32) ^ flip ^ SIGN;
+    km_order_keys(keys, s->length, s->count, by_low + padded, out);
+    for (int i = 0; i < s->count; i++) out[i] = by_low[out[i]];
 }
 
-/* In this heap, the root comes last in the order. */
-static void sift_down(const lane *row, int32_t *heap, int count, int at)
+static void sort_part(void *context, int part, int thread)
 {
-    int32_t moving = heap[at];
-    while (at < count / 2) {
-        int child = 2 * at + 1;
-        if (child + 1 < count && comes_after(row, heap[child + 1], heap[child])) child++;
-        if (!comes_after(row, heap[child], moving)) break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = moving;
-}
-
-static void rank_lane(const lane *row, int length, int32_t *heap, int count)
-{
-    for (int i = 0; i < count; i++) heap[i] = i;
-    for (int i = count / 2; i-- > 0;) sift_down(row, heap, count, i);
-    for (int i = count; i < length; i++) {
-        if (comes_after(row, i, heap[0])) continue;
-        heap[0] = i;
-        sift_down(row, heap, count, 0);
-    }
-    while (--count > 0) {
-        int32_t last = heap[0];
-        heap[0] = heap[count];
-        sift_down(row, heap, count, 0);
-        heap[count] = last;
-    }
+    const km_job *job = context;
+    const sorting *s = job->prepared;
+    int end = km_part_start(s->rows, s->parts, part + 1);
+    for (int row = km_part_start(s->rows, s->parts, part); row < end; row++)
+        sort_row(job, row, (uint32_t *)km_thread_scratch(job, thread));
 }
 
 static void run_sort(km_job *job)
 {
-    km_value *out = job->outputs[0];
-    lane row = {.x = job->inputs[0], .descending = ((km_seeking *)job->attributes)->is_largest};
-    int length = km_dim(row.x, -1), count = km_dim(out, -1);
-    for (int at = 0, end = km_count(out); at < end; at += count, row.start += length)
-        rank_lane(&row, length, (int32_t *)out->data + at, count);
+    int parts = ((sorting *)job->prepared)->parts;
+    km_parallel(sort_part, job, parts, parts);
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_SORT, run_sort},
+    {KM_SORT, run_sort, prepare_sort, sizeof(sorting)},
     {0},
 };
 const km_feature km_cpu_sort = {km_cpu_role, PRIMITIVES};

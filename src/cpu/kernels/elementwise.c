@@ -24,6 +24,7 @@
 void km_combine_floats(km_scalar_op op, const float *x, const float *y, float *out, int count)
 {
     if (op == KM_ADD) COMBINE_FOURS(a + b)
+    if (op == KM_SUBTRACT) COMBINE_FOURS(a - b)
     if (op == KM_MULTIPLY) COMBINE_FOURS(a * b)
     if (!count) return;
     km_floats last;
@@ -74,18 +75,27 @@ KM_INLINE void copy_run(const char *from, char *to, size_t bytes)
 
 void km_copy_block(const km_block *block, int size)
 {
-    ptrdiff_t from_step = block->column_stride[1];
-    ptrdiff_t to_step = block->column_stride[0];
-    int columns = block->columns;
+    /* A very short row costs more to start than to copy, so such blocks go by columns. */
+    bool by_columns = block->columns < 4 && block->rows > 4;
+    const ptrdiff_t *inner = by_columns ? block->row_stride : block->column_stride;
+    const ptrdiff_t *outer = by_columns ? block->column_stride : block->row_stride;
+    int rows = by_columns ? block->columns : block->rows;
+    int columns = by_columns ? block->rows : block->columns;
+    ptrdiff_t from_step = inner[1], to_step = inner[0];
     bool is_run = from_step == size && to_step == size && (size != 4 || columns >= 4);
-    for (int row = 0; row < block->rows; row++) {
-        char *to = block->data[0] + row * block->row_stride[0];
-        const char *from = block->data[1] + row * block->row_stride[1];
+    for (int row = 0; row < rows; row++) {
+        char *to = block->data[0] + row * outer[0];
+        const char *from = block->data[1] + row * outer[1];
         if (is_run) {
             copy_run(from, to, (size_t)columns * size);
         } else if (size == 4 && !from_step && to_step == 4) {
             km_floats same = km_load_splat((const float *)from);
-            for (int c = 0; c < columns; c += 4) km_store_some((float *)to + c, same, columns - c);
+            int left = columns;
+            for (; left >= 8; left -= 8, to += 32) {
+                km_store_vector((float *)to, same);
+                km_store_vector((float *)to + 4, same);
+            }
+            for (; left > 0; left -= 4, to += 16) km_store_some((float *)to, same, left);
         } else if (size == 4) {
             for (int c = 0; c < columns; c++) memcpy(to + c * to_step, from + c * from_step, 4);
         } else {

@@ -3,7 +3,7 @@
 
 #include "ir/scalar.h"
 
-enum { KM_BLOCK_OPERANDS = 7 };
+enum { KM_BLOCK_OPERANDS = 16 };
 
 /* Operand 0 is the output. Strides are in bytes. */
 typedef struct {

@@ -114,6 +114,15 @@ KM_INLINE km_floats km_smaller(km_floats a, km_floats b)
     return (km_floats)((km_ints)km_at_most(a, b) | km_is_nan(b));
 }
 
+KM_INLINE int km_any(km_ints mask)
+{
+#ifdef __wasm__
+    return wasm_v128_any_true((v128_t)mask);
+#else
+    return mask[0] | mask[1] | mask[2] | mask[3];
+#endif
+}
+
 KM_INLINE float km_lane_sum(km_floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
 
 /* Stores the first `count` lanes: all four when `count` is larger, none when it is not positive. */

@@ -1,0 +1,130 @@
+#include "cpu/kernels/ranking.h"
+
+#include "cpu/kernels/simd.h"
+
+#include <float.h>
+
+enum { MOST_INSERTED = 32, WIDE_DIGIT = 11, FEWEST_FOR_WIDE_DIGITS = 2048, MOST_PASSES = 4 };
+
+void km_keys_of_floats(const float *values, int count, uint32_t flip, uint32_t *keys)
+{
+    for (int at = 0; at < count; at += 4) {
+        km_floats x = km_load_vector(values + at) + 0;
+        km_ints key = ((km_ints)x ^ ((km_ints)x >> 31 | INT32_MIN)) | km_is_nan(x);
+        *(km_bits *)(keys + at) = (km_bits)key ^ flip;
+    }
+}
+
+/* An entry is a key above its position, so entries compare as a stable sort needs. */
+KM_INLINE uint64_t entry_of(const uint32_t *keys, int at) { return (uint64_t)keys[at] << 32 | at; }
+
+static void insert(const uint32_t *keys, int length, int count, uint64_t *best)
+{
+    for (int at = 0; at < length; at++) {
+        if (at >= count) {
+            uint32_t worst = (uint32_t)(best[count - 1] >> 32);
+            while (at + 4 < length && !km_any(*(const km_bits *)(keys + at) < worst)) at += 4;
+            if (keys[at] >= worst) continue;
+        }
+        uint64_t entry = entry_of(keys, at);
+        int place = km_min(at, count - 1);
+        for (; place > 0 && best[place - 1] > entry; place--) best[place] = best[place - 1];
+        best[place] = entry;
+    }
+}
+
+/* A digit at a time, from the lowest. Returns whichever half of `entries` holds the result. */
+KM_INLINE const uint64_t *sort_by_digits(const uint32_t *keys, int length, uint64_t *entries,
+                                         const int bits)
+{
+    const int passes = (31 + bits) / bits, digits = 1 << bits;
+    uint64_t *from = entries, *to = entries + length;
+    int *starts = (int *)(to + length);
+    memset(starts, 0, sizeof(int) * passes * digits);
+    for (int at = 0; at < length; at++) {
+        uint32_t key = keys[at];
+        from[at] = entry_of(keys, at);
+        KM_UNROLL for (int pass = 0; pass < passes; pass++)
+            starts[pass * digits + (key >> pass * bits & (digits - 1))]++;
+    }
+    for (int shift = 32; shift < 64; shift += bits, starts += digits) {
+        if (starts[from[0] >> shift & (digits - 1)] == length) continue;
+        for (int digit = 0, start = 0; digit < digits; digit++) {
+            int count = starts[digit];
+            starts[digit] = start;
+            start += count;
+        }
+        for (int at = 0; at < length; at++)
+            to[starts[from[at] >> shift & (digits - 1)]++] = from[at];
+        uint64_t *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
+}
+
+uint64_t km_ordering_bytes(int length, int count)
+{
+    if (count <= MOST_INSERTED) return sizeof(uint64_t) * count;
+    return 2ULL * sizeof(uint64_t) * length + (sizeof(int) * MOST_PASSES << WIDE_DIGIT);
+}
+
+void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, int32_t *positions)
+{
+    const uint64_t *sorted = scratch;
+    if (count <= MOST_INSERTED)
+        insert(keys, length, count, scratch);
+    else if (length < FEWEST_FOR_WIDE_DIGITS)
+        sorted = sort_by_digits(keys, length, scratch, 8);
+    else
+        sorted = sort_by_digits(keys, length, scratch, WIDE_DIGIT);
+    for (int at = 0; at < count; at++) positions[at] = (int32_t)sorted[at];
+}
+
+/* Each lane seeks on its own. Scores rise toward the best. */
+typedef struct {
+    km_floats sign, negative_zero, best;
+    km_ints positions;
+} seeker;
+
+KM_INLINE void consider(seeker *s, km_floats x, km_ints positions)
+{
+    km_floats score = km_blend((km_ints)x == INT32_MIN, s->negative_zero, x) * s->sign;
+    s->positions =
+        (km_ints)km_blend(score > s->best, (km_floats)positions, (km_floats)s->positions);
+    s->best = km_at_least(s->best, score);
+}
+
+static int best_of_row(seeker s, const float *row, int length)
+{
+    km_ints positions = {0, 1, 2, 3};
+    int at = 0, lane = 0;
+    for (; at + 4 <= length; at += 4, positions += 4)
+        consider(&s, km_load_vector(row + at), positions);
+    if (at < length)
+        consider(&s, km_load_some(row + at, length - at, __builtin_nanf("")), positions);
+    for (int i = 1; i < 4; i++)
+        if (s.best[i] > s.best[lane] ||
+            (s.best[i] == s.best[lane] && s.positions[i] < s.positions[lane]))
+            lane = i;
+    return s.positions[lane];
+}
+
+void km_find_best(const km_seeking *how, const float *in, int rows, int length, int32_t *out)
+{
+    const seeker start = {
+        .sign = km_splat(how->is_largest ? 1 : -1),
+        .negative_zero = km_splat(how->tells_zeros_apart ? -FLT_MIN : 0),
+        .best = km_splat(-__builtin_inff()),
+    };
+    /* Short rows go four at a time, one in each lane. */
+    for (; length < 48 && rows >= 4; rows -= 4, in += 4 * length, out += 4) {
+        seeker s = start;
+        for (int at = 0; at < length; at++) {
+            km_floats x = {in[at], in[at + length], in[at + 2 * length], in[at + 3 * length]};
+            consider(&s, x, (km_ints){0} + at);
+        }
+        *(km_ints *)out = s.positions;
+    }
+    for (; rows > 0; rows--, in += length) *out++ = best_of_row(start, in, length);
+}

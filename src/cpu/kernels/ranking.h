@@ -1,0 +1,18 @@
+/* Sorting by 32-bit keys, and finding the largest of a row. */
+#pragma once
+
+#include "ir/primitives.h"
+
+/*
+ * Keys that rise as the floats do, and are then XORed with `flip`. NaN is highest, and -0 is 0.
+ * It writes whole vectors.
+ */
+void km_keys_of_floats(const float *values, int count, uint32_t flip, uint32_t *keys);
+
+uint64_t km_ordering_bytes(int length, int count);
+
+/* The positions of the `count` lowest keys, lowest first. Equal keys keep their order. */
+void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, int32_t *positions);
+
+/* The first best position in each of `rows` rows. As in TensorFlow, a NaN is never the best. */
+void km_find_best(const km_seeking *how, const float *in, int rows, int length, int32_t *out);

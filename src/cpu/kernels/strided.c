@@ -1,0 +1,110 @@
+#include "cpu/kernels/strided.h"
+
+#include "cpu/kernels/simd.h"
+
+KM_INLINE void copy_line(const char *from, ptrdiff_t from_step, char *to, ptrdiff_t to_step,
+                         int count, const int size)
+{
+    for (; count >= 4; count -= 4) {
+        KM_UNROLL for (int i = 0; i < 4; i++, from += from_step, to += to_step)
+            memcpy(to, from, size);
+    }
+    for (; count > 0; count--, from += from_step, to += to_step) memcpy(to, from, size);
+}
+
+KM_INLINE void transpose_square(const float *from, ptrdiff_t from_stride, float *to,
+                                ptrdiff_t to_stride)
+{
+    km_floats a = km_load_vector(from), b = km_load_vector(from + from_stride);
+    km_floats c = km_load_vector(from + 2 * from_stride);
+    km_floats d = km_load_vector(from + 3 * from_stride);
+    km_floats ab_low = KM_SHUFFLE(a, b, 0, 4, 1, 5), ab_high = KM_SHUFFLE(a, b, 2, 6, 3, 7);
+    km_floats cd_low = KM_SHUFFLE(c, d, 0, 4, 1, 5), cd_high = KM_SHUFFLE(c, d, 2, 6, 3, 7);
+    km_store_vector(to, KM_SHUFFLE(ab_low, cd_low, 0, 1, 4, 5));
+    km_store_vector(to + to_stride, KM_SHUFFLE(ab_low, cd_low, 2, 3, 6, 7));
+    km_store_vector(to + 2 * to_stride, KM_SHUFFLE(ab_high, cd_high, 0, 1, 4, 5));
+    km_store_vector(to + 3 * to_stride, KM_SHUFFLE(ab_high, cd_high, 2, 3, 6, 7));
+}
+
+void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
+                         int rows, int columns)
+{
+    if (rows >= 4 && columns >= 4) {
+        /* The last squares overlap those before them. */
+        for (int column = 0; column < columns; column += 4) {
+            int c = km_min(column, columns - 4);
+            for (int row = 0; row < rows; row += 4) {
+                int r = km_min(row, rows - 4);
+                transpose_square(from + r * from_stride + c, from_stride, to + c * to_stride + r,
+                                 to_stride);
+            }
+        }
+    } else if (columns == 1 ? from_stride == 1 : rows == 1 && to_stride == 1) {
+        memcpy(to, from, sizeof(float) * rows * columns);
+    } else if (rows > columns) {
+        for (int c = 0; c < columns; c++)
+            copy_line((const char *)(from + c), 4 * from_stride, (char *)(to + c * to_stride), 4,
+                      rows, 4);
+    } else {
+        for (int r = 0; r < rows; r++)
+            copy_line((const char *)(from + r * from_stride), 4, (char *)(to + r), 4 * to_stride,
+                      columns, 4);
+    }
+}
+
+void km_copy_strided(const km_block *block, int size)
+{
+    ptrdiff_t from_step = block->column_stride[1], to_step = block->column_stride[0];
+    for (int row = 0; row < block->rows; row++) {
+        const char *from = km_block_at(block, 1, row, 0);
+        char *to = km_block_at(block, 0, row, 0);
+        switch (size) {
+        case 1: copy_line(from, from_step, to, to_step, block->columns, 1); break;
+        case 2: copy_line(from, from_step, to, to_step, block->columns, 2); break;
+        case 4: copy_line(from, from_step, to, to_step, block->columns, 4); break;
+        default: copy_line(from, from_step, to, to_step, block->columns, 8);
+        }
+    }
+}
+
+/* Each entry is one piece, or two that overlap. */
+KM_INLINE void gather(const char *from, const int32_t *positions, int count, size_t bytes, char *to,
+                      const size_t piece, const bool is_whole)
+{
+    for (int i = 0; i < count; i++, to += bytes) {
+        const char *entry = from + positions[i] * bytes;
+        memcpy(to, entry, piece);
+        if (!is_whole) memcpy(to + bytes - piece, entry + bytes - piece, piece);
+    }
+}
+
+void km_gather_entries(const char *from, const int32_t *positions, int count, int bytes, char *to)
+{
+    if (bytes == 1)
+        gather(from, positions, count, 1, to, 1, true);
+    else if (bytes == 4)
+        gather(from, positions, count, 4, to, 4, true);
+    else if (bytes < 4)
+        gather(from, positions, count, bytes, to, 2, false);
+    else if (bytes < 8)
+        gather(from, positions, count, bytes, to, 4, false);
+    else if (bytes < 16)
+        gather(from, positions, count, bytes, to, 8, false);
+    else if (bytes <= 32)
+        gather(from, positions, count, bytes, to, 16, false);
+    else
+        gather(from, positions, count, bytes, to, 32, false);
+}
+
+bool km_find_positions(const void *indices, bool are_int64, int count, int length, bool wraps,
+                       int32_t *positions)
+{
+    int64_t wrap = wraps ? length : 0;
+    for (int i = 0; i < count; i++) {
+        int64_t index = are_int64 ? ((const int64_t *)indices)[i] : ((const int32_t *)indices)[i];
+        index += index >> 63 & wrap;
+        if ((uint64_t)index >= (uint64_t)length) return false;
+        positions[i] = (int32_t)index;
+    }
+    return true;
+}

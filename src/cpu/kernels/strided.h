@@ -1,0 +1,18 @@
+/* Copies of small blocks whose elements do not lie in runs. The two sides must not overlap. */
+#pragma once
+
+#include "cpu/kernels/elementwise.h"
+
+/* `to[c * to_stride + r]` becomes `from[r * from_stride + c]`. */
+void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
+                         int rows, int columns);
+
+/* As km_copy_block(), an element at a time along the columns. */
+void km_copy_strided(const km_block *block, int size);
+
+/* Copies entry `positions[i]` of `from` to entry i of `to`. An entry has up to 64 `bytes`. */
+void km_gather_entries(const char *from, const int32_t *positions, int count, int bytes, char *to);
+
+/* Returns false, having perhaps written some, unless all `indices` name one of `length` entries. */
+bool km_find_positions(const void *indices, bool are_int64, int count, int length, bool wraps,
+                       int32_t *positions);

@@ -1,0 +1,223 @@
+// The paths for short rows, few channels, strided copies, sorting and transforms, against plain loops.
+import assert from 'node:assert/strict';
+import { after, describe, test } from 'node:test';
+import { createBuilder } from 'kerasm/graph';
+import { convolve, FUNCTIONS, pool } from './references.js';
+import { compare, randomSource } from './trials.js';
+
+const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+const range = (length) => Array.from({ length }, (_, at) => at);
+const rowsOf = ({ data, shape }) =>
+  range(data.length / shape.at(-1)).map((row) => [
+    ...data.subarray(row * shape.at(-1), (row + 1) * shape.at(-1)),
+  ]);
+
+/** The values along the middle axis of a tensor with three. */
+const lanesOf = ({ data, shape: [outer, size, inner] }) =>
+  range(outer * inner).map((at) =>
+    range(size).map((i) => data[(Math.floor(at / inner) * size + i) * inner + (at % inner)]),
+  );
+
+function standardized(values, epsilon) {
+  const mean = sum(values) / values.length;
+  const variance = sum(values.map((v) => (v - mean) ** 2)) / values.length;
+  return values.map((v) => (v - mean) / Math.sqrt(variance + epsilon));
+}
+
+const REDUCTIONS = {
+  sum,
+  prod: product,
+  mean: (values) => sum(values) / values.length,
+  max: (values) => Math.max(...values),
+  min: (values) => Math.min(...values),
+  var: (values) => {
+    const mean = sum(values) / values.length;
+    return sum(values.map((v) => (v - mean) ** 2)) / values.length;
+  },
+};
+
+/** Each takes a builder, a `run` that predicts through what it builds, and a random source. */
+const TRIALS = {
+  'convolutions with few filters'(g, run, { between, pick, tensor }) {
+    const dilation = pick([1, 1], [1, 1], [2, 3]);
+    const stride = dilation[0] > 1 ? 1 : pick(1, 1, 2, 3);
+    const window = {
+      size: [between(1, 3), pick(1, 2, 3, 5, 9)],
+      strides: [stride, stride],
+      dilation,
+      padding: pick('same', 'valid'),
+    };
+    const isDepthwise = between(0, 3) === 0;
+    const groups = isDepthwise ? pick(1, 2, 3, 5) : pick(1, 1, 2, 3);
+    const channels = isDepthwise ? 1 : pick(1, 2, 3, 4, 7, 13);
+    const filters = groups * (isDepthwise ? 1 : between(1, groups > 1 ? 11 : 6));
+    const [height, width] = pick([13, 77], [5, 700], [28, 45]);
+    const x = tensor(2, height * stride, width * stride, groups * channels);
+    x.data[between(0, x.data.length - 1)] = pick(Number.NaN, Infinity);
+    const kernel = tensor(...window.size, ...(isDepthwise ? [groups, 1] : [channels, filters]));
+    const bias = tensor(filters);
+    const layer = g.layer(isDepthwise ? 'DepthwiseConv2D' : 'Conv2D', {
+      ...(isDepthwise ? {} : { filters, groups }),
+      kernelSize: window.size,
+      strides: window.strides,
+      dilationRate: dilation,
+      padding: window.padding,
+      weights: [kernel, bias],
+    });
+    const want = convolve(x, kernel.data, bias.data, window, groups);
+    const residual = tensor(...want.shape);
+    const got = run([x, residual], (a, b) => g.op('relu', g.op('add', layer(a), b)));
+    want.data = want.data.map((value, at) => FUNCTIONS.relu(value + residual.data[at]));
+    compare(got, want, JSON.stringify({ window, shape: x.shape, filters, groups }));
+  },
+  'pooling of few channels'(g, run, { between, pick, tensor }) {
+    const [size, strides] = [0, 1].map(() => [between(1, 3), between(1, 4)]);
+    const [padding, isMax] = [pick('same', 'valid'), pick(true, false)];
+    const x = tensor(2, 37, pick(190, 801), pick(1, 2, 3, 5));
+    const name = isMax ? 'MaxPooling2D' : 'AveragePooling2D';
+    const got = run([x], g.layer(name, { poolSize: size, strides, padding }));
+    compare(got, pool(x, { size, strides, padding }, isMax), `${name} ${size} by ${strides}`);
+  },
+  'small products'(g, run, { between, pick, tensor }) {
+    const [rows, depth, columns] = [between(1, 4), pick(1, 3, 17, 64, 1100), pick(1, 1, 2, 7)];
+    const [a, b] = [tensor(301, rows, depth), tensor(301, depth, columns)];
+    const data = rowsOf(a).flatMap((row, at) =>
+      range(columns).map((c) =>
+        sum(row.map((v, k) => v * b.data[(Math.floor(at / rows) * depth + k) * columns + c])),
+      ),
+    );
+    const got = run([a, b], (x, y) => g.op('matmul', x, y));
+    compare(got, { data, shape: [301, rows, columns] }, `${a.shape} by ${b.shape}`);
+  },
+  'reductions of floats'(g, run, { between, pick, tensor }) {
+    const x = tensor(pick(3, 300), pick(2, 3, 5, 16, 31, 70), pick(1, 1, 2, 3, 21));
+    x.data[between(0, x.data.length - 1)] = pick(Number.NaN, Infinity);
+    for (const [name, reduce] of Object.entries(REDUCTIONS)) {
+      const want = { data: lanesOf(x).map(reduce), shape: [x.shape[0], x.shape[2]] };
+      compare(
+        run([x], (a) => g.op(name, a, 1)),
+        want,
+        `${name} of ${x.shape}`,
+      );
+    }
+  },
+  'reductions of integers'(g, run, { pick, tensor }) {
+    const x = tensor(3, pick(2, 17, 128, 301), pick(1, 1, 5, 33));
+    x.data = x.data.map((v) => Math.trunc(100 * v));
+    const dtype = pick('int32', 'int64', 'int16');
+    for (const name of ['sum', 'max', 'min']) {
+      const got = run([x], (a) => g.op('cast', g.op(name, g.op('cast', a, dtype), 1), 'float32'));
+      assert.deepEqual(
+        [...got.data],
+        lanesOf(x).map((lane) => REDUCTIONS[name](lane) + 0),
+      );
+    }
+    const any = run([x], (a) => g.op('any', g.op('greater', a, 97), 1));
+    assert.deepEqual(
+      [...any.data],
+      lanesOf(x).map((lane) => Number(lane.some((v) => v > 97))),
+    );
+  },
+  'softmax and layer norm of short rows'(g, run, { between, pick, tensor }) {
+    const x = tensor(between(256, 1500), between(1, 32));
+    x.data[between(0, x.data.length - 1)] = pick(Number.NaN, -Infinity);
+    const shares = rowsOf(x).flatMap((row) => row.map((v) => Math.exp(v) / sum(row.map(Math.exp))));
+    compare(run([x], g.layer('Softmax')), { ...x, data: shares }, `softmax of ${x.shape}`);
+    const [gamma, beta] = [tensor(x.shape[1]), tensor(x.shape[1])];
+    const data = rowsOf(x).flatMap((row) =>
+      standardized(row, 1e-3).map((v, at) => v * gamma.data[at] + beta.data[at]),
+    );
+    const got = run([x], g.layer('LayerNormalization', { weights: [gamma, beta] }));
+    compare(got, { ...x, data }, `layer norm of ${x.shape}`);
+  },
+  transposes(g, run, { between, pick }) {
+    const shape = range(4).map(() => pick(1, 2, 3, 4, 7, 19, 66));
+    if (product(shape) > 200_000) return;
+    const order = range(4);
+    for (let at = 0; at < 4; at++) order.push(...order.splice(between(0, 3 - at), 1));
+    const x = { shape, data: Float32Array.from(range(product(shape)), (at) => at % 251) };
+    const dtype = pick('float32', 'float32', 'uint8', 'int16', 'int64');
+    const got = run([x], (a) => g.op('transpose', g.op('flip', g.op('cast', a, dtype), 2), order));
+    const want = range(x.data.length).map((at) => {
+      const index = [];
+      order.forEach((axis, i) => {
+        index[axis] = Math.floor(at / product(got.shape.slice(i + 1))) % shape[axis];
+      });
+      index[2] = shape[2] - 1 - index[2];
+      return x.data[index.reduce((offset, i, axis) => offset * shape[axis] + i)];
+    });
+    assert.deepEqual(Array.from(got.data, Number), want, `${dtype} ${shape} to ${order}`);
+  },
+  gathers(g, run, { between, pick, tensor }) {
+    const x = tensor(2, 9, between(1, 17));
+    x.data = x.data.map((v) => Math.floor(100 * Math.abs(v)));
+    const indices = range(pick(3, 1100)).map(() => between(-9, 8));
+    const dtype = pick('float32', 'uint8');
+    const got = run([x], (a) => g.op('take', g.op('cast', a, dtype), indices, 1));
+    const rows = rowsOf(x);
+    const want = [0, 9].flatMap((first) => indices.flatMap((at) => rows[first + ((at + 9) % 9)]));
+    assert.deepEqual([...got.data], want);
+  },
+  'sorting and seeking'(g, run, { between, pick, tensor }) {
+    const x = tensor(between(1, 6), pick(1, 3, 32, 33, 50, 300, 2500));
+    const dtype = pick('float32', 'float32', 'int32', 'int64', 'int8');
+    const scale = { float32: pick(3, 1e6), int32: 2e9, int64: 1e10, int8: 127 }[dtype];
+    x.data = x.data.map((v) => Math.trunc(v * scale));
+    const typed = (a) => g.op('cast', a, dtype);
+    const ranked = (sign, count) =>
+      rowsOf(x).flatMap((row) =>
+        range(row.length)
+          .sort((i, j) => sign * (row[i] - row[j]))
+          .slice(0, count),
+      );
+    const k = Math.min(pick(1, 5, 32, 40), x.shape[1]);
+    assert.deepEqual([...run([x], (a) => g.op('argsort', typed(a))).data], ranked(1));
+    assert.deepEqual([...run([x], (a) => g.op('top_k', typed(a), k)[1]).data], ranked(-1, k));
+    x.data = x.data.map((v) => v + 0);
+    assert.deepEqual([...run([x], (a) => g.op('argmax', typed(a), -1)).data], ranked(-1, 1));
+    assert.deepEqual([...run([x], (a) => g.op('argmin', typed(a), -1)).data], ranked(1, 1));
+  },
+  'Fourier transforms'(g, run, { between, pick, tensor }) {
+    const length = pick(between(1, 80), between(1, 80), 400, 401, 2 * 67, 7 * 31);
+    const x = tensor(between(1, 4), length);
+    const shape = [x.shape[0], (length >> 1) + 1];
+    [Math.cos, Math.sin].forEach((wave, part) => {
+      const data = rowsOf(x).flatMap((row) =>
+        range(shape[1]).map((k) =>
+          sum(row.map((v, t) => v * wave((-2 * Math.PI * k * t) / length))),
+        ),
+      );
+      compare(
+        run([x], (a) => g.op('rfft', a)[part]),
+        { data, shape },
+        `rfft of ${length}`,
+      );
+    });
+    compare(
+      run([x], (a) => g.op('irfft', g.op('rfft', a), length)),
+      x,
+      `irfft of ${length}`,
+    );
+  },
+};
+
+for (const threads of [1, 3]) {
+  const g = await createBuilder({ threads });
+  const run = (tensors, build) => {
+    const inputs = tensors.map(({ shape }) => g.input({ shape: shape.slice(1) }));
+    const model = g.model({ inputs, outputs: build(...inputs) });
+    const result = model.predict(tensors);
+    model.dispose();
+    return result;
+  };
+  describe(`on ${threads} threads`, () => {
+    after(() => g.dispose());
+    for (const [name, trial] of Object.entries(TRIALS)) {
+      test(`${name} equal plain loops`, () => {
+        const random = randomSource(threads);
+        for (let turn = 0; turn < 25; turn++) trial(g, run, random);
+      });
+    }
+  });
+}
