@@ -102,6 +102,7 @@ static inline void km_add_full_features(void)
 
     KM_ADD(km_squares_pass);
 
+    KM_ADD(km_cpu_compressed); /* before other shortcuts, which would expand its weights */
     KM_ADD(km_cpu_term_kernels);
     KM_ADD(km_cpu_tiled_copies);
     KM_ADD(km_cpu_small_gathers);
@@ -111,7 +112,6 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_narrow_groups);
     KM_ADD(km_cpu_small_products);
     KM_ADD(km_cpu_math_library);
-    KM_ADD(km_cpu_compressed);
     KM_ADD(km_cpu_indexing);
     KM_ADD(km_cpu_scans);
     KM_ADD(km_cpu_attention);

@@ -70,7 +70,11 @@ test('whatever the core module loads, it runs in every way that the full one doe
       assertClose(each.predict(inputs, { training }), outputs, tolerance, name);
     }
     for (const [way, use] of Object.entries(USES)) {
-      assert.deepEqual(outcome(use, model, inputs), outcome(use, twin, inputs), `${name}: ${way}`);
+      const [got, want] = [model, twin].map((each) => outcome(use, each, inputs));
+      // The full module has more kernels, and they add in other orders.
+      const isComputed = ['training', 'subModel'].includes(way) && typeof want !== 'string';
+      if (isComputed) assertClose(got, want, 1e-6, `${name}: ${way}`);
+      else assert.deepEqual(got, want, `${name}: ${way}`);
     }
     model.dispose();
     twin.dispose();
