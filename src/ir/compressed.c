@@ -63,6 +63,7 @@ bool km_find_compressed(const km_step *product, km_compressed *found)
 {
     const km_matrices *sizes = product->attributes;
     km_value *value = km_viewed(product->inputs[KM_KERNEL]);
+    if (product->program->root->disabled_passes & KM_PASS_LEVELS) return false;
     if (!value->is_static || sizes->batches != 1 || product->columns < 2 ||
         (int64_t)sizes->depth * product->columns < KM_FEWEST_COMPRESSED)
         return false;

@@ -66,7 +66,13 @@ struct km_step {
 };
 
 /* What tests can switch off. */
-enum { KM_PASS_FUSE = 1, KM_PASS_REUSE_MEMORY = 2, KM_PASS_WINOGRAD = 4, KM_PASS_BANDS = 8 };
+enum {
+    KM_PASS_FUSE = 1,
+    KM_PASS_REUSE_MEMORY = 2,
+    KM_PASS_WINOGRAD = 4,
+    KM_PASS_BANDS = 8,
+    KM_PASS_LEVELS = 16
+};
 
 struct km_program {
     km_arena *arena; /* lives as long as the program and its plan */

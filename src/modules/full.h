@@ -112,6 +112,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_narrow_groups);
     KM_ADD(km_cpu_small_products);
     KM_ADD(km_cpu_math_library);
+    KM_ADD(km_cpu_thin_rows);
     KM_ADD(km_cpu_indexing);
     KM_ADD(km_cpu_scans);
     KM_ADD(km_cpu_attention);
