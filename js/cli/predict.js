@@ -19,7 +19,8 @@ export function namedResults(outputs, declared) {
   /** @type {(node: any, path: string[], isKeyed: boolean) => void} */
   const visit = (node, path, isKeyed) => {
     if (typeof node.dtype === 'string') {
-      results.push({ ...node, name: isKeyed ? path.join('.') : declared[results.length].name });
+      const name = isKeyed ? path.join('.') : declared[results.length].name;
+      results.push({ name, data: node.data, shape: node.shape, dtype: node.dtype });
       return;
     }
     for (const key of Array.isArray(node) ? node.keys() : Object.keys(node).sort()) {

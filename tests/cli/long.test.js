@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
-import { floatText } from '../../js/cli/write/floats.js';
+import { Pen } from '../../js/cli/write/pen.js';
 import {
   assertFails,
   CLI,
@@ -85,12 +85,14 @@ test('a result is written while the next row is awaited', async () => {
 });
 
 test('a float has the fewest digits that read back as it', () => {
+  const pen = new Pen();
   const bits = Uint32Array.from({ length: 50_000 }, (_, at) => at * 85_899);
   const powers = Array.from({ length: 80 }, (_, at) => Number(`1e${at - 42}`));
   const ties = [1.0000005, 0.5 ** 10, 1234567.5, 2 ** 24, 0, -0, Number.NaN, -1 / 0];
   for (const value of [...new Float32Array(bits.buffer), ...Float32Array.of(...powers, ...ties)]) {
     const tries = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
     const shortest = tries.find((short) => Math.fround(short) === value) ?? value;
-    assert.equal(floatText(value), String(shortest));
+    pen.float(value);
+    assert.equal(String(pen.take()), String(shortest));
   }
 });

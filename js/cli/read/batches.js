@@ -1,5 +1,4 @@
 // Rows pass from the readers in blocks, since a promise for each row would cost more than the row.
-import { knownSize } from './rows.js';
 
 /** @typedef {import('./rows.js').Input} Input */
 /** @typedef {import('./rows.js').Tensor} Tensor */
@@ -78,38 +77,46 @@ export function rowsIn(block, start, count) {
 }
 
 /**
- * @param {any[]} parts
- * @param {number} length
- * @param {string} dtype
+ * The same rows in the arrays that `predict` is given.
+ * @param {Block} block
+ * @param {readonly Input[]} inputs
+ * @returns {Block}
  */
-function joined(parts, length, dtype) {
-  if (dtype === 'string') return parts.flat();
-  const Type = { float32: Float32Array, int64: BigInt64Array }[dtype] ?? Float64Array;
-  if (parts.length === 1 && parts[0] instanceof Type) return parts[0];
-  /** @type {any} */
-  const data = new Type(length);
+function converted(block, inputs) {
+  const tensors = block.tensors.map(({ data, shape }, index) => {
+    const { dtype } = inputs[index];
+    if (dtype === 'string') return { data, shape };
+    if (dtype === 'int64') return { data: BigInt64Array.from(data, BigInt), shape };
+    return { data: new (dtype === 'float32' ? Float32Array : Float64Array)(data), shape };
+  });
+  return { ...block, tensors };
+}
+
+/** @param {any[]} parts Arrays of one type. */
+function joined(parts) {
+  if (parts.length === 1) return parts[0];
+  if (Array.isArray(parts[0])) return parts.flat();
+  const whole = new parts[0].constructor(parts.reduce((sum, { length }) => sum + length, 0));
   let at = 0;
   for (const part of parts) {
-    data.set(dtype === 'int64' ? Array.from(part, BigInt) : part, at);
+    whole.set(part, at);
     at += part.length;
   }
-  return data;
+  return whole;
 }
 
 /**
  * @param {Block[]} blocks
  * @param {number} rows In all of them.
- * @param {readonly Input[]} inputs
  */
-function batchOf(blocks, rows, inputs) {
-  const tensors = inputs.map(({ dtype }, index) => {
-    const shape = [rows, ...blocks[0].tensors[index].shape];
-    const parts = blocks.map((block) => block.tensors[index].data);
-    return { shape, data: joined(parts, knownSize(shape), dtype) };
-  });
+function batchOf(blocks, rows) {
+  const tensors = blocks[0].tensors.map(({ shape }, index) => ({
+    shape: [rows, ...shape],
+    data: joined(blocks.map((block) => block.tensors[index].data)),
+  }));
   const ids = blocks[0].ids && {
     name: blocks[0].ids.name,
-    data: blocks.flatMap((block) => block.ids?.data),
+    data: joined(blocks.map((block) => block.ids?.data)),
     shape: [rows],
     dtype: 'string',
   };
@@ -127,11 +134,12 @@ export async function* inBatches(blocks, inputs, size) {
   const waiting = [];
   let rows = 0;
   const takeBatch = () => {
-    const batch = batchOf(waiting.splice(0), rows, inputs);
+    const batch = batchOf(waiting.splice(0), rows);
     rows = 0;
     return batch;
   };
-  for await (const block of blocks) {
+  for await (const given of blocks) {
+    const block = converted(given, inputs);
     if (rows && !areAlike(waiting[0], block)) yield takeBatch();
     for (let done = 0; done < block.count; ) {
       const count = Math.min(block.count - done, size - rows);

@@ -2,71 +2,81 @@
 import { NPY_MAGIC } from '../read/npy.js';
 import { knownSize } from '../read/rows.js';
 import { inputError, printable, quote, shapeText, usageError } from '../terminal.js';
-import { floatText } from './floats.js';
 
+/** @typedef {import('./pen.js').Pen} Pen */
 /** @typedef {{name: string, data: any, shape: number[], dtype: string}} Result */
 
 /**
  * @typedef {object} Format
- * @property {(results: Result[], isFirst: boolean) => string | Uint8Array} batch
+ * @property {(pen: Pen, results: Result[], isFirst: boolean) => void} batch
  * @property {string} [closing]
  * @property {(results: Result[], rows: number) => Uint8Array} [header] Written first and last.
  * @property {boolean} [isTable] Whether every row must have one shape.
  */
 
-/**
- * @param {number} count
- * @param {string} separator
- * @param {(index: number) => string} textAt
- */
-function listed(count, separator, textAt) {
-  let text = count ? textAt(0) : '';
-  for (let index = 1; index < count; index++) text += separator + textAt(index);
-  return text;
-}
-
 /** @param {string} text */
 const jsonText = (text) => printable(JSON.stringify(text));
 
 /**
+ * @param {Pen} pen
+ * @param {any} value
  * @param {string} dtype
- * @returns {(value: any) => string}
  */
-function jsonWriter(dtype) {
-  if (dtype === 'string') return jsonText;
-  if (dtype === 'bool') return (value) => String(Boolean(value));
-  if (!dtype.includes('float')) return String;
-  return (value) => (Number.isFinite(value) ? floatText(value) : 'null');
+function jsonValue(pen, value, dtype) {
+  if (dtype === 'string') pen.text(jsonText(value));
+  else if (dtype === 'bool') pen.text(String(Boolean(value)));
+  else if (dtype !== 'float32') pen.text(String(value));
+  else if (Number.isFinite(value)) pen.float(value);
+  else pen.text('null');
 }
 
 /**
- * The text of each row of a result, as nested lists.
+ * The part of a result at `index` among those of its first `axis` axes, as nested lists.
+ * @param {Pen} pen
  * @param {Result} result
- * @returns {(row: number) => string}
+ * @param {number} axis
+ * @param {number} index
  */
-function jsonLists({ data, shape, dtype }) {
-  const toText = jsonWriter(dtype);
-  /** The part at `index` among those of the first `axis` axes. @type {(axis: number, index: number) => string} */
-  const part = (axis, index) => {
-    if (axis === shape.length) return toText(data[index]);
-    const length = shape[axis];
-    return `[${listed(length, ',', (at) => part(axis + 1, index * length + at))}]`;
-  };
-  return (row) => part(1, row);
+function jsonPart(pen, result, axis, index) {
+  const { data, shape, dtype } = result;
+  if (axis === shape.length) return jsonValue(pen, data[index], dtype);
+  pen.mark('[');
+  for (let at = 0; at < shape[axis]; at++) {
+    if (at) pen.mark(',');
+    jsonPart(pen, result, axis + 1, index * shape[axis] + at);
+  }
+  pen.mark(']');
 }
 
 /**
+ * @param {Pen} pen
  * @param {Result[]} results
- * @param {string} separator
+ * @param {number} row
  */
-function jsonRows(results, separator) {
-  const [rows] = results[0].shape;
-  const lists = results.map(jsonLists);
-  if (results.length === 1) return listed(rows, separator, lists[0]);
-  const keys = results.map(({ name }) => jsonText(name));
-  const object = (/** @type {number} */ row) =>
-    `{${listed(keys.length, ',', (at) => `${keys[at]}:${lists[at](row)}`)}}`;
-  return listed(rows, separator, object);
+function jsonRow(pen, results, row) {
+  if (results.length === 1) return jsonPart(pen, results[0], 1, row);
+  results.forEach((result, at) => {
+    pen.text(`${at ? ',' : '{'}${jsonText(result.name)}:`);
+    jsonPart(pen, result, 1, row);
+  });
+  pen.mark('}');
+}
+
+/** @type {Format['batch']} */
+function jsonBatch(pen, results, isFirst) {
+  for (let row = 0; row < results[0].shape[0]; row++) {
+    pen.mark(isFirst && !row ? '[' : ',');
+    pen.mark('\n');
+    jsonRow(pen, results, row);
+  }
+}
+
+/** @type {Format['batch']} */
+function jsonLinesBatch(pen, results) {
+  for (let row = 0; row < results[0].shape[0]; row++) {
+    jsonRow(pen, results, row);
+    pen.mark('\n');
+  }
 }
 
 /** An apostrophe keeps a spreadsheet from running it as a formula. @param {string} text */
@@ -82,18 +92,21 @@ function csvNames({ name, shape }) {
 }
 
 /** @type {Format['batch']} */
-function csvBatch(results, isFirst) {
-  const parts = results.flatMap(({ data, shape, dtype }) => {
-    const width = knownSize(shape.slice(1));
-    /** @type {(value: any) => string} */
-    const toText = dtype === 'string' ? csvText : dtype.includes('float') ? floatText : String;
-    const cells = (/** @type {number} */ row) =>
-      listed(width, ',', (at) => toText(data[row * width + at]));
-    return width ? [cells] : [];
-  });
-  const line = (/** @type {number} */ row) => listed(parts.length, ',', (at) => parts[at](row));
-  const header = isFirst ? `${results.flatMap(csvNames)}\n` : '';
-  return `${header}${listed(results[0].shape[0], '\n', line)}\n`;
+function csvBatch(pen, results, isFirst) {
+  if (isFirst) pen.text(`${results.flatMap(csvNames)}\n`);
+  const [rows] = results[0].shape;
+  for (let row = 0; row < rows; row++) {
+    let cells = 0;
+    for (const { data, dtype } of results) {
+      const width = data.length / rows;
+      for (let at = row * width; at < (row + 1) * width; at++) {
+        if (cells++) pen.mark(',');
+        if (dtype === 'float32') pen.float(data[at]);
+        else pen.text(dtype === 'string' ? csvText(data[at]) : String(data[at]));
+      }
+    }
+    pen.mark('\n');
+  }
 }
 
 /**
@@ -116,14 +129,12 @@ function npyHeader([{ name, data, shape, dtype }, ...others], rows) {
 
 /** @type {Record<string, Format>} */
 export const FORMATS = {
-  json: {
-    batch: (results, isFirst) => `${isFirst ? '[' : ','}\n${jsonRows(results, ',\n')}`,
-    closing: '\n]\n',
-  },
-  jsonl: { batch: (results) => `${jsonRows(results, '\n')}\n` },
+  json: { batch: jsonBatch, closing: '\n]\n' },
+  jsonl: { batch: jsonLinesBatch },
   csv: { batch: csvBatch, isTable: true },
   npy: {
-    batch: ([{ data }]) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+    batch: (pen, [{ data }]) =>
+      pen.bytes(new Uint8Array(data.buffer, data.byteOffset, data.byteLength)),
     header: npyHeader,
     isTable: true,
   },

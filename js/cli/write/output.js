@@ -14,6 +14,7 @@ import { extname } from 'node:path';
 import { choiceOf } from '../flags.js';
 import { inputError, quote, usageError } from '../terminal.js';
 import { checkSameShapes, FORMATS } from './formats.js';
+import { Pen } from './pen.js';
 
 /** @typedef {import('./formats.js').Result} Result */
 
@@ -25,7 +26,9 @@ import { checkSameShapes, FORMATS } from './formats.js';
  * @property {() => void} [close]
  */
 
+/** Results wait for others to share a write until they are this large, or this old. */
 const WRITE_BYTES = 1 << 16;
+const WRITE_MILLISECONDS = 20;
 
 /** @type {Sink} */
 const STANDARD_OUTPUT = {
@@ -76,37 +79,6 @@ export function fileSink(path) {
 }
 
 /**
- * Gathers small batches into one write. What waits is written as soon as the input has to wait.
- * @param {Sink} sink
- */
-function gathering(sink) {
-  /** @type {any[]} */
-  const pieces = [];
-  let length = 0;
-  /** The last write. If it failed, so does every flush after it. */
-  let written = Promise.resolve();
-  const writeAll = async () => {
-    length = 0;
-    const taken = pieces.splice(0);
-    if (taken.length)
-      await sink.write(typeof taken[0] === 'string' ? taken.join('') : Buffer.concat(taken));
-  };
-  const flush = () => {
-    written = written.then(writeAll);
-    return written;
-  };
-  return {
-    flush,
-    /** @param {string | Uint8Array} data */
-    write(data) {
-      if (pieces.push(data) === 1) setImmediate(() => flush().catch(() => {}));
-      length += data.length;
-      return length < WRITE_BYTES ? undefined : flush();
-    },
-  };
-}
-
-/**
  * An object keeps only one of two keys that are the same.
  * @param {Result} ids
  * @param {Result[]} outputs
@@ -127,7 +99,16 @@ export function openOutput(flags) {
   }
   const sink = path === '-' ? STANDARD_OUTPUT : fileSink(path);
   if (format.header && !sink.rewrite) throw usageError('Writing .npy needs a file: give --output.');
-  const { write, flush } = gathering(sink);
+  const pen = new Pen();
+  /** @type {Promise<unknown>} The last write. If it failed, so does every flush after it. */
+  let written = Promise.resolve();
+  let flushedAt = 0;
+  const flush = () => {
+    flushedAt = performance.now();
+    const bytes = pen.take();
+    written = written.then(() => bytes.length && sink.write(bytes));
+    return written;
+  };
   /** @type {Result[]} */
   let first = [];
   let rows = 0;
@@ -136,17 +117,21 @@ export function openOutput(flags) {
      * @param {Result[]} outputs
      * @param {Result} [ids] They go first, in a format that has room for them.
      */
-    async add(outputs, ids) {
+    add(outputs, ids) {
       const results =
         ids && format !== FORMATS.npy ? [namedApart(ids, outputs), ...outputs] : outputs;
       if (!rows) first = results;
-      if (!rows && format.header) await write(format.header(results, 0));
+      // This runs once the input has to be waited for.
+      if (!pen.length) setImmediate(() => flush().catch(() => {}));
+      if (!rows && format.header) pen.bytes(format.header(results, 0));
       if (format.isTable) checkSameShapes(first, results);
-      await write(format.batch(results, !rows));
+      format.batch(pen, results, !rows);
       rows += results[0].shape[0];
+      const isDue = pen.length >= WRITE_BYTES || performance.now() - flushedAt > WRITE_MILLISECONDS;
+      return isDue ? flush() : written;
     },
     async finish() {
-      if (format.closing) await write(format.closing);
+      pen.text(format.closing ?? '');
       await flush();
       if (format.header) sink.rewrite?.(format.header(first, rows));
       sink.keep?.();
