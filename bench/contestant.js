@@ -81,8 +81,9 @@ export async function flops(folder) {
 /**
  * The GFLOP/s of a multiply-add tile whose data stays in the first-level cache.
  * @param {string} folder Where the two builds of limit.c are.
+ * @param {number} turns
  */
-export async function limit(folder) {
+export async function limit(folder, turns) {
   const builds = await Promise.all(
     ['simd', 'relaxed'].map((kind) => readBytes(`${folder}/limit-${kind}.wasm`)),
   );
@@ -91,7 +92,7 @@ export async function limit(folder) {
     const { multiply } = /** @type {any} */ (
       new WebAssembly.Instance(await WebAssembly.compile(bytes)).exports
     );
-    for (let turn = 0; turn < 1000; turn++) {
+    for (let turn = 0; turn < turns; turn++) {
       const began = performance.now();
       best = Math.max(best, multiply(10000) / (performance.now() - began) / 1e6);
     }

@@ -10,6 +10,8 @@ import { median, short } from './figures.js';
 import { HOSTS } from './hosts.js';
 
 const ROUND_MS = 250;
+/** Timings of the limit's tile, for each round. */
+const LIMIT_TURNS = 150;
 /** Long enough for the last engine's workers to stop spinning. */
 const REST_MS = 150;
 
@@ -28,6 +30,7 @@ const { values: flags, positionals } = parseArgs({
   },
 });
 const models = resolve(positionals[0]);
+const rounds = Number(flags.rounds);
 const threads = Number(flags.threads);
 const v8Flags = [...flags.v8, ...(flags.wide ? ['--wasm-revectorize'] : [])];
 const host = await HOSTS[flags.host](models, v8Flags);
@@ -42,7 +45,7 @@ const { start, engines } = CONTESTS[flags.contest];
 
 async function measureLimit() {
   const gauge = await host.open();
-  const found = await gauge.call('limit', host.models);
+  const found = await gauge.call('limit', host.models, LIMIT_TURNS * rounds);
   await gauge.close();
   console.log(`${[host.name, ...v8Flags].join(' ')}: one core's limit is ${short(found)} GFLOP/s`);
   return found;
@@ -66,7 +69,7 @@ async function contest(model) {
       await seat.close();
     }
   }
-  for (let turn = 0; turn < Number(flags.rounds); turn++) {
+  for (let turn = 0; turn < rounds; turn++) {
     for (const { seat, times } of entrants) {
       await rest(threads > 1 ? REST_MS : 0);
       times.push(await seat.call('round', ROUND_MS));
