@@ -33,6 +33,14 @@ for (const [host, tile] of Object.entries(TILES)) {
   }
 }
 
+async function predictSeparable() {
+  const g = await (await import('/js/dist/graph.js')).createBuilder({ seed: 1 });
+  const inputs = g.input({ shape: [9, 17, 24] });
+  const outputs = g.layer('SeparableConv2D', { filters: 43, kernelSize: 3 })(inputs);
+  const x = Float32Array.from({ length: 9 * 17 * 24 }, (_, at) => Math.sin(at));
+  return [...g.model({ inputs, outputs }).predict(x).data];
+}
+
 test('the relaxed SIMD kernels equal plain loops in Chromium', async (t) => {
   const routes = { '/': (_, response) => response.setHeader('Content-Type', 'text/html').end() };
   const server = await serve(fileURLToPath(new URL('../..', import.meta.url)), {
@@ -55,6 +63,13 @@ test('the relaxed SIMD kernels equal plain loops in Chromium', async (t) => {
     );
     assert.equal(passed, COUNT);
   }
+  // Which form runs is decided by a clock, so it must never show in the results.
+  const results = [];
+  for (const tile of [TILES.x86, WIDE_TILE]) {
+    await page.evaluate(forceTile, tile);
+    results.push(await page.evaluate(predictSeparable));
+  }
+  assert.deepEqual(results[0], results[1]);
   for (const flavor of ['full', 'threads']) {
     assert(server.requests.includes(`/js/dist/kerasm-${flavor}-relaxed.wasm`));
   }
