@@ -2,19 +2,16 @@
 // A cached decoder of GPT-2's size, in tokens a second for each encoding of its weights.
 
 import { createBuilder } from '../js/graph.js';
-import { loadModel } from '../js/index.js';
-import { bfloat16Weights, fillLevels, quantised } from './encodings.js';
+import { ENCODINGS } from './encodings.js';
 import { median, short } from './figures.js';
 import { liveBytes } from './wasm-memory.js';
 
 /** @typedef {import('../js/graph.js').Builder} Builder */
-/** @typedef {import('../js/index.js').Model} Model */
 /** @typedef {import('../js/index.js').SymbolicTensor} Tensor */
 
 const [BLOCKS, WIDTH, HEADS, VOCABULARY, POSITIONS] = [12, 768, 12, 50_257, 1024];
 const [CACHED, TOKENS, ROUNDS] = [128, 8, 3];
 const HEAD_SHAPE = [HEADS, WIDTH / HEADS];
-const INT4_BLOCK = 128;
 
 const [pattern = '', threadCount = 1] = process.argv.slice(2);
 const threads = Number(threadCount);
@@ -71,33 +68,10 @@ async function decoder(options) {
   return model;
 }
 
-/** @param {(floats: Model) => Promise<Model>} copy */
-async function fromFloats(copy) {
-  const floats = await decoder();
-  return copy(floats).finally(() => floats.dispose());
-}
-
-/** @param {'float16' | 'int8'} precision */
-const saved = (precision) =>
-  fromFloats(async (floats) => loadModel(await floats.save({ precision }), { threads }));
-
-const ENCODINGS = {
-  float32: () => decoder(),
-  float16: () => saved('float16'),
-  bfloat16: () =>
-    fromFloats(async (floats) =>
-      loadModel(floats.toJSON(), { threads, weights: await bfloat16Weights(floats) }),
-    ),
-  int8: () => saved('int8'),
-  'keras-int8': async () => fillLevels(await decoder(quantised('int8'))),
-  'keras-int4': async () =>
-    fillLevels(await decoder(quantised('int4', { block_size: INT4_BLOCK })), INT4_BLOCK),
-};
-
 for (const [name, make] of Object.entries(ENCODINGS)) {
   if (!new RegExp(pattern).test(name)) continue;
   const before = liveBytes();
-  const model = await make();
+  const model = await make(decoder, threads);
   model.predict([[7]]);
   const seconds = Array.from({ length: ROUNDS }, () => {
     const began = performance.now();

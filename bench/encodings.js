@@ -1,4 +1,5 @@
 // Makes models with compressed weights, without Python.
+import { loadModel } from '../js/index.js';
 
 /** @typedef {import('../js/index.js').Model} Model */
 
@@ -69,3 +70,34 @@ export async function bfloat16Weights(model) {
     file.set(BFLOAT16_TYPE, at);
   return file;
 }
+
+/** @typedef {(options?: object) => Promise<Model>} Build The options are for layers with a kernel. */
+/** @typedef {(build: Build, threads?: number) => Promise<Model>} Encode */
+
+/**
+ * @param {(floats: Model, threads?: number) => Promise<Model>} copy
+ * @returns {Encode}
+ */
+const fromFloats = (copy) => async (build, threads) => {
+  const floats = await build();
+  return copy(floats, threads).finally(() => floats.dispose());
+};
+
+/** @param {'float16' | 'int8'} precision */
+const saved = (precision) =>
+  fromFloats(async (floats, threads) => loadModel(await floats.save({ precision }), { threads }));
+
+const INT4_BLOCK = 128;
+
+/** @type {Record<string, Encode>} */
+export const ENCODINGS = {
+  float32: (build) => build(),
+  float16: saved('float16'),
+  bfloat16: fromFloats(async (floats, threads) =>
+    loadModel(floats.toJSON(), { threads, weights: await bfloat16Weights(floats) }),
+  ),
+  int8: saved('int8'),
+  'keras-int8': async (build) => fillLevels(await build(quantised('int8'))),
+  'keras-int4': async (build) =>
+    fillLevels(await build(quantised('int4', { block_size: INT4_BLOCK })), INT4_BLOCK),
+};

@@ -41,9 +41,9 @@ BENCH_RUN = bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)' --rounds $(BENCH
 WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
 # Timings must not overlap, so each part is a make of its own.
-.PHONY: bench bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink
+.PHONY: bench bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink bench-decoder
 bench: bench-setup
-	for part in graphs chromium wide node data; do $(MAKE) bench-$$part || exit 1; done
+	for part in graphs chromium wide node data decoder; do $(MAKE) bench-$$part || exit 1; done
 	node bench/memory.js $(BENCH_MODELS)
 	node bench/sparse.js
 	$(BENCH_KERAS)/bin/python -B bench/tutorial.py build/bench
@@ -84,3 +84,7 @@ bench-graphs: $(BENCH_EXPORTS)/complete bench/$(NODE_TOOLS) | js/dist/index.js $
 bench-shrink: | js/dist/index.js
 	node bench/shrink.js $(SHARED)/conformance $(wildcard $(SHARED)/conformance/cases/published/* \
 	  $(SHARED)/conformance/cases/published-core/* $(BENCH_MODELS)/resnet50)
+
+bench-decoder: | js/dist/index.js
+	node bench/compressed.js
+	node bench/decoder.js '$(BENCH_ONLY)'

@@ -19,8 +19,7 @@ enum {
     TRANSPOSED_LINES = 32,
     SHARED_LINES = 128, /* which stay in L2 from one row to the next */
 
-    /* A block of floats stays in L2, as do the sums so far. Fewer rows leave room for longer lines.
-     */
+    /* A block of floats and the sums so far stay in L2. Fewer rows leave room for longer lines. */
     BLOCK_FLOATS = 32768,
     BLOCK_COLUMNS = 128,
     WIDE_BLOCK_COLUMNS = 512,
@@ -148,7 +147,8 @@ static void plan_tasks(compressed_product *c, int columns)
     c->threads = km_threads_for(2.0 * km_max(c->rows, 2) * c->matrix.depth * columns);
     c->width = km_is_transposed(&c->matrix) ? columns : c->matrix.width;
     int parts = columns / c->width;
-    c->has_few_rows = c->rows <= (c->matrix.encoding >= KM_AS_INT8 ? FEW_ROWS : FEW_ROWS_OF_HALVES);
+    c->has_few_rows =
+        c->rows <= (km_has_integer_levels(c->matrix.encoding) ? FEW_ROWS : FEW_ROWS_OF_HALVES);
     bool is_wide = c->rows <= ROWS_FOR_WIDE_BLOCKS && !km_is_transposed(&c->matrix) &&
                    c->width >= WIDE_BLOCK_COLUMNS * c->threads;
     c->block_columns = is_wide ? WIDE_BLOCK_COLUMNS : BLOCK_COLUMNS;
@@ -166,7 +166,7 @@ static bool take_product(km_program *p, km_job *job)
     km_compressed matrix;
     if (!job->executable || !km_find_compressed(job->step, &matrix)) return false;
     if (matrix.parts > 1 && matrix.width > 1 && matrix.width < KM_LEVELS_AT_ONCE) return false;
-    if (!matrix.weight->data) km_weight_storage(matrix.weight);
+    if (!matrix.weight->data) km_weight_storage(matrix.weight); /* it was never written */
     matrix.weight->in_use = true;
     job->packed |= 1U << KM_KERNEL;
     if (matrix.scales) km_resolve(p, matrix.scales);

@@ -27,6 +27,8 @@ typedef struct km_compressed {
     int group_size; /* a multiple of KM_GROUP_MULTIPLE, or 0 when there is one group */
 } km_compressed;
 
+static inline bool km_has_integer_levels(km_encoding encoding) { return encoding >= KM_AS_INT8; }
+
 static inline bool km_is_transposed(const km_compressed *matrix)
 {
     return matrix->width == 1 && matrix->parts > 1;

@@ -12,8 +12,6 @@ typedef uint16_t km_halves __attribute__((vector_size(16), aligned(2)));
     macro(KM_AS_FLOAT16) macro(KM_AS_BFLOAT16) macro(KM_AS_INT8) macro(KM_AS_INT4)                 \
         macro(KM_AS_INT4_APART)
 
-KM_INLINE bool km_has_integer_levels(km_encoding encoding) { return encoding >= KM_AS_INT8; }
-
 /* A float16 is read without moving its exponent's bias, so it is this many times too small. */
 KM_INLINE float km_level_unit(km_encoding encoding)
 {
