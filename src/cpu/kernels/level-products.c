@@ -141,19 +141,23 @@ KM_INLINE void sum_along_columns(km_encoding encoding, const km_level_block *blo
 {
     memset(sums, 0,
            km_round_up(block->columns, KM_LEVELS_AT_ONCE) * km_max(digits, 1) * sizeof(float));
-    for (int k = block->row, end = k + block->rows; k < end;) {
+    int present[KM_MOST_BLOCK_ROWS], count = 0;
+    for (int k = block->row; k < block->row + block->rows; k++) {
+        present[count] = k;
+        count += row->values[k] != 0;
+    }
+    /* A set's lines are far apart, so that the prefetcher sees LINES unbroken streams. */
+    for (int first = 0, sets = (count + LINES - 1) / LINES; first < sets; first++) {
         line_set set = {0};
-        int count = 0;
-        for (; count < LINES && k < end; k++) {
-            if (row->values[k] == 0) continue;
-            set.lines[count] = km_line_at(encoding, block->matrix, k, block->column);
-            set.values[count] = row->values[k];
-            if (digits > 0) set.digits[0][count] = row->high[k];
-            if (digits > 1) set.digits[1][count] = row->low[k];
-            count++;
+        KM_UNROLL for (int l = 0; l < LINES; l++)
+        {
+            int at = first + l * sets, k = present[at < count ? at : first];
+            set.lines[l] = km_line_at(encoding, block->matrix, k, block->column);
+            if (at >= count) continue;
+            set.values[l] = row->values[k];
+            if (digits > 0) set.digits[0][l] = row->high[k];
+            if (digits > 1) set.digits[1][l] = row->low[k];
         }
-        if (!count) break;
-        for (; count < LINES; count++) set.lines[count] = set.lines[0];
         if (digits)
             add_integer_lines(encoding, &set, block->columns, (km_ints *)sums, digits);
         else
