@@ -16,7 +16,7 @@ _Static_assert(KM_MOST_BLOCK_ROWS * 128 <= INT32_MAX / LARGEST_HIGH, "no sum ove
 /* With float16's levels as small as they are read, no product that matters is subnormal. */
 #define LARGEST_FOR_FLOAT16 0x1p80F
 
-enum { LINES = 4 };
+enum { LINES = 6 }; /* at once: with more, x86 runs out of registers */
 
 static bool make_digits(km_scaled_row *row, int count)
 {
@@ -91,46 +91,89 @@ KM_INLINE km_floats joined(km_ints high, km_ints low, const int digits)
     return km_madd(KM_AS_FLOATS(low), km_splat(LOW_UNIT), KM_AS_FLOATS(high));
 }
 
-/* For each KM_LEVELS_AT_ONCE columns, `sums` has four vectors for each digit. */
+/*
+ * Taking each level out of its bytes would cost as much as multiplying it. So a 16-bit word of them
+ * is only shifted: that leaves one level at the bottom, below the word's later ones, whose share
+ * join_sums() takes out again. All but the last are made unsigned for this, by a bias.
+ */
+KM_INLINE int level_bits(km_encoding encoding) { return encoding == KM_AS_INT8 ? 8 : 4; }
+
+/* Four vectors of pairs, each of one column of two lines. */
+KM_INLINE void load_pairs(km_encoding encoding, const km_line lines[2], int at, km_shorts pairs[4])
+{
+    km_shorts words[2][2];
+    KM_UNROLL for (int l = 0; l < 2; l++)
+    {
+        if (encoding == KM_AS_INT4_APART)
+            km_load_integer_levels(encoding, lines[l], at, words[l]);
+        else
+            words[l][0] = words[l][1] =
+                *(const km_shorts *)(lines[l].bytes + (encoding == KM_AS_INT4 ? at >> 1 : at));
+    }
+    KM_UNROLL for (int i = 0; i < 4; i++)
+    {
+        km_shorts a = words[0][i / 2], b = words[1][i / 2];
+        km_shorts both =
+            i % 2 && encoding != KM_AS_INT4 ? KM_LAST_PAIRS(a, b) : KM_FIRST_PAIRS(a, b);
+        if (encoding == KM_AS_INT8) both = i < 2 ? both ^ 0x80 : both >> 8;
+        if (encoding == KM_AS_INT4) both = (both ^ 0x888) >> (int16_t)(4 * i);
+        pairs[i] = both;
+    }
+}
+
+/* For each KM_LEVELS_AT_ONCE columns, `sums` has four vectors for each digit. They may wrap. */
 KM_INLINE void add_integer_lines(km_encoding encoding, const line_set *given, int columns,
-                                 km_ints *sums, const int digits)
+                                 km_bits *sums, const int digits)
 {
     const line_set set = *given;
-    km_shorts pairs[2][LINES / 2];
+    km_shorts inputs[2][LINES / 2];
     KM_UNROLL for (int d = 0; d < digits; d++) KM_UNROLL for (int l = 0; l < LINES; l += 2)
-        pairs[d][l / 2] = (km_shorts)((km_ints){0} + *(const int32_t *)&given->digits[d][l]);
+        inputs[d][l / 2] = (km_shorts)((km_ints){0} + *(const int32_t *)&given->digits[d][l]);
     for (int at = 0; at < columns; at += KM_LEVELS_AT_ONCE, sums += 4 * digits) {
-        km_shorts levels[LINES][2];
-        KM_UNROLL for (int l = 0; l < LINES; l++)
-            km_load_unordered_levels(encoding, set.lines[l], at, levels[l]);
-        KM_UNROLL for (int i = 0; i < 4; i++)
+        km_shorts pairs[LINES / 2][4];
+        KM_UNROLL for (int l = 0; l < LINES; l += 2)
+            load_pairs(encoding, set.lines + l, at, pairs[l / 2]);
+        KM_UNROLL for (int i = 0; i < 4; i++) KM_UNROLL for (int d = 0; d < digits; d++)
         {
-            km_ints own[2] = {0};
-            KM_UNROLL for (int l = 0; l < LINES; l += 2)
-            {
-                km_shorts a = levels[l][i / 2], b = levels[l + 1][i / 2];
-                km_shorts both = i % 2 ? KM_LAST_PAIRS(a, b) : KM_FIRST_PAIRS(a, b);
-                KM_UNROLL for (int d = 0; d < digits; d++) own[d] += km_dot(both, pairs[d][l / 2]);
-            }
-            KM_UNROLL for (int d = 0; d < digits; d++) sums[4 * d + i] += own[d];
+            km_bits own = {0};
+            KM_UNROLL for (int l = 0; l < LINES / 2; l++) own +=
+                (km_bits)km_dot(pairs[l][i], inputs[d][l]);
+            sums[4 * d + i] += own;
         }
     }
 }
 
 /* Turns the sums of add_integer_lines() into floats in the columns' order, in place. */
-KM_INLINE void join_sums(km_encoding encoding, float *sums, int columns, const int digits)
+KM_INLINE void join_sums(km_encoding encoding, const km_level_block *block,
+                         const km_scaled_row *row, float *sums, const int digits)
 {
-    const km_ints *from = (const km_ints *)sums;
-    for (int at = 0; at < columns; at += KM_LEVELS_AT_ONCE, from += 4 * digits) {
+    const int bits = level_bits(encoding), next = bits / 4; /* the vector of a word's next level */
+    uint32_t biases[2] = {0};
+    for (int k = block->row; k < block->row + block->rows; k++) {
+        biases[0] += (uint32_t)row->high[k] << (bits - 1);
+        biases[1] += (uint32_t)row->low[k] << (bits - 1);
+    }
+    const km_bits *from = (const km_bits *)sums;
+    for (int at = 0; at < block->columns; at += KM_LEVELS_AT_ONCE, from += 4 * digits) {
         km_floats own[4];
-        KM_UNROLL for (int i = 0; i < 4; i++) own[i] =
-            joined(from[i], from[4 * digits - 4 + i], digits);
+        KM_UNROLL for (int i = 0; i < 4; i++)
+        {
+            km_bits exact[2] = {0};
+            KM_UNROLL for (int d = 0; d < digits; d++)
+            {
+                exact[d] = from[4 * d + i];
+                if (encoding != KM_AS_INT4_APART && i + next < 4)
+                    exact[d] -= (from[4 * d + i + next] << bits) + biases[d];
+            }
+            own[i] = joined((km_ints)exact[0], (km_ints)exact[1], digits);
+        }
+        if (encoding == KM_AS_INT4) km_transpose_vectors(own);
         KM_UNROLL for (int i = 0; i < 4; i++)
         {
             km_floats even = own[i / 2], odd = own[2 + i / 2];
             km_floats both =
                 i % 2 ? KM_SHUFFLE(even, odd, 2, 6, 3, 7) : KM_SHUFFLE(even, odd, 0, 4, 1, 5);
-            km_store_vector(sums + at + 4 * i, encoding == KM_AS_INT4 ? both : own[i]);
+            km_store_vector(sums + at + 4 * i, encoding == KM_AS_INT8 ? both : own[i]);
         }
     }
 }
@@ -159,11 +202,11 @@ KM_INLINE void sum_along_columns(km_encoding encoding, const km_level_block *blo
             if (digits > 1) set.digits[1][l] = row->low[k];
         }
         if (digits)
-            add_integer_lines(encoding, &set, block->columns, (km_ints *)sums, digits);
+            add_integer_lines(encoding, &set, block->columns, (km_bits *)sums, digits);
         else
             add_float_lines(encoding, &set, block->columns, sums);
     }
-    if (digits) join_sums(encoding, sums, block->columns, digits);
+    if (digits) join_sums(encoding, block, row, sums, digits);
 }
 
 /* Each of four lines of a transposed matrix gives one column. */

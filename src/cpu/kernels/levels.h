@@ -83,14 +83,14 @@ KM_INLINE km_ints km_dot(km_shorts a, km_shorts b)
 #define KM_LAST_PAIRS(a, b) KM_SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15)
 #define KM_AS_FLOATS(integers) __builtin_convertvector(integers, km_floats)
 
-/* For KM_AS_INT4 it gives the even levels and then the odd, which is quicker. */
-KM_INLINE void km_load_unordered_levels(km_encoding encoding, km_line line, size_t at,
-                                        km_shorts levels[2])
+KM_INLINE void km_load_integer_levels(km_encoding encoding, km_line line, size_t at,
+                                      km_shorts levels[2])
 {
     if (encoding == KM_AS_INT4) {
         km_shorts both = km_load_widened(line.bytes + at / 2);
-        levels[0] = (km_shorts)((km_halves)both << 12) >> 12;
-        levels[1] = both >> 4;
+        km_shorts even = (km_shorts)((km_halves)both << 12) >> 12, odd = both >> 4;
+        levels[0] = KM_FIRST_PAIRS(even, odd);
+        levels[1] = KM_LAST_PAIRS(even, odd);
         return;
     }
     KM_UNROLL for (int i = 0; i < 2; i++)
@@ -99,16 +99,6 @@ KM_INLINE void km_load_unordered_levels(km_encoding encoding, km_line line, size
         if (encoding == KM_AS_INT4_APART)
             levels[i] = (km_shorts)((km_halves)levels[i] * (uint16_t)line.lift) >> 12;
     }
-}
-
-KM_INLINE void km_load_integer_levels(km_encoding encoding, km_line line, size_t at,
-                                      km_shorts levels[2])
-{
-    km_load_unordered_levels(encoding, line, at, levels);
-    if (encoding != KM_AS_INT4) return;
-    km_shorts even = levels[0], odd = levels[1];
-    levels[0] = KM_FIRST_PAIRS(even, odd);
-    levels[1] = KM_LAST_PAIRS(even, odd);
 }
 
 KM_INLINE void km_load_levels(km_encoding encoding, km_line line, size_t at, km_floats levels[4])
