@@ -5,7 +5,7 @@ import { createBuilder } from '../js/dist/graph.js';
 import LAYERS, { layer } from './layer-list.js';
 
 const MOST = 4;
-const RUNS = 5;
+const RUNS = 3;
 const g = await createBuilder();
 
 const WAVES = new Float32Array(2 ** 22);
