@@ -7,7 +7,13 @@ import { loadKerasm, loadTfjs, readBytes, readJson } from './engines.js';
 const ARRAYS = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array };
 
 /** @param {any} stored A tensor as a case records it. @returns {Tensor} */
-function decode({ dtype, shape, values, base64 }) {
+function decode({ dtype, shape, values, base64, noise }) {
+  if (noise) {
+    // Any values in the case's range take as long as its own.
+    const length = shape.reduce((/** @type {number} */ a, /** @type {number} */ b) => a * b, 1);
+    const draw = () => noise.low + (noise.high - noise.low) * Math.random();
+    return { dtype, shape, data: ARRAYS[dtype].from({ length }, draw) };
+  }
   const bytes = base64 && Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
   return { dtype, shape, data: values ?? new ARRAYS[dtype](bytes.buffer) };
 }

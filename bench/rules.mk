@@ -41,7 +41,7 @@ BENCH_RUN = bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)' --rounds $(BENCH
 WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
 # Timings must not overlap, so each part is a make of its own.
-.PHONY: bench bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink bench-decoder
+.PHONY: bench bench-layers bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink bench-decoder
 bench: bench-setup
 	for part in graphs chromium wide node data decoder; do $(MAKE) bench-$$part || exit 1; done
 	node bench/memory.js $(BENCH_MODELS)
@@ -71,6 +71,9 @@ bench-node: bench-setup $(BENCH_NODES:%=build/tools/node-%/bin/node)
 
 bench-data: | js/dist/index.js
 	node bench/data.js
+
+bench-layers: | js/dist/index.js
+	node bench/layers.js '$(BENCH_ONLY)'
 
 bench-camera: | js/dist/index.js $(NODE_TOOLS)
 	@bash .ci/fetch programs chromium

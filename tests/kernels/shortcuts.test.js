@@ -149,6 +149,19 @@ const TRIALS = {
     });
     assert.deepEqual(Array.from(got.data, Number), want, `${dtype} ${shape} to ${order}`);
   },
+  'one-hot rows'(g, run, { pick, tensor }) {
+    const [x, classes] = [tensor(3, 501), pick(2, 3, 8, 37)];
+    x.data = x.data.map((v) => Math.floor(v * (classes + 3)));
+    const hot = (a) => g.op('equal', g.op('expand_dims', g.op('cast', a, 'int32'), -1), counts);
+    const counts = { data: Int32Array.from(range(classes)), shape: [classes] };
+    const rows = (on, off) =>
+      [...x.data].flatMap((v) => range(classes).map((c) => (c === v ? on : off)));
+    assert.deepEqual([...run([x], (a) => g.op('cast', hot(a), 'float32')).data], rows(1, 0));
+    assert.deepEqual(
+      [...run([x], (a) => g.op('where', hot(a), 0.75, 0.25)).data],
+      rows(0.75, 0.25),
+    );
+  },
   gathers(g, run, { between, pick, tensor }) {
     const x = tensor(2, 9, between(1, 17));
     x.data = x.data.map((v) => Math.floor(100 * Math.abs(v)));

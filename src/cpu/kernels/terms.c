@@ -1,6 +1,6 @@
 #include "cpu/kernels/terms.h"
 
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/math.h"
 
 /* These loops are plain enough for the compiler to make vectors of. An output may be an input. */
 #ifdef __wasm__
@@ -142,6 +142,31 @@ static bool fit_int32(const void *floats, int count)
     return most < (127 + 31) << 23;
 }
 
+KM_INLINE void load_eight_bytes(const uint8_t *from, km_ints halves[2])
+{
+#ifdef __wasm__
+    v128_t shorts = wasm_u16x8_load8x8(from);
+    halves[0] = (km_ints)wasm_u32x4_extend_low_u16x8(shorts);
+    halves[1] = (km_ints)wasm_u32x4_extend_high_u16x8(shorts);
+#else
+    for (int i = 0; i < 8; i++) halves[i / 4][i % 4] = from[i];
+#endif
+}
+
+/* The compiler would convert these as unsigned, which x86 is slow at. So they go in a mantissa. */
+static bool floats_from_bytes(const uint8_t *x, float *out, int count)
+{
+    km_floats offset = KM_PINNED(0x1p23F);
+    for (; count >= 8; count -= 8, x += 8, out += 8) {
+        km_ints halves[2];
+        load_eight_bytes(x, halves);
+        km_store_vector(out, (km_floats)(halves[0] | (km_ints)offset) - offset);
+        km_store_vector(out + 4, (km_floats)(halves[1] | (km_ints)offset) - offset);
+    }
+    for (int i = 0; i < count; i++) out[i] = x[i];
+    return true;
+}
+
 static bool cast(km_dtype from, const void *x, km_dtype to, void *out, int count)
 {
     const void *y = x;
@@ -156,7 +181,7 @@ static bool cast(km_dtype from, const void *x, km_dtype to, void *out, int count
         case PAIR(KM_INT32, KM_UINT8): WIDE(int32_t, uint8_t, a);
         case PAIR(KM_INT32, KM_BOOL): WIDE(int32_t, uint8_t, a != 0);
         case PAIR(KM_UINT8, KM_INT32): WIDE(uint8_t, int32_t, a);
-        case PAIR(KM_UINT8, KM_FLOAT32): WIDE(uint8_t, float, a);
+        case PAIR(KM_UINT8, KM_FLOAT32): return floats_from_bytes(x, out, count);
         default: break;
         }
     }

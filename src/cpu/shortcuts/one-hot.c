@@ -1,0 +1,85 @@
+/* Comparing indices with 0, 1, 2... to choose between two numbers is a fill and a store a row. */
+#include "cpu/jobs.h"
+#include "cpu/kernels/elementwise.h"
+
+enum { CHUNK_VALUES = 4096 };
+
+typedef struct {
+    const km_value *indices;
+    const void *on, *off;
+    int classes, chunk_rows;
+} one_hot;
+
+static bool counts_up(const km_value *x, int count)
+{
+    if (!x->is_constant || !km_rank(x) || km_count(x) != count || km_dim(x, -1) != count)
+        return false;
+    for (int i = 0; i < count; i++)
+        if (km_load_integer(x->dtype, x->data, i) != i) return false;
+    return true;
+}
+
+/* The data of an operand that is one constant, or NULL. */
+static const void *scalar_at(const km_job *job, int operand)
+{
+    const km_value *x = operand < KM_MAX_OPERANDS ? job->inputs[operand] : NULL;
+    return x && x->is_constant && km_count(x) == 1 ? x->data : NULL;
+}
+
+static void run_chunk(void *context, int chunk, int thread)
+{
+    (void)thread;
+    const km_job *job = context;
+    const one_hot *hot = job->prepared;
+    int first = chunk * hot->chunk_rows;
+    int rows = km_min(hot->chunk_rows, km_count(hot->indices) - first);
+    uint32_t *out = (uint32_t *)job->outputs[0]->data + (size_t)first * hot->classes;
+    km_copy_block(&(km_block){.data = {(char *)out, (char *)hot->off},
+                              .column_stride = {sizeof *out},
+                              .rows = 1,
+                              .columns = rows * hot->classes},
+                  sizeof *out);
+    for (int row = 0; row < rows; row++, out += hot->classes) {
+        int64_t index = km_load_integer(hot->indices->dtype, hot->indices->data, first + row);
+        if (index >= 0 && index < hot->classes) out[index] = *(const uint32_t *)hot->on;
+    }
+}
+
+static void run(km_job *job)
+{
+    const one_hot *hot = job->prepared;
+    km_parallel(run_chunk, job, km_divide_up(km_count(hot->indices), hot->chunk_rows),
+                km_threads_for(4 * job->flops));
+}
+
+static bool take(km_program *p, km_job *job)
+{
+    static const float ONE = 1, ZERO = 0;
+    const km_expression *expression = job->attributes;
+    const km_term *test = expression->terms, *choice = test + 1;
+    const km_value *out = job->outputs[0];
+    if (expression->count != 2 || test->op != KM_EQUAL || choice->operands[0] != KM_MAX_OPERANDS ||
+        out->dtype != KM_FLOAT32 || !km_rank(out) || km_dim(out, -1) < 2)
+        return false;
+    one_hot hot = {.classes = km_dim(out, -1), .on = &ONE, .off = &ZERO};
+    hot.chunk_rows = km_max(CHUNK_VALUES / hot.classes, 1);
+    hot.indices = job->inputs[test->operands[0]];
+    if (choice->op == KM_SELECT) {
+        hot.on = scalar_at(job, choice->operands[1]);
+        hot.off = scalar_at(job, choice->operands[2]);
+    }
+    km_dtype dtype = hot.indices->dtype;
+    if (!hot.on || !hot.off || (dtype != KM_INT32 && dtype != KM_INT64) || !km_rank(hot.indices) ||
+        km_dim(hot.indices, -1) != 1 || !counts_up(job->inputs[test->operands[1]], hot.classes))
+        return false;
+    job->prepared = km_arena_copy(p->arena, &hot, sizeof hot);
+    job->flops = km_count(out);
+    job->run = run;
+    return true;
+}
+
+static const km_cpu_shortcut SHORTCUTS[] = {
+    {KM_ELEMENTWISE, take},
+    {0},
+};
+const km_feature km_cpu_one_hot = {km_cpu_shortcuts_role, SHORTCUTS};
