@@ -106,6 +106,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_term_kernels);
     KM_ADD(km_cpu_one_hot);
     KM_ADD(km_cpu_tiled_copies);
+    KM_ADD(km_cpu_large_transposes);
     KM_ADD(km_cpu_small_gathers);
     KM_ADD(km_cpu_reduction_shortcuts);
     KM_ADD(km_cpu_short_rows);

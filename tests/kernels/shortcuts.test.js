@@ -226,6 +226,22 @@ for (const threads of [1, 3]) {
   };
   describe(`on ${threads} threads`, () => {
     after(() => g.dispose());
+    test('large matrices are transposed', () => {
+      for (const shape of [
+        [2, 3, 171, 1027],
+        [1, 7, 150, 515],
+      ]) {
+        const x = { shape, data: new Float32Array(product(shape)).map((_, at) => at) };
+        const [rows, columns] = [shape[1] * shape[2], shape[3]];
+        const { data } = run([x], (a) => g.op('transpose', a, [0, 3, 1, 2]));
+        const source = (at) =>
+          at - (at % (rows * columns)) + (at % rows) * columns + (Math.floor(at / rows) % columns);
+        assert.equal(
+          data.findIndex((value, at) => value !== source(at)),
+          -1,
+        );
+      }
+    });
     for (const [name, trial] of Object.entries(TRIALS)) {
       test(`${name} equal plain loops`, () => {
         const random = randomSource(threads);

@@ -63,8 +63,6 @@ static int widest_axis(const copying *c, const km_shape *shape)
     for (int axis = 0; axis < shape->rank; axis++) {
         int written = c->nest->strides[0][axis], read = abs(c->nest->strides[1][axis]);
         int64_t span = (int64_t)(shape->dims[axis] - 1) * (read ? km_min(written, read) : written);
-        /* A store can wait for its line, and a load cannot, so what is read stays in long runs. */
-        if (axis != c->read_axis) span *= LINE;
         if (span <= most) continue;
         most = span;
         widest = axis;
