@@ -21,6 +21,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_newer_hdf5_structures);
     KM_ADD(km_utf16_text);
     KM_ADD(km_manifest_paths);
+    KM_ADD(km_sharded_weights);
     KM_ADD(km_object_binder);
     KM_ADD(km_compressed_weights);
     KM_ADD(km_keras_1_configs);
