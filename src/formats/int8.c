@@ -1,14 +1,9 @@
 #include "formats/int8.h"
 
-typedef struct {
-    km_stored weight, *values, *scales;
-    size_t run; /* how many values in a row share a scale */
-} scaled_weight;
-
 /* The integers are read into the last quarter of the floats' room, and spread from there. */
 static void gather(const km_stored *stored, uint8_t *bytes)
 {
-    const scaled_weight *self = (const scaled_weight *)stored;
+    const km_scaled_weight *self = (const km_scaled_weight *)stored;
     size_t total = (size_t)km_shape_count(&stored->shape);
     size_t channels = (size_t)km_shape_count(&self->scales->shape);
     float *scales = KM_ARRAY(stored->file->reader->arena, float, channels), *out = (float *)bytes;
@@ -19,6 +14,11 @@ static void gather(const km_stored *stored, uint8_t *bytes)
         for (size_t channel = 0; channel < channels; channel++)
             for (size_t i = 0; i < self->run; i++, at++)
                 out[at] = (float)values[at] * scales[channel];
+}
+
+const km_scaled_weight *km_as_scaled(const km_stored *stored)
+{
+    return stored->gather == gather ? (const km_scaled_weight *)stored : NULL;
 }
 
 static km_stored *member(const km_hdf5_object *group, const char *key, const char *name)
@@ -39,8 +39,8 @@ static km_stored *open_weight(km_file *file, const km_hdf5_object *group, const 
     km_stored_check(scales, KM_FLOAT32);
     km_stored_check(values, KM_INT8);
 
-    scaled_weight *self = KM_NEW(file->reader->arena, scaled_weight);
-    *self = (scaled_weight){*values, values, scales, 1};
+    km_scaled_weight *self = KM_NEW(file->reader->arena, km_scaled_weight);
+    *self = (km_scaled_weight){*values, values, scales, 1};
     /* From the last axis on: those that share a scale, then the channels' own. */
     bool is_valid = values->kind == KM_STORED_SIGNED && values->width == 1 &&
                     scales->shape.rank <= values->shape.rank;

@@ -15,3 +15,11 @@ typedef struct {
     km_stored *(*open)(km_file *file, const km_hdf5_object *group, const char *name);
 } km_int8_reader;
 extern km_role km_int8_role;
+
+typedef struct {
+    km_stored weight, *values, *scales;
+    int run; /* how many values in a row share a scale */
+} km_scaled_weight;
+
+/* The parts of a weight that the reader opened; NULL for any other. */
+const km_scaled_weight *km_as_scaled(const km_stored *stored);

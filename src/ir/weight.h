@@ -3,7 +3,7 @@
 
 #include "base/shape.h"
 
-/* How bytes stand for numbers, whatever the dtype. ir/compressed.h tells the forms apart. */
+/* How bytes stand for numbers, whatever the dtype. */
 typedef enum {
     KM_AS_DTYPE,
     KM_AS_FLOAT16,

@@ -216,7 +216,7 @@ KM_INLINE km_floats sum_lines(km_encoding encoding, const km_level_block *block,
     km_floats sums[4] = {0};
     km_ints own[4][2] = {0};
     const float *values = row->values + block->row;
-    const int16_t *inputs[] = {row->high + block->row, row->low + block->row};
+    const int16_t *high = row->high + block->row, *low = row->low + block->row;
     for (int k = 0, rows = block->rows; k < rows; k += KM_LEVELS_AT_ONCE) {
         KM_UNROLL for (int l = 0; l < 4; l++)
         {
@@ -225,7 +225,7 @@ KM_INLINE km_floats sum_lines(km_encoding encoding, const km_level_block *block,
                 km_load_integer_levels(encoding, lines[l], k, levels);
                 KM_UNROLL for (int d = 0; d < digits; d++)
                 {
-                    const km_shorts *input = (const km_shorts *)(inputs[d] + k);
+                    const km_shorts *input = (const km_shorts *)((d ? low : high) + k);
                     own[l][d] += km_dot(levels[0], input[0]) + km_dot(levels[1], input[1]);
                 }
             } else {
@@ -267,24 +267,25 @@ KM_INLINE void sum_block(km_encoding encoding, const km_level_block *block,
     }
 KM_EACH_ENCODING(SUMMER)
 
-void km_add_block_product(const km_level_block *given, const km_scaled_row *row, float *sums,
+void km_add_block_product(const km_level_block *block, const km_scaled_row *row, float *sums,
                           float *totals)
 {
 #define ROW(encoding) [encoding] = sum_##encoding,
     static void (*const SUMMERS[])(const km_level_block *, const km_scaled_row *,
                                    float *) = {KM_EACH_ENCODING(ROW)};
-    const km_compressed matrix = *given->matrix;
-    SUMMERS[matrix.encoding](given, row, sums);
+    const km_compressed matrix = *block->matrix;
+    SUMMERS[matrix.encoding](block, row, sums);
 
-    km_level_block block = *given;
-    block.matrix = &matrix;
+    /* Copies, which no store can change, so that the loop need not read them again. */
+    km_level_block own = *block;
+    own.matrix = &matrix;
     km_floats inputs = {0};
-    for (int k = 0; matrix.zeros && k < block.rows; k += 4)
-        inputs += km_load_vector(row->values + block.row + k);
+    for (int k = 0; matrix.zeros && k < own.rows; k += 4)
+        inputs += km_load_vector(row->values + own.row + k);
     float input_sum = km_lane_sum(inputs), unit = row->unit;
-    for (int at = 0; at < block.columns; at += 4) {
-        km_floats zero = km_factors(&block, matrix.zeros, block.row, at, 0);
-        km_floats scale = km_factors(&block, matrix.scales, block.row, at, 1);
+    for (int at = 0; at < own.columns; at += 4) {
+        km_floats zero = km_factors(&own, matrix.zeros, own.row, at, 0);
+        km_floats scale = km_factors(&own, matrix.scales, own.row, at, 1);
         km_floats sum = (km_load_vector(sums + at) - zero * input_sum) * unit;
         km_store_vector(totals + at, km_madd(sum, scale, km_load_vector(totals + at)));
     }

@@ -68,7 +68,7 @@ KM_INLINE km_ints km_dot(km_shorts a, km_shorts b)
 KM_INLINE km_shorts km_load_widened(const uint8_t *from)
 {
     km_shorts wide;
-    for (int i = 0; i < 8; i++) wide[i] = (int8_t)from[i];
+    for (int i = 0; i < 8; i++) wide[i] = (int16_t)((from[i] ^ 0x80) - 0x80);
     return wide;
 }
 KM_INLINE km_ints km_dot(km_shorts a, km_shorts b)

@@ -9,18 +9,6 @@
 /* Kernels read a little past the last level, and must find numbers there. */
 enum { PADDING_BYTES = 2 * KM_LEVELS_AT_ONCE };
 
-/* One of the two arrays that an int8 weight was opened from; NULL for any other weight. */
-static km_stored *int8_part(const km_store *store, const km_stored *stored, const char *part)
-{
-    const char *base = km_base_name(stored->name);
-    if (!stored->gather || base == stored->name) return NULL;
-    const char *folder = km_arena_copy(store->arena, stored->name, base - stored->name - 1);
-    km_hdf5_object *group = km_map_find(&store->groups, folder);
-    if (!group || store->layout != KM_BY_PATH) return NULL;
-    km_hdf5_object *array = km_hdf5_find(group, km_format(store->arena, "%s/%s", base, part));
-    return array ? km_hdf5_dataset(array, stored->name) : NULL;
-}
-
 /* Reads the levels into a block that is deferred, and gives the room for their scales. */
 static float *read_levels(km_stored levels, int channels, void **data)
 {
@@ -48,36 +36,27 @@ static void *read_halves(const km_stored *stored, km_packing *packing)
     return NULL;
 }
 
-static void *read_int8(const km_store *store, const km_stored *stored, km_packing *packing)
+static void *read_int8(const km_scaled_weight *stored, km_packing *packing)
 {
-    const km_stored *levels = int8_part(store, stored, KM_INT8_VALUES);
-    const km_stored *scales = int8_part(store, stored, KM_INT8_SCALES);
-    if (!levels || !scales || levels->width != 1 ||
-        !km_shapes_equal(&levels->shape, &stored->shape))
-        return NULL;
-    packing->encoding = KM_AS_INT8;
-    packing->channels = km_shape_count(&scales->shape);
-    packing->run = 1;
-    int own = scales->shape.rank, axis = levels->shape.rank;
-    while (own-- && axis-- && scales->shape.dims[own] == 1)
-        packing->run *= levels->shape.dims[axis];
-    if (!packing->channels) return NULL;
-    km_stored_check(scales, KM_FLOAT32);
+    if (!stored) return NULL;
     void *data;
-    float *room = read_levels(*levels, packing->channels, &data);
-    km_stored_read(scales, KM_FLOAT32, room);
-    packing->scales = room;
+    packing->encoding = KM_AS_INT8;
+    packing->channels = km_shape_count(&stored->scales->shape);
+    packing->run = stored->run;
+    float *scales = read_levels(*stored->values, packing->channels, &data);
+    km_stored_read(stored->scales, KM_FLOAT32, scales);
+    packing->scales = scales;
     return data;
 }
 
-static bool keep(const km_store *store, const km_stored *stored, km_weight *weight)
+static bool keep(const km_stored *stored, km_weight *weight)
 {
     if (weight->dtype != KM_FLOAT32 || weight->shape.rank < 2 || weight->is_state ||
         km_shape_count(&weight->shape) < KM_FEWEST_COMPRESSED)
         return false;
     km_packing packing = {.unpack = km_expand_weight};
     void *data = km_holds_halves(stored) ? read_halves(stored, &packing)
-                                         : read_int8(store, stored, &packing);
+                                         : read_int8(km_as_scaled(stored), &packing);
     if (!data) return false;
     km_keep();
     km_weight_free(weight);

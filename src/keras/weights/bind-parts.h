@@ -11,7 +11,7 @@ void km_bind(km_parameter *parameter, km_stored *stored);
 
 typedef struct {
     /* Reads `stored` into `weight` without expanding it, if that pays. */
-    bool (*keep)(const km_store *store, const km_stored *stored, km_weight *weight);
+    bool (*keep)(const km_stored *stored, km_weight *weight);
 } km_compression;
 extern km_role km_compression_role;
 

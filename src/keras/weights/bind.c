@@ -78,7 +78,7 @@ void km_bind(km_parameter *parameter, km_stored *stored)
         km_stored_bytes(stored) >= WORTH_ASKING_BYTES)
         km_need_part(km_compression_role);
     const km_compression *compression = km_find_part(km_compression_role);
-    if (!compression || !compression->keep(store, stored, weight))
+    if (!compression || !compression->keep(stored, weight))
         km_stored_read(stored, weight->dtype, km_weight_write(weight));
     stored->is_used = true;
 }
