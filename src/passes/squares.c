@@ -22,13 +22,12 @@ static void take_squares(km_step *step)
         return;
     const km_expression *expression = squaring->attributes;
     const km_term *first = expression->terms, *last = first + expression->count - 1;
-    bool has_centre =
-        expression->count == 2 && first->op == KM_SUBTRACT && last->operands[0] == KM_MAX_OPERANDS;
-    if (last->op != KM_MULTIPLY || last->operands[0] != last->operands[1] ||
-        (first != last && !has_centre))
-        return;
     km_value *inputs[] = {squaring->inputs[first->operands[0]],
                           squaring->inputs[first->operands[1]]};
+    bool has_centre = expression->count == 2 && first->op == KM_SUBTRACT &&
+                      last->operands[0] == KM_MAX_OPERANDS && last->operands[1] == KM_MAX_OPERANDS;
+    if (last->op != KM_MULTIPLY || !(has_centre || (first == last && inputs[0] == inputs[1])))
+        return;
     if (!km_shapes_equal(&inputs[0]->shape, &squares->shape) ||
         (has_centre && !is_constant_along(inputs[1], squares, how)))
         return;

@@ -30,12 +30,13 @@ void km_filter_planes(const km_plane_taps *taps, const float *weights, int strid
 void km_pool_plane(const km_plane_taps *taps, bool is_max, float *out, int length);
 
 /* These work across the planes, in place. */
-void km_softmax_planes(const km_planes *x);
-void km_standardize_planes(const km_planes *x, float epsilon);
-void km_reduce_planes(km_reduction kind, const km_planes *x); /* into the first */
+void km_softmax_planes(const km_planes *planes);
+void km_standardize_planes(const km_planes *planes, float epsilon);
+void km_reduce_planes(km_reduction kind, const km_planes *planes); /* into the first */
 
 /*
  * Turns planes back into rows at `out`, by way of the epilogue. `staging` has room for those rows,
  * and is needed because the output may lie where the residual does.
  */
-void km_finish_planes(const km_epilogue *epilogue, const km_planes *x, float *staging, float *out);
+void km_finish_planes(const km_epilogue *epilogue, const km_planes *planes, float *staging,
+                      float *out);

@@ -33,7 +33,13 @@ void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, pt
         /* The last squares overlap those before them. */
         for (int column = 0; column < columns; column += 4) {
             int c = km_min(column, columns - 4);
-            for (int row = 0; row < rows; row += 4) {
+            int row = 0;
+            for (; row + 16 <= rows; row += 16) {
+                KM_UNROLL for (int r = 0; r < 16; r += 4)
+                    transpose_square(from + (row + r) * from_stride + c, from_stride,
+                                     to + c * to_stride + row + r, to_stride);
+            }
+            for (; row < rows; row += 4) {
                 int r = km_min(row, rows - 4);
                 transpose_square(from + r * from_stride + c, from_stride, to + c * to_stride + r,
                                  to_stride);

@@ -2,7 +2,9 @@
 #include "cpu/jobs.h"
 #include "cpu/kernels/elementwise.h"
 
-enum { CHUNK_VALUES = 4096 };
+#include <string.h>
+
+enum { CHUNK_VALUES = 16384 };
 
 typedef struct {
     const km_value *indices;
@@ -34,11 +36,17 @@ static void run_chunk(void *context, int chunk, int thread)
     int first = chunk * hot->chunk_rows;
     int rows = km_min(hot->chunk_rows, km_count(hot->indices) - first);
     uint32_t *out = (uint32_t *)job->outputs[0]->data + (size_t)first * hot->classes;
-    km_copy_block(&(km_block){.data = {(char *)out, (char *)hot->off},
-                              .column_stride = {sizeof *out},
-                              .rows = 1,
-                              .columns = rows * hot->classes},
-                  sizeof *out);
+    km_block filling = {
+        .data = {(char *)out, (char *)hot->off},
+        .column_stride = {sizeof *out},
+        .rows = 1,
+        .columns = rows * hot->classes,
+    };
+    /* The host fills whole cache lines without reading them first. */
+    if (*(const uint32_t *)hot->off)
+        km_copy_block(&filling, sizeof *out);
+    else
+        memset(out, 0, filling.columns * sizeof *out);
     for (int row = 0; row < rows; row++, out += hot->classes) {
         int64_t index = km_load_integer(hot->indices->dtype, hot->indices->data, first + row);
         if (index >= 0 && index < hot->classes) out[index] = *(const uint32_t *)hot->on;

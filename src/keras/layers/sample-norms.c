@@ -17,18 +17,20 @@ static km_shape weight_shape(km_call *call, const km_value *x, unsigned axes)
     return shape;
 }
 
-static km_value *scaled(km_call *call, km_value *x, unsigned axes, km_shape stored)
+static km_value *weight_along(km_call *call, const char *name, const char *start, km_value *x,
+                              unsigned axes)
 {
-    km_value *gamma = km_trainable(call, "gamma", stored, "ones");
-    return km_multiply(call->p, x, km_along_axes(call->p, gamma, x, axes));
+    km_value *weight = km_trainable(call, name, weight_shape(call, x, axes), start);
+    return km_along_axes(call->p, weight, x, axes);
 }
 
-static km_value *scaled_and_centered(km_call *call, km_value *x, unsigned axes, km_shape stored)
+static km_arg scaled_and_centered(km_call *call, km_value *x, unsigned axes)
 {
-    if (km_option_flag(call, "scale", true)) x = scaled(call, x, axes, stored);
-    if (!km_option_flag(call, "center", true)) return x;
-    km_value *beta = km_trainable(call, "beta", stored, "zeros");
-    return km_add(call->p, x, km_along_axes(call->p, beta, x, axes));
+    if (km_option_flag(call, "scale", true))
+        x = km_multiply(call->p, x, weight_along(call, "gamma", "ones", x, axes));
+    if (km_option_flag(call, "center", true))
+        x = km_add(call->p, x, weight_along(call, "beta", "zeros", x, axes));
+    return km_tensor_arg(x);
 }
 
 static km_arg lower_layer_norm(km_call *call)
@@ -37,11 +39,19 @@ static km_arg lower_layer_norm(km_call *call)
     km_value *x = km_float_input(call, 0);
     unsigned axes = km_option_axes(call, "axis", km_rank(x), -1);
     float epsilon = (float)km_option_number(call, "epsilon", 1e-3);
-    km_shape stored = weight_shape(call, x, axes);
-    if (km_option_flag(call, "rms_scaling", false))
-        return km_tensor_arg(scaled(call, km_unit_variance(p, x, axes, epsilon), axes, stored));
-    x = km_standardize(p, x, axes, epsilon, NULL);
-    return km_tensor_arg(scaled_and_centered(call, x, axes, stored));
+    if (!km_option_flag(call, "rms_scaling", false))
+        return scaled_and_centered(call, km_standardize(p, x, axes, epsilon, NULL), axes);
+    x = km_unit_variance(p, x, axes, epsilon);
+    return km_tensor_arg(km_multiply(p, x, weight_along(call, "gamma", "ones", x, axes)));
+}
+
+/* A value for each channel, shaped for the groups at `axis` of `x`. NULL if `option` is off. */
+static km_value *grouped_weight(km_call *call, const char *option, const char *name,
+                                const char *start, km_value *x, int axis)
+{
+    if (!km_option_flag(call, option, true)) return NULL;
+    km_shape stored = KM_SHAPE(km_shape_product(&x->shape, axis, axis + 2));
+    return km_along_axes(call->p, km_trainable(call, name, stored, start), x, 3U << axis);
 }
 
 static km_arg lower_group_norm(km_call *call)
@@ -62,9 +72,11 @@ static km_arg lower_group_norm(km_call *call)
     km_value *y = km_reshape(p, x, shape);
     km_value *mask = km_keras_has(call, KM_GROUP_NORM_READS_MASK) ? km_input_mask(call) : NULL;
     if (mask) mask = km_reshape(p, km_broadcast(p, mask, x->shape), shape);
-    y = km_standardize(p, y, within, epsilon, mask);
-    /* The weights take the grouped shape, so that no reshape comes between the last steps. */
-    y = scaled_and_centered(call, y, 3U << axis, KM_SHAPE(channels));
+    km_value *gamma = grouped_weight(call, "scale", "gamma", "ones", y, axis);
+    km_value *beta = grouped_weight(call, "center", "beta", "zeros", y, axis);
+    km_moments moments = km_moments_of(p, y, within, mask);
+    km_value *factor = km_inverse_deviation(p, moments.variance, epsilon);
+    y = km_batch_normalize(p, y, moments.mean, factor, gamma, beta);
     return km_tensor_arg(km_reshape(p, y, x->shape));
 }
 
