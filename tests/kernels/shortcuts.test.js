@@ -150,9 +150,11 @@ const TRIALS = {
     assert.deepEqual(Array.from(got.data, Number), want, `${dtype} ${shape} to ${order}`);
   },
   'one-hot rows'(g, run, { pick, tensor }) {
-    const [x, classes] = [tensor(3, 501), pick(2, 3, 8, 37)];
-    x.data = x.data.map((v) => Math.floor(v * (classes + 3)));
-    const hot = (a) => g.op('equal', g.op('expand_dims', g.op('cast', a, 'int32'), -1), counts);
+    const [x, classes] = [tensor(3, 301), pick(2, 3, 8, 37)];
+    x.data = x.data.map((v) => Math.floor(2 * v * (classes + 3)) / 2);
+    const dtype = pick('int32', 'float32');
+    if (dtype === 'int32') x.data = x.data.map(Math.trunc);
+    const hot = (a) => g.op('equal', g.op('expand_dims', g.op('cast', a, dtype), -1), counts);
     const counts = { data: Int32Array.from(range(classes)), shape: [classes] };
     const rows = (on, off) =>
       [...x.data].flatMap((v) => range(classes).map((c) => (c === v ? on : off)));

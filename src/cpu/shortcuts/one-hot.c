@@ -1,6 +1,8 @@
-/* Comparing indices with 0, 1, 2... to choose between two numbers is a fill and a store a row. */
+/* Comparing indices with 0, 1, 2... to choose one of two numbers: a fill, and a store for each row.
+ */
 #include "cpu/jobs.h"
 #include "cpu/kernels/elementwise.h"
+#include "cpu/statics.h"
 
 #include <string.h>
 
@@ -12,12 +14,20 @@ typedef struct {
     int classes, chunk_rows;
 } one_hot;
 
-static bool counts_up(const km_value *x, int count)
+/* Negative for a float that is not whole. */
+static int64_t index_at(const km_value *x, int at)
 {
-    if (!x->is_constant || !km_rank(x) || km_count(x) != count || km_dim(x, -1) != count)
+    int64_t index = km_load_integer(x->dtype, x->data, at);
+    return x->dtype != KM_FLOAT32 || ((const float *)x->data)[at] == (float)index ? index : -1;
+}
+
+static bool counts_up(km_program *p, km_value *x, int count)
+{
+    if (!x->is_static || !km_rank(x) || km_count(x) != count || km_dim(x, -1) != count)
         return false;
+    km_resolve(p, x);
     for (int i = 0; i < count; i++)
-        if (km_load_integer(x->dtype, x->data, i) != i) return false;
+        if (index_at(x, i) != i) return false;
     return true;
 }
 
@@ -48,7 +58,7 @@ static void run_chunk(void *context, int chunk, int thread)
     else
         memset(out, 0, filling.columns * sizeof *out);
     for (int row = 0; row < rows; row++, out += hot->classes) {
-        int64_t index = km_load_integer(hot->indices->dtype, hot->indices->data, first + row);
+        int64_t index = index_at(hot->indices, first + row);
         if (index >= 0 && index < hot->classes) out[index] = *(const uint32_t *)hot->on;
     }
 }
@@ -76,9 +86,8 @@ static bool take(km_program *p, km_job *job)
         hot.on = scalar_at(job, choice->operands[1]);
         hot.off = scalar_at(job, choice->operands[2]);
     }
-    km_dtype dtype = hot.indices->dtype;
-    if (!hot.on || !hot.off || (dtype != KM_INT32 && dtype != KM_INT64) || !km_rank(hot.indices) ||
-        km_dim(hot.indices, -1) != 1 || !counts_up(job->inputs[test->operands[1]], hot.classes))
+    if (!hot.on || !hot.off || !km_is_real(hot.indices->dtype) || !km_rank(hot.indices) ||
+        km_dim(hot.indices, -1) != 1 || !counts_up(p, job->inputs[test->operands[1]], hot.classes))
         return false;
     job->prepared = km_arena_copy(p->arena, &hot, sizeof hot);
     job->flops = km_count(out);
