@@ -1,6 +1,11 @@
 // What the helpers ask of their arguments.
 import { KerasmError } from '../engine/errors.js';
 
+export const DATA_FORMATS = ['channels_last', 'channels_first'];
+
+/** @param {string} message */
+export const badArgument = (message) => new KerasmError('bad-argument', message);
+
 /** @param {unknown} size */
 export const isSize = (size) => Number.isInteger(size) && Number(size) >= 1;
 
@@ -11,18 +16,14 @@ export const isSize = (size) => Number.isInteger(size) && Number(size) >= 1;
  */
 export function checkChoice(name, value, choices) {
   if (choices.includes(value)) return;
-  const expected = choices.join(', ');
-  throw new KerasmError(
-    'bad-argument',
-    `${name} must be one of ${expected}, not ${String(value)}.`,
-  );
+  throw badArgument(`${name} must be one of ${choices.join(', ')}, not ${String(value)}.`);
 }
 
 /** @param {Record<string, unknown>} sizes By name. Any may be left out. */
 export function checkSizes(sizes) {
   for (const [name, size] of Object.entries(sizes)) {
     if (size === undefined || isSize(size)) continue;
-    throw new KerasmError('bad-argument', `${name} must be a positive integer, not ${size}.`);
+    throw badArgument(`${name} must be a positive integer, not ${size}.`);
   }
 }
 

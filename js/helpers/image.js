@@ -1,6 +1,6 @@
 import { acquireEngine } from '../engine/instances.js';
 import { hostRefusal } from '../engine/refusals.js';
-import { checkBytes, checkChoice, checkSizes, withDefaults } from './checks.js';
+import { checkBytes, checkChoice, checkSizes, DATA_FORMATS, withDefaults } from './checks.js';
 import { INTERPOLATIONS } from './interpolations.js';
 import { fitAspect, readPixels } from './pixels.js';
 
@@ -56,7 +56,7 @@ function checkedOptions(options) {
   checkChoice(`With ${mode}, channels`, channels, MODES[mode].centres.length > 1 ? [3] : [1, 3, 4]);
   checkChoice('interpolation', interpolation, INTERPOLATIONS);
   checkChoice('fit', fit, ['stretch', 'crop', 'pad']);
-  checkChoice('dataFormat', dataFormat, ['channels_last', 'channels_first']);
+  checkChoice('dataFormat', dataFormat, DATA_FORMATS);
   return checked;
 }
 

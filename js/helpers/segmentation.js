@@ -1,6 +1,5 @@
 // A segmentation model's output as a class for each pixel, and those classes as colours.
-import { KerasmError } from '../engine/errors.js';
-import { checkChoice, isSize, withDefaults } from './checks.js';
+import { badArgument, checkChoice, DATA_FORMATS, isSize, withDefaults } from './checks.js';
 
 /** @typedef {{data: Int32Array, width: number, height: number}} ClassMap */
 
@@ -19,9 +18,6 @@ import { checkChoice, isSize, withDefaults } from './checks.js';
  * @property {number} [opacity] From 0 to 1; 0.5 by default.
  */
 
-/** @param {string} message */
-const badArgument = (message) => new KerasmError('bad-argument', message);
-
 /**
  * The class of each pixel: the first with the highest score, as `argmax` gives.
  * @param {{data: ArrayLike<number | bigint | string>, shape: readonly number[]}} tensor Of shape
@@ -32,7 +28,7 @@ const badArgument = (message) => new KerasmError('bad-argument', message);
 export function classMap(tensor, options) {
   const defaults = { threshold: 0.5, dataFormat: 'channels_last', index: 0 };
   const { threshold, dataFormat, index } = withDefaults(options, defaults);
-  checkChoice('dataFormat', dataFormat, ['channels_last', 'channels_first']);
+  checkChoice('dataFormat', dataFormat, DATA_FORMATS);
   if (!Number.isFinite(threshold))
     throw badArgument(`threshold must be a number, not ${threshold}.`);
   const { data, shape } = /** @type {any} */ (tensor) ?? {};

@@ -64,9 +64,8 @@ function copyInFullModule(owner) {
   const config = owner.engine.encode(
     owner.engine.takeText(owner.call('km_model_to_json', 0, false)),
   );
-  const needsFull = { customObjects: {} };
   return loadModel(config, {
-    ...needsFull,
+    customObjects: {}, // Only the full module takes these.
     weights: getWeights(owner, 0),
     wasm: owner.engine.locate,
   });

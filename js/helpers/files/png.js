@@ -6,7 +6,7 @@ import { startCodec } from './codec.js';
 
 /** @typedef {{type: string, whole: Uint8Array, content: Uint8Array}} Chunk */
 
-const SIGNATURE_BYTES = 8;
+const FIRST_CHUNK = 8;
 const [GREY, GREY_AND_ALPHA] = [0, 4];
 /** Where IHDR's content has these. */
 const [DEPTH, COLOUR_TYPE] = [8, 9];
@@ -18,7 +18,7 @@ function chunksOf(bytes) {
   const view = viewOf(bytes);
   /** @type {Chunk[]} */
   const chunks = [];
-  for (let at = SIGNATURE_BYTES; at + 12 <= bytes.length; ) {
+  for (let at = FIRST_CHUNK; at + 12 <= bytes.length; ) {
     const type = tagAt(bytes, at + 4);
     const end = at + 12 + view.getUint32(at);
     if (/IHDR|PLTE|tRNS|IDAT|IEND|eXIf/.test(type)) {
@@ -97,7 +97,7 @@ export async function decode(bytes) {
 
   const { exports, allocate, bytesAt, copyIn } = await startCodec(code);
   const results = allocate(12);
-  const file = copyIn([bytes.subarray(0, SIGNATURE_BYTES), ...parts]);
+  const file = copyIn([bytes.subarray(0, FIRST_CHUNK), ...parts]);
   if (exports.lodepng_decode32(results, results + 4, results + 8, ...file)) throw damaged('PNG');
   const data = bytesAt(viewOf(bytesAt(results, 4)).getUint32(0, true), width * height * 4);
   const exif = chunks.find(({ type }) => type === 'eXIf')?.content;

@@ -28,12 +28,14 @@ export const responseOf = ({ url, finalUrl, body }) =>
   });
 
 /**
- * Asks for a file's version without its bytes. A conditional request to another origin would need
- * a preflight, which most hosts of files refuse.
+ * An answer that shows the file to be unchanged or brings its new bytes, or else nothing. Another
+ * origin is asked with HEAD, since a conditional request needs a preflight, which most hosts refuse.
  * @param {KeptFile} file
  * @param {RequestInit} init
  */
-async function askVersion({ url, headers: { etag } }, init) {
+async function revalidate(file, init) {
+  const { url } = file;
+  const { etag } = file.headers;
   const isConditional = etag && new URL(url).origin === globalThis.origin;
   const headers = new Headers(init.headers);
   if (isConditional) headers.set('If-None-Match', etag);
@@ -41,7 +43,7 @@ async function askVersion({ url, headers: { etag } }, init) {
   const response = await fetch(url, { ...init, method, headers, cache: 'no-store' }).catch(
     () => {},
   );
-  return { response, hasBytes: isConditional };
+  return response && (isConditional || isSameVersion(file, response)) ? response : undefined;
 }
 
 export class Visit {
@@ -78,13 +80,8 @@ export class Visit {
         headers: versionOf(answer),
       };
       const copy = answer.clone().blob();
-      this.#used.set(
-        url,
-        copy.then(
-          (body) => ({ ...facts, body }),
-          () => undefined,
-        ),
-      );
+      const file = copy.then((body) => ({ ...facts, body })).catch(() => undefined);
+      this.#used.set(url, file);
     }
     return answer;
   }
@@ -107,10 +104,8 @@ export class Visit {
     const hasVersion = file?.headers.etag || file?.headers['last-modified'];
     if (!hasVersion) return fetch(url, { ...init, cache: 'no-cache' });
 
-    const asked = await askVersion(file, init);
-    const isAnswer = asked.response && (asked.hasBytes || isSameVersion(file, asked.response));
     const response =
-      (isAnswer && asked.response) || (await fetch(url, { ...init, cache: 'reload' }));
+      (await revalidate(file, init)) ?? (await fetch(url, { ...init, cache: 'reload' }));
     if (isSameVersion(file, response)) {
       response.body?.cancel().catch(() => {});
       return file;
