@@ -25,6 +25,8 @@ await build({
   minify: true,
   splitting: true,
   format: 'esm',
+  absWorkingDir: WEB,
+  alias: { 'csv-parse/sync': 'csv-parse/browser/esm/sync' },
   conditions: ['production'],
   tsconfigRaw: {},
 });
@@ -34,7 +36,7 @@ for (const name of ['index.html', 'icon.svg', 'models']) {
 for (const name of readdirSync(PACKAGE).filter((name) => /\.(wasm|txt)$/.test(name))) {
   cpSync(join(PACKAGE, name), join(dist, name));
 }
-for (const name of ['@dagrejs/dagre', 'csv-parse']) {
+for (const name of ['@dagrejs/dagre', '@zip.js/zip.js', 'csv-parse']) {
   cpSync(
     join(WEB, '../node_modules', name, 'LICENSE'),
     join(dist, `${basename(name)}-LICENSE.txt`),

@@ -26,6 +26,12 @@ export const box = (className, ...children) => element('div', { className }, ...
 /** @param {string} text */
 export const hint = (text) => element('p', { className: 'hint' }, text);
 
+/** @param {string} text */
+export const warning = (text) => element('p', { className: 'hint warning' }, text);
+
+/** @param {string} text */
+export const errorNote = (text) => element('p', { className: 'error' }, text);
+
 /** @param {Record<string, string>} labels By value. @param {() => void} onchange */
 export function dropdown(labels, onchange) {
   const options = Object.entries(labels).map(([value, text]) => element('option', { value }, text));
@@ -44,6 +50,13 @@ export function checkbox(text, onchange, checked = false) {
 /** @param {HTMLCanvasElement} canvas */
 export const contextOf = (canvas) =>
   /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', { willReadFrequently: true }));
+
+/** @param {ImageData} image */
+export function canvasOf(image) {
+  const canvas = element('canvas', { width: image.width, height: image.height });
+  contextOf(canvas).putImageData(image, 0, 0);
+  return canvas;
+}
 
 /** A bar filled to `share`, from -1 to 1. @param {number} share */
 export function bar(share) {

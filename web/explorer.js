@@ -72,13 +72,8 @@ export class Explorer {
       if (!byId('table').querySelector(':focus-visible'))
         byId('layer').scrollIntoView({ block: 'nearest' });
     });
-    this.#choose(
-      Math.max(
-        0,
-        layers.findIndex(({ parameters }) => parameters > 0),
-      ),
-      takeFocus,
-    );
+    const firstWithWeights = layers.findIndex(({ parameters }) => parameters > 0);
+    this.#choose(Math.max(firstWithWeights, 0), takeFocus);
     this.showTimes();
   }
 

@@ -94,13 +94,6 @@ export function acceptChoices(element, take) {
 /** @param {string} label @param {string} accept @param {(file: File) => void} take */
 export function fileButton(label, accept, take) {
   const input = element('input', { type: 'file', accept, hidden: true });
-  return element(
-    'span',
-    {},
-    button(
-      label,
-      acceptChoices(input, ([file]) => take(file)),
-    ),
-    input,
-  );
+  const choose = acceptChoices(input, ([file]) => take(file));
+  return element('span', {}, button(label, choose), input);
 }

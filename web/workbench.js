@@ -1,5 +1,5 @@
 // Runs one loaded model on what its inputs hold, and keeps all that is shown up to date.
-import { byId, element, hint, setText } from './dom.js';
+import { byId, errorNote, hint, setText } from './dom.js';
 import { Explorer } from './explorer.js';
 import { offerShrinking } from './export/shrink.js';
 import { snippetFor } from './export/snippet.js';
@@ -33,7 +33,7 @@ export class Workbench {
   /** @type {import('./inputs/editor.js').Recipe[]} */
   #recipes = [];
 
-  /** @param {Opened} opened @param {import('./labels/form.js').LabelForm} labels */
+  /** @param {Opened} opened @param {import('./labels.js').LabelForm} labels */
   constructor(opened, labels) {
     const { remote, model, examples } = opened;
     this.#opened = opened;
@@ -129,7 +129,7 @@ export class Workbench {
     };
     const views = await remote.call('activations', this.#explorer.chosen).then(
       (tensors) => tensors.map((tensor) => tensorView(tensor, context).figure),
-      (error) => [element('p', { className: 'error' }, messageOf(error))],
+      (error) => [errorNote(messageOf(error))],
     );
     byId('activations').replaceChildren(...views);
   }

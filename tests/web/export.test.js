@@ -10,6 +10,7 @@ import { digitPng, monoWav } from '../support/media.js';
 import { SCALED, SCRIPT, WEIGHTS } from '../support/python.js';
 import {
   answers,
+  CASES,
   drop,
   FILES,
   file,
@@ -115,4 +116,25 @@ test('snippets for sounds, separate weights and Python run too', async (t) => {
   await load(page, file('scaled.json', JSON.stringify(SCALED)), file('train.py', SCRIPT));
   await shows(page, '#snippet', 'train.py');
   assert.deepEqual(await runSnippet(t, page, [[1, 2]]), [3, 6]);
+});
+
+test("a graph's snippet runs, and any row that the page ranks is ranked", async (t) => {
+  const page = await open(t);
+  const folder = join(site, 'app/table');
+  cpSync(join(CASES, 'graph-state/restored_table.tf2/model'), folder, { recursive: true });
+  await load(page, folder);
+  await shows(page, '#snippet', 'table/saved_model.pb');
+  await page.getByLabel('Numbers for').fill('7, 8\n-1, 7');
+  await answers(page, 'seven · ?; less · seven');
+  const words = await runSnippet(t, page, [
+    [7, 8],
+    [-1, 7],
+  ]);
+  assert.deepEqual(words, ['seven', '?', 'less', 'seven']);
+
+  await load(page, await modelFile('half.keras', { shape: [2] }, ['Rescaling', { scale: 0.5 }]));
+  await page.getByLabel('Numbers for').fill('0.5, 1.5');
+  await answers(page, 'Class 1: 75.0%');
+  const [[best]] = await runSnippet(t, page, [[0.5, 1.5]]);
+  assert.deepEqual(best, { index: 1, value: 0.75 });
 });

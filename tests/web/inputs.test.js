@@ -76,6 +76,7 @@ test('the range of pixels is inferred where the model shows it, and else is a wa
   const conv = ['Conv2D', { filters: 1, kernel_size: 1, weights: [[1, 1, 1], [0]] }];
   const normal = { mean: [0.5, 0.4, 0.4], variance: [0.05, 0.05, 0.05] };
   const trainedOnBytes = ['BatchNormalization', { weights: [[1], [0], [380], [9000]] }];
+  const folded = ['Conv2D', { filters: 1, kernel_size: 1, weights: [[0.005, 0.005, 0.005], [-2]] }];
   for (const [layers, mode, words, isWarning] of [
     [
       [['RandomFlip'], ['Rescaling', { name: 'scale', scale: 1 / 255 }], conv],
@@ -85,6 +86,7 @@ test('the range of pixels is inferred where the model shows it, and else is a wa
     ],
     [[['Normalization', normal], conv], 'unit', 'rescales', false],
     [[conv, trainedOnBytes], 'raw', /Probably 0 to 255.*must match/, true],
+    [[folded], 'raw', /Probably 0 to 255.*barely respond/, true],
     [[conv], 'unit', 'must match how the model was trained', true],
   ]) {
     await load(page, await modelFile('ranged.keras', { shape: [8, 8, 3] }, ...layers));

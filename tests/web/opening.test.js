@@ -94,6 +94,7 @@ test('it asks for missing weights, and takes them afterwards', async (t) => {
   await load(page, file('bias.bin', Float32Array.of(1)));
   await page.getByLabel('Numbers for x').fill('2');
   await answers(page, /^7$/);
+  assert.deepEqual(await textsOf(page, '#outputs .stack'), ['7']);
 });
 
 test('it asks for missing source, and shows a fault in it as text with its calls', async (t) => {

@@ -1,8 +1,8 @@
 // Class names and rows of numbers, as people save, type and paste them.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { parseLabels } from '../../js/text/labels.js';
 import { parseRows } from '../../web/inputs/rows.js';
-import { parseLabels } from '../../web/labels/parse.js';
 import { membersOf } from '../../web/opening/zip.js';
 import { zip } from '../support/zip.js';
 
@@ -14,6 +14,8 @@ const LABELS = {
   'one line': 'cat, big dog, fox',
   synsets: 'n01440764 cat\nn01443537 big dog\nn01484850 fox',
   list: '["cat", "big dog", "fox"]',
+  'fenced list': '```json\n// Classes\n["cat", "big dog", "fox"]\n```',
+  "Excel's column": 'sep=,\r\ncat\r\n"big dog"\r\nfox',
   'Python list': "class_names = ['cat', 'big dog', 'fox']",
   'NumPy array': "array(['cat', 'big dog', 'fox'], dtype='<U7')",
   class_indices: "{'big dog': 1, 'cat': 0, 'fox': 2}",
@@ -24,6 +26,8 @@ const LABELS = {
   'label map':
     'item {\n id: 1\n name: "cat"\n}\nitem { id: 2 name: "big dog" } item { id: 3 name: "fox" }',
   table: 'Classes\nname;index\nfox;2\ncat;0\nbig dog;1\n;\n',
+  'loose heading': 'no,code,species name\n0.0,c,cat\n1.0,d,big dog\n2.0,f,fox',
+  'loose key': '{"size": 9, "target_labels_space": ["cat", "big dog", "fox"]}',
   'wide table': 'index,mid,display_name\n0,/m/1,cat\n1,/m/2,"big dog"\n2,/m/3,fox',
 };
 
@@ -37,6 +41,7 @@ test('numbers, commas and brackets that belong to a name stay in it', () => {
     ['10 rupees', '20 rupees', '50 rupees'],
     ['Class 1', 'Class 2'],
     ['0', '1', '2'],
+    ['10:00', '11:00'],
     ['tench, Tinca tinca', 'goldfish, Carassius auratus'],
     ['[UNK]', 'cat (house)'],
     ['label', 'name', 'class'],
@@ -51,6 +56,18 @@ test('other JSON holds no names, and broken lists say so', () => {
   assert.throws(() => parseLabels('["cat", "dog"'), /not valid JSON/);
   assert.throws(() => parseLabels('{"a": 0, "b": 0}'), /same number/);
   assert.throws(() => parseLabels('caf\ufffd'), /UTF-8/);
+});
+
+test('numbers that could shift the names are refused', () => {
+  for (const [text, missing] of [
+    ['{"cat": 1, "dog": 2}', 0],
+    ["{1: 'cat', 2: 'dog'}", 0],
+    ['id,name\n1,cat\n2,dog', 0],
+    ['0 cat\n2 fox', 1],
+    ['item { id: 1 name: "cat" } item { id: 3 name: "fox" }', 2],
+  ]) {
+    assert.throws(() => parseLabels(text), new RegExp(`no name has the number ${missing}`));
+  }
 });
 
 const PAIRS = { name: 'x', shape: [null, 2], dtype: 'float32' };
@@ -94,4 +111,18 @@ test("a zip's members are read only up to their stated size and the budget", asy
   const found = await membersOf(new File([bytes], 'z'), (path) => path !== 'unwanted', 50);
   assert.deepEqual(await Promise.all(found.map((member) => member.text())), ['a']);
   assert.deepEqual(await membersOf(new File([bytes.subarray(0, -30)], 'z'), () => true, 50), []);
+});
+
+test('a large member of a zip is passed over unread', async () => {
+  const bytes = zip({ model: Buffer.alloc(1 << 22), labels: 'cat' }, { zip64: true });
+  const file = new File([bytes], 'z');
+  let bytesRead = 0;
+  file.slice = (...range) => {
+    const part = File.prototype.slice.apply(file, range);
+    bytesRead += part.size;
+    return part;
+  };
+  const [found] = await membersOf(file, () => true, 50);
+  assert.equal(await found.text(), 'cat');
+  assert(bytesRead > 0 && bytesRead < 1 << 18, `${bytesRead} bytes were read`);
 });

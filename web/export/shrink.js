@@ -1,5 +1,5 @@
 // Saves the model at a chosen precision, and says what that costs before it is downloaded.
-import { byId, element, hint } from '../dom.js';
+import { byId, element, errorNote, hint } from '../dom.js';
 import { formatBytes, formatPercent, formatValue, messageOf } from '../format.js';
 import { plainly } from '../opening/advice.js';
 
@@ -54,13 +54,7 @@ export function offerShrinking({ remote, model: { filesRead: files, isGraph }, o
       );
       offered = href;
     } catch (error) {
-      show(
-        element(
-          'p',
-          { className: 'error' },
-          `Cannot save this model. ${plainly(messageOf(error))}`,
-        ),
-      );
+      show(errorNote(`Cannot save this model. ${plainly(messageOf(error))}`));
     }
     start.disabled = false;
   };

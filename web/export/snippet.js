@@ -1,6 +1,7 @@
 // Writes the module that does in an app what the page does: load, prepare the inputs and predict.
 import { formatShape } from '../format.js';
 import { washesOf } from '../inputs/washes.js';
+import { looksLikeSoftmax } from '../views/values.js';
 
 /** @typedef {import('../inputs/editor.js').Recipe} Recipe */
 /** @typedef {import('../workbench.js').Opened} Opened */
@@ -17,7 +18,7 @@ const HELPERS = { audioToTensor: 'audio', imageToTensor: 'image', topK: 'top-k' 
 
 /** JavaScript for a value. Text from files stays inside strings. @param {unknown} value @returns {string} */
 function literal(value) {
-  if (Array.isArray(value)) return `[${Array.from(value, literal).join(', ')}]`;
+  if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
   if (!(value instanceof Object)) return JSON.stringify(value ?? null).replaceAll('<', '\\x3c');
   const entries = Object.entries(value).filter(
     ([key, item]) => item !== undefined && item !== Object(DEFAULTS)[key],
@@ -119,7 +120,8 @@ export function snippetFor(opened, recipes, [first], names) {
   const { parts, entry, lines } = predicting(opened, recipes);
   const classes = opened.model.hasBareOutput && first.shape.length === 2 ? first.shape[1] : 0;
   const isNamed = classes > 1 && names.length === classes && classes <= MOST_INLINE_NAMES;
-  const ranks = isNamed || (classes > 1 && first.isProbability);
+  const row = Float64Array.from(/** @type {Float32Array} */ (first.data.slice(0, classes)), Number);
+  const ranks = isNamed || (classes > 1 && (first.isProbability || looksLikeSoftmax(row)));
   const naming = isNamed
     ? '.map((best) => best.map(({ index, value }) => ({ name: names[index], value })))'
     : '';

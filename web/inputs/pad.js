@@ -1,4 +1,4 @@
-import { box, button, checkbox, contextOf, element, hint } from '../dom.js';
+import { box, button, canvasOf, checkbox, contextOf, element, hint } from '../dom.js';
 import { Prompt } from './editor.js';
 
 const SIDE = 280;
@@ -128,11 +128,8 @@ function createSurface(changed) {
 
 /** @param {number[]} levels From 0 to 255, for a square. */
 function inkOf(levels) {
-  const side = Math.sqrt(levels.length);
-  const canvas = element('canvas', { width: side, height: side });
   const pixels = new Uint8ClampedArray(levels.flatMap((level) => [255, 255, 255, level]));
-  contextOf(canvas).putImageData(new ImageData(pixels, side), 0, 0);
-  return canvas;
+  return canvasOf(new ImageData(pixels, Math.sqrt(levels.length)));
 }
 
 /**

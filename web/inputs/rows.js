@@ -1,7 +1,7 @@
 // Rows of numbers, as people type them or paste them from a spreadsheet or from Python.
 import { evidentDecimal, isNumber, numberReader } from '../../js/cli/read/numbers.js';
 import { knownSize } from '../../js/cli/read/rows.js';
-import { cellsOf, linesOf } from '../cells.js';
+import { cellsOf, linesOf } from '../../js/text/cells.js';
 import { formatCount, formatShape, plural } from '../format.js';
 
 /** @typedef {import('./editor.js').Spec} Spec */

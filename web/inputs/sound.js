@@ -1,6 +1,6 @@
 // A sound from a file or the microphone.
 import { audioToTensor } from 'kerasm/audio';
-import { box, contextOf, dropdown, element, hint, labelled } from '../dom.js';
+import { box, contextOf, dropdown, element, hint, labelled, warning } from '../dom.js';
 import { fileButton } from '../files.js';
 import { formatCount, formatValue, messageOf } from '../format.js';
 import { createDeviceButton } from './devices.js';
@@ -108,10 +108,6 @@ export function createSoundInput(spec, axis, changed) {
     show(decode(file));
   }
 
-  const warning = hint(
-    'The rate must match how the model was trained, or its answers will be wrong.',
-  );
-  warning.classList.add('warning');
   return {
     element: box(
       'stack',
@@ -119,7 +115,7 @@ export function createSoundInput(spec, axis, changed) {
       heard,
       box('actions', fileButton('Choose sound…', 'audio/*', take), microphone.element),
       labelled('Sample rate', rate),
-      warning,
+      warning('The rate must match how the model was trained, or its answers will be wrong.'),
     ),
     take,
     stop: microphone.stop,

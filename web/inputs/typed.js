@@ -1,8 +1,8 @@
 // Inputs that are typed or pasted: numbers and text.
 
 import { knownSize } from '../../js/cli/read/rows.js';
-import { linesOf } from '../cells.js';
-import { box, button, element, hint } from '../dom.js';
+import { linesOf } from '../../js/text/cells.js';
+import { box, button, checkbox, element, hint } from '../dom.js';
 import { textOf } from '../files.js';
 import { formatCount } from '../format.js';
 import { Prompt } from './editor.js';
@@ -79,18 +79,15 @@ export function createTextInput(spec, changed) {
   });
   const count = knownSize(spec.shape);
   area.value = Array(count).fill('a fine film').join('\n');
-  const asOne = element('input', { type: 'checkbox', onchange: changed });
+  const asOne = checkbox('All the lines are one text', changed);
   const takesOnlyOne = count === 1 && !spec.shape.includes(null);
-  const advice =
-    count === 1
-      ? element('label', {}, asOne, 'All the lines are one text')
-      : hint('One string on each line.');
+  const advice = count === 1 ? asOne.label : hint('One string on each line.');
   return {
     element: box('stack', area, takesOnlyOne ? '' : advice),
     read() {
       if (!area.value.trim()) throw new Prompt('Type some text.');
       const lines = linesOf(area.value).filter((line) => line || count > 1);
-      const data = takesOnlyOne || asOne.checked ? [area.value] : lines;
+      const data = takesOnlyOne || asOne.input.checked ? [area.value] : lines;
       return { recipe: { kind: 'values' }, value: { data, shape: fitShape(spec, data.length) } };
     },
   };

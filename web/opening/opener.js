@@ -1,7 +1,7 @@
 // Opens models, whose files may come in several goes. The one on show stays until the next loads.
 import { baseName, renamed } from '../files.js';
 import { formatList, formatTime, plural } from '../format.js';
-import { LabelForm } from '../labels/form.js';
+import { LabelForm } from '../labels.js';
 import { Remote } from '../remote.js';
 import { Workbench } from '../workbench.js';
 import { adviceFor, isNoUseForPython } from './advice.js';

@@ -1,6 +1,5 @@
 // Tells what each given file is for.
 import { baseName, mediumOf, textOf } from '../files.js';
-import { membersOf } from './zip.js';
 
 /** @typedef {Record<'model' | 'python' | 'labels' | 'inputs', File[]>} Sorted */
 
@@ -52,6 +51,7 @@ export async function sortFiles(given) {
   const metadata = sorted.labels.filter((file) => baseName(file) === 'metadata.json');
   if (sorted.model.length) sorted.model.push(...metadata);
   for (const zip of sorted.model.filter(({ name }) => /\.zip$/i.test(name))) {
+    const { membersOf } = await import('./zip.js');
     for (const member of await membersOf(zip, mayHoldLabels, LARGEST_LABELS)) {
       if ((await purposeOf(member)) === 'labels') sorted.labels.push(member);
     }

@@ -1,5 +1,5 @@
 // Paints numbers as pictures, any of which enlarges.
-import { byId, contextOf, element, hint } from '../dom.js';
+import { byId, canvasOf, contextOf, element, hint } from '../dom.js';
 import { formatValue } from '../format.js';
 import { rangeOf } from './values.js';
 
@@ -33,13 +33,6 @@ export function scaleOf(values, { isProbability, isOutput }) {
     share: (/** @type {number} */ value) => (isFixed ? value : (value - low) / (high - low)),
     note: hint(`${range}${isFixed ? ', shown on a scale of 0 to 1' : ''}.`),
   };
-}
-
-/** @param {ImageData} image */
-export function canvasOf(image) {
-  const canvas = element('canvas', { width: image.width, height: image.height });
-  contextOf(canvas).putImageData(image, 0, 0);
-  return canvas;
 }
 
 /**

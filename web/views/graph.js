@@ -14,6 +14,12 @@ function arrowPath(points) {
   return `M${points[0].x} ${points[0].y}${curves.join('')}m-4 -5l4 5l4 -5`;
 }
 
+/** @param {LayerInfo} layer */
+function kindOf({ layers, sources }) {
+  if (layers) return 'nested';
+  return sources.length ? '' : 'source';
+}
+
 /**
  * Draws one model's layers as buttons, a nested model being one button.
  * @param {HTMLElement} frame
@@ -31,13 +37,7 @@ export function showGraph(frame, layers, layout, { choose, open }) {
 
   const nodes = [...layout.boxes].map(([at, place]) => {
     const layer = layers[at];
-    const kind = layout.fringe.has(at)
-      ? 'fringe'
-      : layer.layers
-        ? 'nested'
-        : layer.sources.length
-          ? ''
-          : 'source';
+    const kind = layout.fringe.has(at) ? 'fringe' : kindOf(layer);
     const detail = `${layer.className} ${formatShapes(layer.outputShapes.map((shape) => shape?.slice(shape[0] === null ? 1 : 0)))}`;
     const node = element(
       'button',

@@ -24,7 +24,7 @@ function namesBeside({ shape }, outputs) {
 /**
  * @param {Awaited<ReturnType<typeof import('../worker/model.js').predict>>} result
  * @param {boolean} channelsFirst
- * @param {import('../labels/form.js').LabelForm} labels
+ * @param {import('../labels.js').LabelForm} labels
  */
 export function showOutputs({ outputs, rows, picture }, channelsFirst, labels) {
   const choice = /** @type {HTMLSelectElement} */ (byId('show-as'));

@@ -1,10 +1,10 @@
 // One row of numbers, read as class scores where it is that.
 import { topK } from 'kerasm/top-k';
-import { bar, element, hint } from '../dom.js';
+import { bar, box, element, hint } from '../dom.js';
 import { formatCount, formatPercent, formatValue } from '../format.js';
-import { namesFit } from '../labels/form.js';
+import { namesFit } from '../labels.js';
 import { heat, paint, scaleOf, tile } from './canvas.js';
-import { rangeOf, sumsToOne } from './values.js';
+import { looksLikeSoftmax, rangeOf } from './values.js';
 
 /** @typedef {import('./tensor.js').Reading} Reading */
 /** @typedef {import('./tensor.js').View} View */
@@ -46,15 +46,20 @@ export function scoresView(values, reading) {
   const { length } = values;
   const names = namesFit(given, length) ? given : [];
   if (length === 1 && isProbability) return loneProbability(values[0], names);
+  if (length === 1) {
+    const answer = formatValue(values[0]);
+    return {
+      parts: [box('words', names.length === 1 ? `${names[0]}: ${answer}` : answer)],
+      answer,
+    };
+  }
 
   const [low, high] = rangeOf(values);
-  // A row of counts may add up to one too.
-  const areChances = isProbability || (length > 1 && high < 1 && sumsToOne(values, length));
-  const areClasses = length > 1 && (areChances || names.length > 0);
+  const areChances = isProbability || looksLikeSoftmax(values);
+  const areClasses = areChances || names.length > 0;
   const best = topK(values, TOP_BARS)[0].map(({ index }) => index);
   const indices = areClasses || length > MOST_BARS ? best : [...values.keys()];
-  const nameOf = (/** @type {number} */ index) =>
-    (names.length === length && names[index]) || String(index);
+  const nameOf = (/** @type {number} */ index) => names[index] || String(index);
   const format = areChances ? formatPercent : formatValue;
   const scale = low >= 0 && high <= 1 ? 1 : Math.max(-low, high);
   /** @type {HTMLElement[]} */

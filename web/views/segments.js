@@ -1,8 +1,8 @@
 // A class for each pixel, as one map over the picture.
 import { classMap, overlay } from 'kerasm/segmentation';
-import { box, contextOf, element, hint } from '../dom.js';
+import { box, canvasOf, contextOf, element, hint } from '../dom.js';
 import { formatList, formatPercent } from '../format.js';
-import { canvasOf, tile } from './canvas.js';
+import { tile } from './canvas.js';
 
 const MOST_IN_LEGEND = 24;
 /** Told apart over most photographs, also by people who confuse red and green. */

@@ -1,5 +1,5 @@
 // Shows each row of a tensor in the way that suits its shape and values.
-import { box, element, hint } from '../dom.js';
+import { box, element, hint, warning } from '../dom.js';
 import { formatCount, formatList, formatShape } from '../format.js';
 import { mapsView } from './maps.js';
 import { scoresView } from './scores.js';
@@ -34,15 +34,9 @@ function rowView(row, sizes, reading) {
     const words = row.slice(0, MOST_WORDS).join(' · ');
     return { parts: [box('words', words)], answer: words };
   }
-  const values = reading.isInteger
-    ? Float64Array.from(/** @type {Int32Array} */ (row), Number)
-    : new Float64Array(/** @type {Float32Array} */ (row));
+  const values = Float64Array.from(/** @type {Int32Array} */ (row), Number);
   const view = isMap(sizes) ? mapsView(values, sizes, reading) : scoresView(values, reading);
-  if (!values.every(Number.isFinite)) {
-    view.parts.push(
-      element('p', { className: 'hint warning' }, 'Some values are NaN or infinite.'),
-    );
-  }
+  if (!values.every(Number.isFinite)) view.parts.push(warning('Some values are NaN or infinite.'));
   return view;
 }
 

@@ -11,6 +11,11 @@ export function rangeOf(values) {
   return low <= high ? [low, high] : [0, 0];
 }
 
+/** Whether a row that no sigmoid or softmax made is probabilities all the same. @param {Float64Array} values */
+export const looksLikeSoftmax = (values) =>
+  // A row of counts may add up to one too.
+  values.length > 1 && rangeOf(values)[1] < 1 && sumsToOne(values, values.length);
+
 /** Whether each run of `count` values is a softmax's. @param {Float64Array} values @param {number} count */
 export function sumsToOne(values, count) {
   for (let start = 0; start < values.length; start += count) {

@@ -13,6 +13,9 @@ import { knownSize } from '../../js/cli/read/rows.js';
  */
 
 const MOST_PROBES = 16;
+const FLAT_PICTURES = [0, 1, 255].map((level) => () => level);
+/** @type {((at: number) => number)[]} */
+const BLACK_AND_SPECKLED = [() => 0, (at) => Number(Math.sin(at * at) > 0)];
 const LEARNS = /Conv(\d|$)|Conv\w*D|Dense|MatMul|Einsum|Attention/;
 
 /** Networks whose weights come with a range, each known by the name of one of its layers. @type {[RegExp, Range][]} */
@@ -65,24 +68,38 @@ function rangeScaledBy([ofZero, ofOne, ofTop]) {
 }
 
 /**
- * Runs flat pictures as far as `call`. That sees through Lambdas and ops as well as Rescaling.
+ * What `call` makes of each picture. That sees through Lambdas and ops as well as Rescaling.
  * @param {Model} model @param {Model['inputs'][number]} input @param {number[]} shape @param {Call} call
+ * @param {((at: number) => number)[]} pictures Each gives the level at a position.
  */
-function probe(model, input, shape, call) {
+function probe(model, input, shape, call, pictures) {
   let cut;
   try {
     cut = model.subModel({ inputs: input, outputs: call.node.outputs[0] });
     const results = [];
-    for (const level of [0, 1, 255]) {
-      const { data } = cut.predict({ data: new Float32Array(knownSize(shape)).fill(level), shape });
-      results.push(Float32Array.from(/** @type {Float32Array} */ (data)).sort()[data.length >> 1]);
+    for (const levelAt of pictures) {
+      const data = new Float32Array(knownSize(shape)).map((_, at) => levelAt(at));
+      results.push(
+        Float32Array.from(/** @type {Float32Array} */ (cut.predict({ data, shape }).data)),
+      );
     }
-    return rangeScaledBy(results);
+    return results;
   } catch {
     return undefined; // it needs another input too, or gives no numbers
   } finally {
     cut?.dispose();
   }
+}
+
+/**
+ * A converter folds batch norm into the weights before it. If those were trained on levels up to
+ * 255, speckles of 0 and 1 are nearly black to them.
+ * @param {Float32Array[]} results For a black picture and a speckled one.
+ */
+function barelyResponds([black, speckled]) {
+  const bias = black.reduce((sum, value) => sum + value ** 2, 0);
+  const response = black.reduce((sum, value, at) => sum + (speckled[at] - value) ** 2, 0);
+  return response < bias / 100;
 }
 
 /**
@@ -112,15 +129,20 @@ export function rangeOf(model, later, input, { shape, channels }) {
     return { mode: 'raw', isSure: true, reason: 'its input is whole numbers' };
   const learner = later.findIndex(learns);
   for (const call of later.slice(0, Math.min(learner < 0 ? Infinity : learner, MOST_PROBES))) {
-    const mode = probe(model, input, shape, call);
+    const results = probe(model, input, shape, call, FLAT_PICTURES);
+    const mode =
+      results && rangeScaledBy(results.map((values) => values.sort()[values.length >> 1]));
     if (mode) return { mode, isSure: true, reason: `"${call.name}" rescales them` };
   }
 
   const family = FAMILIES.find(
     ([name]) => channels === 3 && later.some(({ node }) => name.test(node.name)),
   )?.[1];
-  const isLarge = sawLargeValues(later.slice(learner));
-  if (isLarge && family?.mode !== 'caffe')
+  if (family?.mode === 'caffe') return family;
+  if (sawLargeValues(later.slice(learner)))
     return { mode: 'raw', reason: 'its first batch norm saw large values' };
+  const results = later[learner] && probe(model, input, shape, later[learner], BLACK_AND_SPECKLED);
+  if (results && barelyResponds(results))
+    return { mode: 'raw', reason: 'its first weights barely respond to smaller values' };
   return family ?? { mode: 'unit' };
 }

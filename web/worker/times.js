@@ -1,7 +1,7 @@
 // From the profile of a model's steps to the times of its layers.
 
 /** @typedef {import('./describe.js').LayerInfo} LayerInfo */
-/** @typedef {{ms: number, note?: string}} LayerTime */
+/** @typedef {{ms: number, note?: string}} LayerTime `note` says why `ms` is 0, if it is. */
 /** @typedef {{paths: string[][], milliseconds: number}} Step */
 
 /** @param {number[]} values */
@@ -42,8 +42,9 @@ export function timesOf(layers, around, steps) {
     for (const [order, path] of paths.entries()) {
       const time =
         around.every((name, depth) => name === path[depth]) && byName.get(path[around.length]);
-      if (time && order) time.note = `fused into ${paths[0].at(-1)}`;
-      else if (time) time.ms += milliseconds;
+      if (!time) continue;
+      if (!order) time.ms += milliseconds;
+      time.note = order ? `fused into ${paths[0].at(-1)}` : 'too brief';
     }
   }
   return times;

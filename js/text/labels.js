@@ -1,9 +1,9 @@
-// Class names, in the forms that people save them in. A class that has none is a hole in the list.
-import { cellsOf, linesOf } from '../cells.js';
+// Class names, in the forms that people save them in. The command line and the playground share this.
+import { KerasmError } from '../engine/errors.js';
+import { cellsOf, linesOf } from './cells.js';
 
 /** @typedef {[index: number, name: string]} Entry */
 
-const MOST_CLASSES = 1e6;
 /** Keys and column headings, the likeliest to hold names first. */
 const NAME_KEYS = [
   /^display.?names?$/i,
@@ -11,38 +11,54 @@ const NAME_KEYS = [
   /^((word.?)?labels?|id2label|label2id|label.?map)$/i,
   /^(class(es|.?indices)?|categor(y|ies))$/i,
 ];
+/** Too loose to tell a heading from a name, but enough to choose among headings. */
+const LOOSE_NAME_KEY = /name|label/i;
 const INDEX_KEY = /^((class|label).?)?(id|idx|index)$/i;
 /** A quoted name, perhaps with a word processor's quotes, or a number. */
 const TOKEN = /(['"])((?:\\.|[^\\]){0,999}?)\1|[‘“]([^‘“’”]*)[’”]|\b(\d+)\b/g;
+/** A Markdown fence, a comment above JSON, or Excel's note of the delimiter. */
+const WRAPPING = /^(```|\/\/ |"?sep=).*/gm;
 const NUMBERED_LINES = [
   /^(?<index>\d+)(?<mark> ?[:=,;)] ?|\. | - | )(?<name>.+)$/,
   /^(?<name>.*?\S)(?<mark> ?[:=] ?| )(?<index>\d+)$/,
 ];
 
+/** @param {string} problem */
+const refusal = (problem) => new KerasmError('bad-input', problem);
+
 /** @param {unknown} value */
-const isIndex = (value) => !(value instanceof Object) && /^\d+$/.test(String(value));
+const isIndex = (value) => !(value instanceof Object) && /^\d+(\.0+)?$/.test(String(value));
 
 /** @param {string[]} keys @returns {string | undefined} */
-const nameKey = (keys) => NAME_KEYS.flatMap((form) => keys.filter((key) => form.test(key)))[0];
+const knownNameKey = (keys) => NAME_KEYS.flatMap((form) => keys.filter((key) => form.test(key)))[0];
 
-/** @param {Entry[]} entries Numbers that run from 1 with no gap are taken to start there. */
-function byIndex(entries) {
-  const indices = new Set(entries.map(([index]) => index));
-  const last = entries.reduce((most, [index]) => Math.max(most, index), 0);
-  if (indices.size < entries.length) throw new Error('two names have the same number.');
-  if (last > MOST_CLASSES) throw new Error(`${last} is too large for the number of a class.`);
-  const first = !indices.has(0) && last === entries.length ? 1 : 0;
-  /** @type {string[]} */
-  const names = [];
-  for (const [index, name] of entries) names[index - first] = name;
-  return names;
+/** @param {string[]} keys */
+function nameKey(keys) {
+  const loose = keys.filter((key) => LOOSE_NAME_KEY.test(key));
+  return knownNameKey(keys) ?? (loose.length === 1 ? loose[0] : undefined);
+}
+
+/**
+ * Numbers from 1 may count from there or leave class 0 out, so only some forms may have them.
+ * @param {Entry[]} entries
+ */
+function byIndex(entries, mayStartAtOne = false) {
+  const sorted = entries.toSorted(([a], [b]) => a - b);
+  const first = mayStartAtOne && sorted[0]?.[0] === 1 ? 1 : 0;
+  return sorted.map(([index, name], at) => {
+    if (index < at + first) throw refusal(`two names have the same number, ${index}.`);
+    if (index === at + first) return name;
+    throw refusal(
+      `no name has the number ${at + first}. Classes are numbered from 0, with no gaps; or list every name in order, with no numbers.`,
+    );
+  });
 }
 
 /** @param {any} item A name, `[id, name]` or `{name}`. */
 function nameOf(item) {
   const key = item instanceof Object ? (nameKey(Object.keys(item)) ?? item.length - 1) : undefined;
   const name = key === undefined ? item : item[key];
-  if (name == null || name instanceof Object) throw new Error('its list holds more than names.');
+  if (name == null || name instanceof Object) throw refusal('its list holds more than names.');
   return String(name).trim();
 }
 
@@ -56,14 +72,15 @@ function fromJson(json) {
       : json.map(nameOf);
   }
   const entries = Object.entries(json ?? {});
+  const hasIndexKeys = entries.every(([key]) => isIndex(key));
+  const hasIndexValues = entries.every(
+    ([, value]) => isIndex(value) && (typeof value === 'number' || !hasIndexKeys),
+  );
   // Settings are numbers too, but only class indices start at 0 or 1.
-  const areIndices = entries.every(([, value]) => Number.isInteger(value) && value >= 0);
-  if (areIndices && entries.some(([, value]) => value < 2)) {
-    return byIndex(entries.map(([name, index]) => [index, name]));
+  if (hasIndexValues && entries.some(([, value]) => value < 2)) {
+    return byIndex(entries.map(([name, index]) => [Number(index), name]));
   }
-  if (entries.every(([key]) => isIndex(key))) {
-    return byIndex(entries.map(([key, item]) => [Number(key), nameOf(item)]));
-  }
+  if (hasIndexKeys) return byIndex(entries.map(([key, item]) => [Number(key), nameOf(item)]));
   const key = nameKey(entries.flatMap(([each, value]) => (value instanceof Object ? each : [])));
   return key ? fromJson(json[key]) : [];
 }
@@ -79,9 +96,13 @@ function fromLiteral(text) {
   const isClosed = /[\]})]/.test(text.slice(-3));
   if (isClosed && names.length && !indices.length && !/['"] ?:/.test(text)) return names;
   if (!isClosed || !names.length || names.length !== indices.length) {
-    throw new Error('this is not valid JSON, nor a Python list or dict of quoted names.');
+    throw refusal('this is not valid JSON, nor a Python list or dict of quoted names.');
   }
-  return byIndex(names.map((name, at) => [indices[at], name]));
+  const isLabelMap = text.startsWith('item');
+  return byIndex(
+    names.map((name, at) => [indices[at], name]),
+    isLabelMap,
+  );
 }
 
 /**
@@ -106,7 +127,9 @@ function namesInData(text) {
  * @param {string[][]} rows
  */
 function namesInTable(rows) {
-  const top = rows.findIndex((cells) => cells.length > 1 && nameKey(cells) && !cells.some(isIndex));
+  const top = rows.findIndex(
+    (cells) => cells.length > 1 && knownNameKey(cells) && !cells.some(isIndex),
+  );
   const start = top < 0 ? rows.findIndex((cells) => cells.some(isIndex)) : top + 1;
   const [heading = [], body] = [rows[start - 1], rows.slice(start)];
   if (start < 0 || !body.length) return undefined;
@@ -137,8 +160,11 @@ function fromNumberedLines(lines) {
     if (indices.size < lines.length) continue;
     const isCounted = indices.has(0) || lines.every((_, at) => indices.has(at + 1));
     const areDistinct = new Set(found.map(({ name }) => name)).size > 1;
-    if (found.every(({ mark }) => mark.trim()) || (isCounted && areDistinct)) {
-      return byIndex(found.map(({ index, name }) => [Number(index), name]));
+    if (areDistinct && (isCounted || found.every(({ mark }) => mark.trim()))) {
+      return byIndex(
+        found.map(({ index, name }) => [Number(index), name]),
+        true,
+      );
     }
   }
   return undefined;
@@ -146,7 +172,9 @@ function fromNumberedLines(lines) {
 
 /** Without a bullet, WordNet's id, quotes or closing commas. @param {string} name */
 const bare = (name) =>
-  name.replace(/^([-*•] |n\d{8}[ ,]+)(?=.)|(?<=[^,;])[,;]+$/g, '').replace(/^(['"])(.+)\1$/, '$2');
+  name
+    .replace(/^([-*•] |n\d{8}[ ,]+)(?=.)|(?<=[^,;])[,;]+$/g, '')
+    .replace(/^(['"])(.+)\1$/, (_, quote, inner) => inner.replaceAll(quote + quote, quote));
 
 /**
  * A name on each line, commas and all, with its number if every line has one.
@@ -161,12 +189,13 @@ function namesInLines(text) {
 }
 
 /**
- * @param {string} text
+ * @param {string} given
  * @returns {string[]} By class number. Empty if the text holds none.
  */
-export function parseLabels(text) {
-  if (text.includes('\ufffd'))
-    throw new Error('it is not in UTF-8. Save it so, or paste the names.');
+export function parseLabels(given) {
+  if (given.includes('\ufffd'))
+    throw refusal('it is not in UTF-8. Save it so, or paste the names.');
+  const text = given.replace(WRAPPING, '');
   const data = namesInData(text);
   if (data) return data;
   const rows = cellsOf(linesOf(text).filter((line) => /[^\s,;]/.test(line)));

@@ -1,5 +1,5 @@
 // Splits typed or pasted text into lines and cells.
-import { parse } from 'csv-parse/browser/esm/sync';
+import { parse } from 'csv-parse/sync';
 
 /** @param {string} text */
 export const linesOf = (text) => text.split(/\r\n?|\n/);

@@ -1,8 +1,8 @@
 // The names of the classes: chosen as a file, found among a model's files, or pasted.
-import { byId } from '../dom.js';
-import { acceptChoices, baseName, textOf } from '../files.js';
-import { formatCount, formatList, messageOf, plural } from '../format.js';
-import { parseLabels } from './parse.js';
+import { parseLabels } from '../js/text/labels.js';
+import { byId } from './dom.js';
+import { acceptChoices, baseName, textOf } from './files.js';
+import { formatCount, formatList, messageOf, plural } from './format.js';
 
 /** Whether `names` suit an axis of `size`. A lone sigmoid has one class or two. @param {string[]} names @param {number} size */
 export const namesFit = ({ length }, size) => length === size || (size === 1 && length === 2);
@@ -85,7 +85,7 @@ export class LabelForm {
     let problem = this.#problem && `Cannot read ${this.#source || 'the names'}: ${this.#problem}`;
     if (names.length && this.#sizes.length && !this.#fit(names)) {
       const sizes = [...new Set(this.#sizes)].map(formatCount).join(' or ');
-      problem = `Found ${count} (${formatList(names.filter(Boolean))}), but the model has ${sizes}, so they are not used.`;
+      problem = `Found ${count} (${formatList(names)}), but the model has ${sizes}, so they are not used.`;
     }
     byId('label-count').textContent = names.length ? `: ${count}` : '';
     byId('label-error').textContent = problem;
