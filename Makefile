@@ -52,7 +52,7 @@ FLAGS_simd =
 FLAGS_relaxed = -mrelaxed-simd
 # So are the files that only loading reaches: the core module has them without their messages.
 FLAGS_brief = -include modules/brief.h -Wno-unused -Wno-unused-parameter
-LOADING_SOURCES := $(wildcard src/formats/*.c src/keras/weights/bind*.c) src/keras/graph/kinds.c src/keras/graph/read.c
+LOADING_SOURCES := $(wildcard src/formats/*.c src/keras/weights/bind*.c) $(patsubst %,src/keras/graph/%.c,kinds model read)
 # -O3 makes the other kernels larger, and no faster.
 kernel_level = $(if $(filter %/gemm.c,$(1)),-O3,-O2) -fno-unroll-loops -fno-vectorize
 # Even at -Oz, these passes copy code to save a little time.

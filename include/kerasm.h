@@ -342,10 +342,10 @@ void km_builder_leave(km_model *builder);
 /* [{id, kind, part, name}] for each branch or loop around a node of any model, innermost first. */
 char *km_node_scopes(km_model *model, km_node *node);
 
-/* Looking inside. */
+/* Looking inside, in the full module. */
 
 /* {layers: [{family, classes}], activations, functions: [{names, parameters}], primitives}. */
 char *km_module_contents(void);
 
-/* The plan for a flat list of input shapes, as lines of text. In the full module. */
+/* The plan for a flat list of input shapes, as lines of text. */
 char *km_model_print_plan(km_model *model, const char *shapes);

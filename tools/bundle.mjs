@@ -180,7 +180,7 @@ const index = await build({
 const { code = '' } = await minify(index.outputFiles[0].text, {
   module: true,
   ecma: 2020,
-  compress: { passes: 3 },
+  compress: { passes: 3, hoist_funs: true, sequences: false },
 });
 writeFileSync(join(DIST, 'index.js'), code);
 

@@ -9,7 +9,7 @@ import { hostRefusal } from './refusals.js';
 /**
  * @typedef {object} EngineOptions
  * @property {boolean} [full] Whether the core module will not do.
- * @property {boolean} [compression] Whether it will, but would expand large weights.
+ * @property {boolean} [prefersFull] Whether it will, but the full one would do better.
  * @property {unknown} [graph] Whether it is a TensorFlow graph.
  * @property {unknown} [python] Whether it comes with Python source.
  * @property {number | 'auto'} [threads]
@@ -46,7 +46,7 @@ function cachedModule(flavor, locate) {
 }
 
 /** @param {EngineOptions} options */
-async function chooseModule({ full, compression, graph, python, threads = 1, wasm }) {
+async function chooseModule({ full, prefersFull, graph, python, threads = 1, wasm }) {
   if (threads !== 'auto' && !(Number.isInteger(threads) && threads >= 1)) {
     throw new KerasmError('bad-argument', `threads must be a count or 'auto', not ${threads}.`);
   }
@@ -58,7 +58,7 @@ async function chooseModule({ full, compression, graph, python, threads = 1, was
     ? ['python']
     : graph
       ? ['graph', 'python']
-      : full || (compression && (await cachedModule('full', wasm).catch(() => {})))
+      : full || (prefersFull && (await cachedModule('full', wasm).catch(() => {})))
         ? ['full']
         : ['core', 'full'];
   // A saved_model.pb may turn out to hold layers, for which the full module will do.

@@ -113,7 +113,7 @@ async function load(source, transfer) {
     full: Boolean(options.customObjects ?? options.signature),
     graph: options.signature,
     python: options.python ?? noSource,
-    compression: false,
+    prefersFull: false,
   };
   transfer.checkAborted();
   prefetchEngine(needs);
@@ -139,19 +139,18 @@ async function load(source, transfer) {
     let model;
     try {
       transfer.checkAborted();
-      engine.call('km_ask_for_compression', +!needs.compression);
+      engine.call('km_ask_for_compression', +!needs.prefersFull);
       model = attempt(engine, files, handles, options, python ?? noSource);
       if (model && isList) model.setWeights(weights);
       if (model) return model;
     } catch (error) {
       model?.dispose();
       const { code, message } = /** @type {KerasmError} */ (error);
-      const need = /"compression"/.test(message)
-        ? 'compression'
-        : /TensorFlow graphs/.test(message) && !needs.graph
-          ? 'graph'
-          : 'full';
-      if (code !== 'needs-full' || needs[need]) throw error;
+      // The full module keeps weights compressed and explains faults, but the core can do without.
+      const isOptional = /"compression"|Supply kerasm-full/.test(message);
+      const lacking = /TensorFlow graphs/.test(message) && !needs.graph ? 'graph' : 'full';
+      const need = isOptional ? 'prefersFull' : lacking;
+      if (!(isOptional || code === 'needs-full') || needs[need]) throw error;
       Object.assign(needs, { [need]: true });
       continue; // The files that it asked for may be those of a model that is past a limit.
     } finally {

@@ -45,17 +45,12 @@ const cJSON *km_manifest_of(const km_source *from)
     return cJSON_IsArray(manifest) ? manifest : NULL;
 }
 
-km_role km_shards_role = "shards";
-const km_feature km_sharded_weights = {km_shards_role,
-                                       &(const km_shard_reader){km_store_from_shards}};
-
 static km_store *open_listed_weights(const km_source *from)
 {
     const cJSON *manifest = km_manifest_of(from);
     if (manifest) return km_store_from_manifest(from->file, manifest, NULL);
     const cJSON *map = km_json_get(from->json, "weight_map");
-    if (!map) return NULL;
-    return ((const km_shard_reader *)km_need_part(km_shards_role))->open(from->file, map);
+    return map ? km_store_from_shards(from->file, map) : NULL;
 }
 
 static bool is_json(km_source *source, km_cursor head)

@@ -9,9 +9,3 @@ const cJSON *km_manifest_of(const km_source *from); /* TensorFlow.js's list of s
 
 /* Reads the architecture from the source's `json`. */
 void km_read_json_config(km_arena *arena, km_source *from, km_saved *saved, bool needs_weights);
-
-/* Keras shards weights only when asked to, so reading them is a feature. */
-typedef struct {
-    km_store *(*open)(km_file *file, const cJSON *map);
-} km_shard_reader;
-extern km_role km_shards_role;

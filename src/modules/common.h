@@ -13,7 +13,6 @@ static inline void km_add_common_features(void)
     KM_ADD(km_plans_api);
     KM_ADD(km_profiling_api);
     KM_ADD(km_pixels_api);
-    KM_ADD(km_contents_api);
 
     /* A zip may hold an HDF5 signature where a user block would end, so it is asked first. */
     KM_ADD(km_folder_format);

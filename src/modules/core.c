@@ -2,7 +2,10 @@
 #include "modules/brief.h"
 #include "modules/common.h"
 
-void km_fail_briefly(void) { (km_fail)(KM_NEEDS_FEATURE, "this module lacks a message."); }
+void km_fail_briefly(km_status status)
+{
+    (km_fail)(status, "the model is refused. Supply kerasm-full.wasm to learn why.");
+}
 
 KM_EXPORT(km_start) void km_start(uint32_t seed)
 {

@@ -12,6 +12,7 @@ static inline void km_add_full_features(void)
 
     KM_ADD(km_builder_api);
     KM_ADD(km_inspecting_api);
+    KM_ADD(km_contents_api);
     KM_ADD(km_saving_api);
     KM_ADD(km_int8_weights);
     KM_ADD(km_custom_layers);
@@ -21,7 +22,6 @@ static inline void km_add_full_features(void)
     KM_ADD(km_newer_hdf5_structures);
     KM_ADD(km_utf16_text);
     KM_ADD(km_manifest_paths);
-    KM_ADD(km_sharded_weights);
     KM_ADD(km_object_binder);
     KM_ADD(km_compressed_weights);
     KM_ADD(km_keras_1_configs);
@@ -34,7 +34,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_sample_norm_layers);
     KM_ADD(km_spectral_norm_layers);
     KM_ADD(km_dot_layers);
-    KM_ADD(km_noise_layers);
+    KM_ADD(km_alpha_dropout_layers);
     KM_ADD(km_corner_upsampling);
     KM_ADD(km_unbuilt_prelu);
     KM_ADD(km_cudnn_layers);
@@ -114,6 +114,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_planar_windows);
     KM_ADD(km_cpu_narrow_groups);
     KM_ADD(km_cpu_small_products);
+    KM_ADD(km_cpu_seven_taps);
     KM_ADD(km_cpu_math_library);
     KM_ADD(km_cpu_thin_rows);
     KM_ADD(km_cpu_indexing);

@@ -31,7 +31,8 @@ for (const [flavor, budget] of Object.entries(BUDGETS)) {
 test('the core module holds the layers that most models bring', async () => {
   const held = (await contentsOf('core')).layers.flatMap(({ classes }) => classes);
   const wanted = `SimpleRNN GRU LSTM RNN Bidirectional TimeDistributed Embedding Conv1DTranspose
-    Conv2DTranspose Resizing RandomFlip RandomRotation RandomZoom RandomContrast`.split(/\s+/);
+    Conv2DTranspose Resizing RandomFlip RandomRotation RandomZoom RandomContrast GaussianNoise
+    GaussianDropout`.split(/\s+/);
   for (const name of wanted) assert(held.includes(name), name);
 });
 
@@ -61,7 +62,7 @@ test('whatever the core module loads, it runs in every way that the full one doe
   for (const name of caseNames) {
     const { paths, runs, tolerance, training } = readCase(name);
     const model = await loadModel(paths[0], { wasm: core }).catch((error) => {
-      assert.match(error.message, /gave nothing for kerasm-(full|graph)/, name);
+      assert.match(error.message, /kerasm-(full|graph)\.wasm/, name);
     });
     if (!model) continue;
     const twin = await loadModel(paths[0], { wasm: full });
@@ -83,7 +84,7 @@ test('whatever the core module loads, it runs in every way that the full one doe
   assert(ran > 50, `only ${ran} cases ran`);
 });
 
-test('a faulty file gets its message from the full module', async () => {
+test('a faulty file gets its message from the full module, and its code without that', async () => {
   const [core, full] = [only('core'), only('full')];
   const wasm = (name) => core(name) ?? full(name);
   const whole = readFileSync(DIGITS_MODEL);
@@ -94,6 +95,7 @@ test('a faulty file gets its message from the full module', async () => {
     [misspelt, 'unsupported', /unknown option "oder"/],
   ]) {
     await assert.rejects(loadModel(source, { wasm }), { code, message });
+    await assert.rejects(loadModel(source, { wasm: core }), { code, message: /kerasm-full/ });
   }
 });
 

@@ -312,6 +312,7 @@ static void check_elementwise(int count)
 
 int main(void)
 {
+    km_start(0);
     static const int FORMS[][2] = {{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
     for (int size = 1; size <= 41; size++) {
         for (int rows = 1; rows <= 17; rows++) {

@@ -48,7 +48,7 @@ KM_INLINE void accumulate(km_floats sums[][2], const float *const *left, const f
 KM_INLINE void accumulate_piece(km_floats sums[][2], const float **left, const float *right,
                                 int depth, const int rows)
 {
-    const int unrolled = rows == 4 || rows == 5 ? UNROLLED : 1;
+    const int unrolled = rows == X86_TILE_ROWS ? UNROLLED : rows == 4 ? UNROLLED_ROW : 1;
     for (; depth > 0; depth -= unrolled, right += unrolled * KM_PANEL) {
         KM_UNROLL for (int k = 0; k < unrolled; k++)
         {

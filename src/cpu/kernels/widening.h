@@ -9,14 +9,13 @@
 extern bool km_widens;
 
 /* An engine that widens has relaxed SIMD, so the plain modules leave those forms out. */
-static inline bool km_is_widened(void)
-{
 #if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
-    return false;
+enum { KM_MAY_WIDEN = false };
 #else
-    return km_widens;
+enum { KM_MAY_WIDEN = true };
 #endif
-}
+
+static inline bool km_is_widened(void) { return KM_MAY_WIDEN && km_widens; }
 
 void km_assume_widening(bool widens, bool is_certain);
 

@@ -1,5 +1,6 @@
 #include "cpu/kernels/window.h"
 
+#include "base/features.h"
 #include "cpu/kernels/totals.h"
 #include "cpu/kernels/widening.h"
 
@@ -46,6 +47,13 @@ KM_INLINE void slide(const km_window_row *row, int first, size_t c, const float 
 #undef EACH_HALF
 }
 
+__attribute__((noinline)) static void store_edge(const float *edge, float *out, int pixels,
+                                                 size_t stride, int count)
+{
+    for (int x = 0; x < pixels && x < PIXELS; x++)
+        km_store_some(out + x * stride, km_load_vector(edge + 4 * x), count);
+}
+
 KM_INLINE void depthwise(const km_window_row *row, int first, const float *weights,
                          const km_epilogue *epilogue, const int width, const int stride)
 {
@@ -54,16 +62,11 @@ KM_INLINE void depthwise(const km_window_row *row, int first, const float *weigh
     for (size_t c = 0; c < channels; c += 4) {
         km_floats sums[PIXELS][2] = {0};
         slide(row, first, c, weights, epilogue, sums, width, stride, 1);
-        float *out = row->out + first * channels + c;
-        if (pixels >= PIXELS && c + 4 <= channels) {
-            KM_UNROLL for (int x = 0; x < PIXELS; x++)
-                km_store_vector(out + x * channels, sums[x][0]);
-            continue;
-        }
-        float edge[PIXELS][4];
-        KM_UNROLL for (int x = 0; x < PIXELS; x++) km_store_vector(edge[x], sums[x][0]);
-        for (int x = 0; x < pixels && x < PIXELS; x++)
-            km_store_some(out + x * channels, km_load_vector(edge[x]), (int)(channels - c));
+        bool is_whole = pixels >= PIXELS && c + 4 <= channels;
+        float edge[PIXELS * 4], *out = row->out + first * channels + c, *to = is_whole ? out : edge;
+        size_t step = is_whole ? channels : 4;
+        KM_UNROLL for (int x = 0; x < PIXELS; x++, to += step) km_store_vector(to, sums[x][0]);
+        if (!is_whole) store_edge(edge, out, pixels, channels, (int)(channels - c));
     }
 }
 
@@ -97,24 +100,35 @@ KERNEL(depthwise, 7, 1)
 KERNEL(wide_depthwise, 3, 1)
 KERNEL(wide_depthwise, 3, 2)
 KERNEL(wide_depthwise, 5, 1)
+KERNEL(wide_depthwise, 7, 1)
 
-static depthwise_kernel find_kernel(int width, int stride)
+#define WIDE(width, stride) (KM_MAY_WIDEN ? wide_depthwise_##width##_##stride : NULL)
+
+typedef struct {
+    depthwise_kernel narrow, wide;
+} forms;
+
+/* Few of the first module's models have such a window, and there it goes a tap at a time. */
+static km_role seven_taps_role = "seven taps";
+const km_feature km_cpu_seven_taps = {seven_taps_role, &(const forms){depthwise_7_1, WIDE(7, 1)}};
+
+/* NULL, or with no `narrow`, if there is none. */
+static const forms *find_forms(int width, int stride)
 {
-    static const depthwise_kernel KERNELS[8][3] = {[1] = {0, depthwise_1_1},
-                                                   [3] = {0, depthwise_3_1, depthwise_3_2},
-                                                   [5] = {0, depthwise_5_1, depthwise_5_2},
-                                                   [7] = {0, depthwise_7_1}};
-    return width < 8 && stride < 3 ? KERNELS[width][stride] : 0;
+    static const forms FORMS[3][2] = {
+        {{depthwise_1_1}},
+        {{depthwise_3_1, WIDE(3, 1)}, {depthwise_3_2, WIDE(3, 2)}},
+        {{depthwise_5_1, WIDE(5, 1)}, {depthwise_5_2}},
+    };
+    if (width == 7 && stride == 1) return km_find_part(seven_taps_role);
+    return width % 2 && width < 7 && stride < 3 ? &FORMS[width / 2][stride - 1] : NULL;
 }
 
-static depthwise_kernel find_wide_kernel(const km_window_row *row)
+bool km_has_depthwise_kernel(int width, int stride)
 {
-    if (!km_is_widened() || row->channels % 8) return 0;
-    if (row->width == 3) return row->stride == 1 ? wide_depthwise_3_1 : wide_depthwise_3_2;
-    return row->width == 5 && row->stride == 1 ? wide_depthwise_5_1 : 0;
+    const forms *found = find_forms(width, stride);
+    return found && found->narrow;
 }
-
-bool km_has_depthwise_kernel(int width, int stride) { return find_kernel(width, stride); }
 
 /*
  * One pixel from channel `c` on, added up in doubles and divided by `count`. `weights` is NULL for
@@ -145,10 +159,12 @@ void km_depthwise_row(const km_window_row *row, const float *weights, const km_e
         km_finish(epilogue, row->out, row->out, (size_t)row->pixels * row->channels, row->channels);
         return;
     }
-    depthwise_kernel kernel = find_kernel(row->width, row->stride), wide = find_wide_kernel(row);
+    const forms *kernel = find_forms(row->width, row->stride);
+    bool is_wide = km_is_widened() && kernel->wide && row->channels % 8 == 0;
     for (int first = 0; first < row->pixels; first += PIXELS) {
         int pixels = row->pixels - first < PIXELS ? row->pixels - first : PIXELS;
-        (wide && pixels == PIXELS ? wide : kernel)(row, first, weights, epilogue);
+        (is_wide && pixels == PIXELS ? kernel->wide : kernel->narrow)(row, first, weights,
+                                                                      epilogue);
         km_finish_later(epilogue, row->out + (size_t)first * row->channels, pixels, row->channels,
                         row->channels);
     }

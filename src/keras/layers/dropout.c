@@ -82,15 +82,15 @@ static const km_layer_kind LAYERS[] = {
     {"SpatialDropout1D", lower_dropout, 1, KM_KEEPS_MASK, DROPOUT},
     {"SpatialDropout2D", lower_dropout, 2, KM_KEEPS_MASK, DROPOUT},
     {"SpatialDropout3D", lower_dropout, 3, KM_KEEPS_MASK, DROPOUT},
+    {"GaussianDropout", lower_gaussian_dropout, 0, KM_KEEPS_MASK, DROPOUT},
+    {"GaussianNoise", lower_gaussian_noise, 0, KM_KEEPS_MASK, "stddev seed"},
     {"ActivityRegularization", km_lower_identity, 0, KM_KEEPS_MASK, "l1 l2"},
     {0},
 };
 const km_feature km_regularization_layers = {km_layers_role, LAYERS, "Regularization"};
 
-static const km_layer_kind NOISES[] = {
+static const km_layer_kind RARE_LAYERS[] = {
     {"AlphaDropout", lower_alpha_dropout, 0, KM_KEEPS_MASK, DROPOUT},
-    {"GaussianDropout", lower_gaussian_dropout, 0, KM_KEEPS_MASK, DROPOUT},
-    {"GaussianNoise", lower_gaussian_noise, 0, KM_KEEPS_MASK, "stddev seed"},
     {0},
 };
-const km_feature km_noise_layers = {km_layers_role, NOISES, "Regularization"};
+const km_feature km_alpha_dropout_layers = {km_layers_role, RARE_LAYERS, "Regularization"};
