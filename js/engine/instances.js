@@ -20,6 +20,9 @@ import { hostRefusal } from './refusals.js';
  * @property {RequestInit} [requestInit]
  */
 
+/** @type {Flavor[]} Each holds all that those before it do. */
+const LADDER = ['core', 'full', 'graph', 'python'];
+
 /** Past this a model gets its own instance, which `dispose` gives back with no copying. */
 const LARGEST_SHARING_MODEL = 4 << 20;
 /** Past this a shared instance takes no more models, so that no few can exhaust it for the rest. */
@@ -53,14 +56,9 @@ async function chooseModule({ full, prefersFull, graph, python, threads = 1, was
   if (wasm !== undefined && typeof wasm !== 'function') {
     throw new KerasmError('bad-argument', 'wasm must be a function of a file name.');
   }
-  /** @type {Flavor[]} */
-  const flavors = python
-    ? ['python']
-    : graph
-      ? ['graph', 'python']
-      : full || (prefersFull && (await cachedModule('full', wasm).catch(() => {})))
-        ? ['full']
-        : ['core', 'full'];
+  const isFull = full || (prefersFull && (await cachedModule('full', wasm).catch(() => {})));
+  const smallest = python ? 3 : graph ? 2 : isFull ? 1 : 0;
+  const flavors = LADDER.slice(smallest);
   // A saved_model.pb may turn out to hold layers, for which the full module will do.
   if (graph && !full) flavors.push('full');
   const pool = threads === 1 ? undefined : await import('./threads.js');
@@ -72,7 +70,7 @@ async function chooseModule({ full, prefersFull, graph, python, threads = 1, was
   }
   throw new KerasmError(
     'wasm',
-    `The \`wasm\` option gave nothing for kerasm-${graph && !python ? 'graph' : flavors.at(-1)}.wasm.`,
+    `The \`wasm\` option gave nothing for kerasm-${LADDER[smallest || 1]}.wasm.`,
   );
 }
 

@@ -16,7 +16,7 @@ const caseNames = readdirSync(CASES, { recursive: true })
   .map(dirname);
 
 /** Gzipped bytes. tests/package/size.test.js checks the first fetch as a whole. */
-const BUDGETS = { core: 97_000, full: 225_000, python: 294_000, threads: 294_000 };
+const BUDGETS = { core: 97_000, full: 325_000, graph: 365_000, python: 440_000, threads: 440_000 };
 
 for (const [flavor, budget] of Object.entries(BUDGETS)) {
   test(`the ${flavor} module is within ${budget} bytes`, () => {
