@@ -1,6 +1,7 @@
 import { BOOL, DTYPES, FLOAT32, INT64, STRING } from './dtypes.js';
 import { KerasmError } from './errors.js';
 import { MAX_RANK } from './layout.js';
+import { hostRefusal } from './refusals.js';
 
 /**
  * An input in the form that crosses into wasm. See `km_feed` in include/kerasm.h.
@@ -164,3 +165,19 @@ export function toFeed(input) {
   }
   return { ...typed(data), shape, isFlat: false };
 }
+
+/**
+ * @param {any[]} inputs
+ * @param {(index: number) => string} inputName For errors.
+ */
+export const feedsOf = (inputs, inputName) =>
+  inputs.map((input, index) => {
+    try {
+      return toFeed(input);
+    } catch (error) {
+      const name = JSON.stringify(inputName(index));
+      throw error instanceof KerasmError
+        ? new KerasmError(error.code, `Input ${name} ${error.message}`)
+        : hostRefusal(error, `the input ${name}`);
+    }
+  });

@@ -1,7 +1,7 @@
 import { KerasmError } from './errors.js';
 import { hasNodeModules, nodeModule } from './platform.js';
 
-/** @typedef {'core'|'full'|'graph'|'python'|'threads'} Flavor */
+/** @typedef {'core'|'full'|'graph'|'python'|'threads'|'gpu'} Flavor */
 /** @typedef {string | URL | BufferSource | WebAssembly.Module | Response | null | undefined} WasmSource */
 /** @typedef {(fileName: string) => WasmSource | Promise<WasmSource>} WasmLocator */
 

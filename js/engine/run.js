@@ -34,6 +34,24 @@ export function encodeFeeds(feeds) {
   return request;
 }
 
+/**
+ * @param {Engine} engine
+ * @param {number} run
+ * @param {number} arraysOffset
+ * @param {number} countOffset
+ * @returns {Port[]}
+ */
+export function portsOf(engine, run, arraysOffset, countOffset) {
+  const members = engine.ints(run, RUN.size);
+  return Array.from({ length: members[countOffset] }, (_, index) => {
+    const array = engine.ints(members[arraysOffset] + 4 * ARRAY.size * index, ARRAY.size);
+    const dims = ARRAY.shape + SHAPE.dims;
+    const shape = [...array.subarray(dims, dims + array[ARRAY.shape + SHAPE.rank])];
+    const count = shape.reduce((product, size) => product * size, 1);
+    return { address: array[ARRAY.data] >>> 0, dtype: array[ARRAY.dtype], shape, count };
+  });
+}
+
 /** A `km_run`: copies tensors into and out of it. */
 export class Run {
   #engine;
@@ -60,9 +78,9 @@ export class Run {
     this.address = engine.withCopy(request, (copy) =>
       engine.call('km_run_begin', session, copy, feeds.length, flags),
     );
-    this.#batch = this.#member(RUN.batch);
-    this.#inputs = this.#ports(RUN.inputs, RUN.inputCount);
-    this.#outputs = this.#ports(RUN.outputs, RUN.outputCount);
+    this.#batch = engine.ints(this.address, RUN.size)[RUN.batch];
+    this.#inputs = portsOf(engine, this.address, RUN.inputs, RUN.inputCount);
+    this.#outputs = portsOf(engine, this.address, RUN.outputs, RUN.outputCount);
     this.#isSimple = !this.#batch && this.#inputs.length === 1 && feeds[0].dtype === FLOAT32;
     this.#isFlat = feeds[0]?.isFlat;
   }
@@ -121,7 +139,7 @@ export class Run {
       }
     });
     do {
-      const row = this.#member(RUN.firstRow);
+      const row = this.#engine.ints(this.address, RUN.size)[RUN.firstRow];
       this.withInputs(feeds, row, () => this.compute()).forEach((part, index) => {
         const whole = /** @type {any} */ (results[index].data);
         const start = (whole.length / batch) * row;
@@ -167,7 +185,7 @@ export class Run {
     const stack = engine.exports.km_get_stack();
     try {
       if (engine.exports.km_run_compute(this.address)) {
-        this.#outputs = this.#ports(RUN.outputs, RUN.outputCount);
+        this.#outputs = portsOf(engine, this.address, RUN.outputs, RUN.outputCount);
       }
     } catch (thrown) {
       throw engine.recover(thrown, stack);
@@ -181,28 +199,6 @@ export class Run {
       } catch (cause) {
         throw hostRefusal(cause, `an output of shape [${shape}]`);
       }
-    });
-  }
-
-  /** @param {number} offset */
-  #member(offset) {
-    return this.#engine.ints(this.address, RUN.size)[offset];
-  }
-
-  /**
-   * @param {number} arraysOffset
-   * @param {number} countOffset
-   * @returns {Port[]}
-   */
-  #ports(arraysOffset, countOffset) {
-    const length = this.#member(countOffset);
-    const words = this.#engine.ints(this.#member(arraysOffset), length * ARRAY.size);
-    return Array.from({ length }, (_, index) => {
-      const array = words.subarray(index * ARRAY.size);
-      const dims = ARRAY.shape + SHAPE.dims;
-      const shape = [...array.subarray(dims, dims + array[ARRAY.shape + SHAPE.rank])];
-      const count = shape.reduce((product, size) => product * size, 1);
-      return { address: array[ARRAY.data] >>> 0, dtype: array[ARRAY.dtype], shape, count };
     });
   }
 

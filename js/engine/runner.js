@@ -1,5 +1,4 @@
-import { KerasmError } from './errors.js';
-import { toFeed } from './feeds.js';
+import { feedsOf } from './feeds.js';
 import { RUN_WHOLE } from './layout.js';
 import { hostRefusal } from './refusals.js';
 import { encodeFeeds, Run } from './run.js';
@@ -32,7 +31,7 @@ export class Runner {
   /**
    * @param {Engine} engine
    * @param {number} session
-   * @param {(index: number) => string | undefined} [inputName] For errors.
+   * @param {(index: number) => string} inputName For errors.
    */
   constructor(engine, session, inputName) {
     this.#engine = engine;
@@ -51,7 +50,7 @@ export class Runner {
       if (last?.flags === flags && inputs.length === 1 && last.takeSimpleInput(inputs[0])) {
         return last.compute();
       }
-      const feeds = this.#feeds(inputs);
+      const feeds = feedsOf(inputs, this.#inputName);
       return this.#runFor(feeds, flags).predict(feeds);
     } catch (error) {
       // Computing overwrites the inputs, so it starts again from the caller's.
@@ -70,7 +69,7 @@ export class Runner {
    */
   profile(inputs, flags) {
     const engine = this.#engine;
-    const feeds = this.#feeds(inputs);
+    const feeds = feedsOf(inputs, this.#inputName);
     const run = this.#runFor(feeds, flags | RUN_WHOLE);
     const reply = run.withInputs(feeds, 0, () =>
       engine.call('km_run_profile', run.address, PROFILE_MILLISECONDS),
@@ -79,20 +78,6 @@ export class Runner {
       ...step,
       gflopsPerSecond: step.milliseconds && step.flops / step.milliseconds / 1e6,
     }));
-  }
-
-  /** @param {any[]} inputs */
-  #feeds(inputs) {
-    return inputs.map((input, index) => {
-      try {
-        return toFeed(input);
-      } catch (error) {
-        const name = JSON.stringify(this.#inputName?.(index) ?? index);
-        throw error instanceof KerasmError
-          ? new KerasmError(error.code, `Input ${name} ${error.message}`)
-          : hostRefusal(error, `the input ${name}`);
-      }
-    });
   }
 
   /**

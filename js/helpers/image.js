@@ -48,7 +48,7 @@ const DEFAULTS = {
 };
 
 /** @param {ImageOptions} options */
-function checkedOptions(options) {
+export function checkedOptions(options) {
   const checked = withDefaults(options, DEFAULTS);
   const { width, height, channels, mode, interpolation, fit, dataFormat } = checked;
   checkSizes({ width, height });
@@ -66,7 +66,7 @@ function checkedOptions(options) {
  * @param {number} channels
  * @param {number[]} [grey]
  */
-function colourMap(mode, channels, grey = GREY) {
+export function colourMap(mode, channels, grey = GREY) {
   const { centres, spreads } = MODES[mode];
   const colours = new Float32Array(20);
   for (let to = 0; to < channels; to++) {

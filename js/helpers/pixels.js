@@ -141,14 +141,13 @@ function reframe(image, width, height) {
 }
 
 /**
- * Keras's crop_to_aspect_ratio and pad_to_aspect_ratio.
- * @param {Rgba} image
+ * The width and height that Keras's crop_to_aspect_ratio and pad_to_aspect_ratio give.
+ * @param {{width: number, height: number}} image
  * @param {number} width
  * @param {number} height
  * @param {'crop' | 'pad'} fit
- * @returns {Rgba}
  */
-export function fitAspect(image, width, height, fit) {
+export function framedSize(image, width, height, fit) {
   /** @type {(size: number, suited: number) => number} */
   const choose = (size, suited) =>
     fit === 'crop'
@@ -157,5 +156,17 @@ export function fitAspect(image, width, height, fit) {
   const framedWidth = choose(image.width, (image.height * width) / height);
   const framedHeight = choose(image.height, (image.width * height) / width);
   checkBytes(framedWidth * framedHeight * 4);
+  return [framedWidth, framedHeight];
+}
+
+/**
+ * @param {Rgba} image
+ * @param {number} width
+ * @param {number} height
+ * @param {'crop' | 'pad'} fit
+ * @returns {Rgba}
+ */
+export function fitAspect(image, width, height, fit) {
+  const [framedWidth, framedHeight] = framedSize(image, width, height, fit);
   return reframe(image, framedWidth, framedHeight);
 }

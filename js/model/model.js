@@ -1,18 +1,10 @@
-import { RUN_FOR_LOSSES, RUN_FOR_MASKS, RUN_TRAINING, RUN_WITH_MASKS } from '../engine/layout.js';
+import { RUN_FOR_LOSSES, RUN_FOR_MASKS } from '../engine/layout.js';
 import { checkOptions } from '../engine/options.js';
 import { Runner } from '../engine/runner.js';
+import { withInputs } from './inputs.js';
 import { Layer, LayerList } from './layer.js';
 import { Owner } from './owner.js';
-import {
-  areRecords,
-  badArgument,
-  flatten,
-  flattenRecords,
-  isShape,
-  isTensor,
-  mapNested,
-  pack,
-} from './structures.js';
+import { badArgument, flatten, isShape, isTensor, mapNested, pack } from './structures.js';
 import { summarize } from './summary.js';
 import { countOf, getWeights, listWeights, setWeights } from './weights.js';
 
@@ -195,29 +187,11 @@ export class Model {
    * @returns {any}
    */
   #run(method, x, options, purpose) {
-    const { inputTree, names, specs } = this.#about;
-    checkOptions('predict', options, ['training', 'mask']);
-    const { training = false, mask } = options ?? {};
-    if (training != null && ![true, false, 0, 1].includes(training)) {
-      badArgument('training must be true or false.');
-    }
-    const flags = purpose | (training ? RUN_TRAINING : 0) | (mask == null ? 0 : RUN_WITH_MASKS);
-    const run = (/** @type {typeof flatten} */ layOut) => {
-      const given = layOut(x, inputTree, names, (at) => specs[at].optional);
-      if (mask != null) given.push(...flatten(mask, inputTree, names, () => true));
-      const feeds = given.map((feed) => feed ?? new Float32Array(0));
-      return this.#owner.guard(() => this.#withRunner((runner) => runner[method](feeds, flags)));
-    };
-    if (areRecords(x, inputTree)) {
-      try {
-        return run(flattenRecords);
-      } catch (error) {
-        // It may yet be the list of the inputs, each a whole batch under its name.
-        if (x.length !== names.length || x.some((item) => Object.keys(item).length > 1))
-          throw error;
-      }
-    }
-    return run(flatten);
+    return withInputs(x, options, this.#about, (inputs, flags) =>
+      this.#owner.guard(() =>
+        this.#withRunner((runner) => runner[method](inputs, flags | purpose)),
+      ),
+    );
   }
 
   /**

@@ -32,8 +32,7 @@ void km_run_plan(km_session *session, km_plan *plan, double *times)
     km_undo();
 }
 
-/* The plan that carries on with the size that `plan` found, and has a copy of its inputs. */
-static km_plan *next_plan(km_session *session, km_plan *plan)
+km_plan *km_next_plan(km_session *session, km_plan *plan)
 {
     km_plan_key key = plan->key;
     if (key.size_count == MOST_DATA_SIZES)
@@ -114,7 +113,7 @@ KM_EXPORT(km_run_compute) bool km_run_compute(km_run *run)
     bool finds_sizes = plan->finds_size;
     km_run_plan(session, plan, NULL);
     while (plan->finds_size) {
-        plan = next_plan(session, plan);
+        plan = km_next_plan(session, plan);
         km_run_plan(session, plan, NULL);
     }
     show_outputs(session, plan);

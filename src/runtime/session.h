@@ -67,5 +67,8 @@ static inline km_session *km_session_of(km_run *run) { return (km_session *)run;
 /* Fails if the model has changed since km_run_begin(). */
 km_plan *km_first_plan(const km_session *session);
 
+/* The plan that carries on with the size that `plan` found, and has a copy of its inputs. */
+km_plan *km_next_plan(km_session *session, km_plan *plan);
+
 /* Runs the plan, and adds each job's milliseconds to `times`, if given. */
 void km_run_plan(km_session *session, km_plan *plan, double *times);

@@ -19,8 +19,9 @@ export class Connection {
     );
   }
 
-  async start() {
-    this.#worker = await startWorker(
+  /** @param {typeof startWorker} [start] */
+  async start(start = startWorker) {
+    this.#worker = await start(
       {
         onMessage: (message) => this.#channel.receive(message),
         onFailure: (reason) =>

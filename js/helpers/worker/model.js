@@ -135,11 +135,12 @@ export class WorkerModel {
   /**
    * Cuts between layers, by name. The sub-model shares this one's worker and weights.
    * @param {{inputs?: string | string[], outputs: string | string[]}} cut
-   * @returns {Promise<WorkerModel>}
+   * @returns {Promise<this>}
    */
   async subModel(cut) {
     const connection = this.#live();
-    return new WorkerModel(connection, await connection.acquire('subModel', this.#id, cut));
+    const facts = await connection.acquire('subModel', this.#id, cut);
+    return new /** @type {any} */ (this.constructor)(connection, facts);
   }
 
   /** The worker ends with its last model. Calls made before this one still finish. */
