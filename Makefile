@@ -92,7 +92,7 @@ build/wasm/emmalloc.o: build/compile.flags | $(TOOLCHAIN)
 
 # Like code gzips best together, and the first functions get the shortest numbers. So base/ is linked
 # first, and the rest from archives, which the linker empties in order if they run from top to bottom.
-FOLDERS_DOWNWARD = api tensorflow keras python formats functions tensor runtime passes ir cpu base
+FOLDERS_DOWNWARD = api tensorflow keras python formats functions tensor runtime gpu passes ir cpu base
 BASE_SOURCES := $(filter-out src/base/pool.c,$(filter src/base/%,$(LIBRARY_SOURCES)))
 UPPER_SOURCES := $(foreach folder,$(FOLDERS_DOWNWARD),$(filter src/$(folder)/%,\
   $(filter-out $(BASE_SOURCES) $(KERNEL_SOURCES),$(LIBRARY_SOURCES))))
@@ -121,7 +121,7 @@ build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) -O1 --profiling-funcs $$^ -o $$@
 endef
-FLAVORS = core full graph python threads
+FLAVORS = core full graph python threads gpu
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),simd,)))
 $(foreach flavor,$(FLAVORS),$(eval $(call module_rule,$(flavor),relaxed,-relaxed)))
 MODULES = $(foreach flavor,$(FLAVORS),kerasm-$(flavor).wasm kerasm-$(flavor)-relaxed.wasm)
@@ -144,7 +144,7 @@ build/libkerasm.a: $(NATIVE_SOURCES:%.c=build/library/%.o) build/library/cJSON.o
 # The package, in js/dist. Only `make modules` stamps it as fit to commit.
 
 .PHONY: FORCE dev dev-all modules check-dist
-dev: $(patsubst %,build/dev/kerasm-%.wasm,core full graph python)
+dev: $(patsubst %,build/dev/kerasm-%.wasm,core full graph python gpu)
 dev-all: $(addprefix build/dev/,$(MODULES))
 dev dev-all: | $(NODE_TOOLS)
 	@mkdir -p js/dist

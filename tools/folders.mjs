@@ -9,6 +9,7 @@ const FOLDERS = [
   'ir',
   'passes',
   'cpu',
+  'gpu',
   'runtime',
   'tensor',
   'functions',
