@@ -16,7 +16,11 @@ import { minify } from 'terser';
 const ROOT = fileURLToPath(new URL('../js/', import.meta.url));
 const DIST = join(ROOT, 'dist');
 const INDEX = join(ROOT, 'index.js');
-const SIDE_ENTRIES = ['audio', 'graph', 'image', 'segmentation', 'top-k', 'worker'];
+const SIDE_ENTRIES = ['audio', 'graph', 'image', 'segmentation', 'top-k', 'webgpu', 'worker'];
+const KERNELS = join(ROOT, '../src/gpu/kernels');
+
+/** Lending these would add to the first fetch. They hold no state, so 'kerasm/webgpu' has copies. */
+const COPIED = /(engine.(dtypes|feeds|layout|modules|run|strings)|model.inputs)\.js$/;
 
 /** Above an uncaught error Node prints its line of source, here a whole file, unless that holds this. */
 const NO_SOURCE_LINE = '//node-do-not-add-exception-line';
@@ -93,7 +97,8 @@ const borrowFromIndex = (eager, lendable) => ({
       if (args.namespace === 'borrowed' || path === INDEX) {
         return { path: './index.js', external: true };
       }
-      if (!eager.has(path)) return null;
+      const wantsCopy = COPIED.test(args.importer) || flatName(args.importer).startsWith('webgpu');
+      if (!eager.has(path) || (wantsCopy && COPIED.test(path))) return null;
       // Each importer gets its own, since a shared one would become one more file to fetch.
       const suffix = `?${flatName(args.importer)}`;
       return { path: flatName(path), suffix, namespace: 'borrowed', pluginData: path };
@@ -108,6 +113,23 @@ const borrowFromIndex = (eager, lendable) => ({
     });
   },
 });
+
+/** Gives the WGSL files, less their comments and most spaces, as one module. @type {Plugin} */
+const kernels = {
+  name: 'kernels',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^wgsl:kernels$/ }, ({ path }) => ({ path, namespace: 'wgsl' }));
+    onLoad({ filter: /./, namespace: 'wgsl' }, () => {
+      const texts = readdirSync(KERNELS).map((name) => [
+        basename(name, '.wgsl'),
+        readFileSync(join(KERNELS, name), 'utf8')
+          .replace(/\/\/.*/g, '')
+          .replace(/\s*([;,{}()])\s*|\s+/g, (_, mark) => mark ?? ' '),
+      ]);
+      return { contents: JSON.stringify(Object.fromEntries(texts)), loader: 'json' };
+    });
+  },
+};
 
 /** @param {string[]} lazy @returns {Plugin} */
 const leaveOut = (lazy) => ({
@@ -139,7 +161,7 @@ writeFileSync(join(DIST, 'thread-source.js'), `export default ${threadSource};\n
 
 const { eager, lazy } = await surveyIndex();
 const lendable = (await Promise.all([...eager].map(exportsOf))).flat();
-const plugins = [borrowFromIndex(eager, lendable)];
+const plugins = [borrowFromIndex(eager, lendable), kernels];
 const workerScripts = readdirSync(ROOT, { recursive: true, encoding: 'utf8' }).filter((path) =>
   path.endsWith('.worker.js'),
 );

@@ -11,7 +11,16 @@ for (const name of ['WebAssembly', 'fetch', 'Worker', 'window', 'document', 'nav
   });
 }
 const before = new Set(Reflect.ownKeys(globalThis));
-for (const entry of ['', '/audio', '/graph', '/image', '/segmentation', '/top-k', '/worker'])
+for (const entry of [
+  '',
+  '/audio',
+  '/graph',
+  '/image',
+  '/segmentation',
+  '/top-k',
+  '/webgpu',
+  '/worker',
+])
   await import(`kerasm${entry}`);
 const added = Reflect.ownKeys(globalThis).filter((key) => !before.has(key));
 console.log(JSON.stringify({ touched, added: added.map(String) }));
