@@ -100,6 +100,29 @@ export async function limit(folder, turns) {
   return best;
 }
 
+export async function adapter() {
+  const info = (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' }))?.info;
+  const name = info ? `${info.vendor} ${info.architecture}` : 'missing';
+  return { name, isReal: Boolean(info && !info.isFallbackAdapter) };
+}
+
+/**
+ * What an engine asks of WebGPU for a third prediction, and holds and has fetched by then.
+ * @param {string} engine
+ * @param {string} folder
+ */
+export async function footprint(engine, folder) {
+  const use = (await import('./gpu-watch.js')).watchGpu();
+  await start(engine, folder, 1);
+  await predict(input);
+  use.reset();
+  await predict(input);
+  const fetched = performance
+    .getEntriesByType('resource')
+    .map(({ name }) => new URL(name).pathname);
+  return { ...use.read(), files: fetched.filter((path) => /\/(dist|node_modules)\//.test(path)) };
+}
+
 if (typeof process !== 'undefined') {
   /** @type {Record<string, (...args: any[]) => Promise<unknown>>} */
   const commands = { start, startGraph, round, flops, limit };

@@ -5,6 +5,7 @@
 
 const IN_NODE = typeof document === 'undefined';
 const PEERS = new URL('node_modules/', import.meta.url).href;
+const LITERT_WASM = `${PEERS}@litertjs/core/wasm/`;
 
 /**
  * Untyped, since the peers are installed only for the benchmark.
@@ -25,9 +26,10 @@ export const readJson = async (path) => JSON.parse(new TextDecoder().decode(awai
 /**
  * @param {number} threads
  * @param {'layers' | 'converter'} reader
+ * @param {'wasm' | 'webgpu'} [backend]
  */
-export async function loadTfjs(threads, reader) {
-  const parts = ['core', reader, 'backend-wasm'];
+export async function loadTfjs(threads, reader, backend = 'wasm') {
+  const parts = ['core', reader, `backend-${backend}`];
   if (IN_NODE) {
     const [core, read] = await Promise.all(parts.map((part) => load(`@tensorflow/tfjs-${part}`)));
     return { ...core.default, ...read.default };
@@ -41,6 +43,7 @@ export async function loadTfjs(threads, reader) {
     );
   }
   const { tf } = /** @type {any} */ (globalThis);
+  if (backend === 'webgpu') return tf;
   tf.wasm.setWasmPaths(`${PEERS}@tensorflow/tfjs-backend-wasm/dist/`);
   tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', threads > 1);
   tf.wasm.setThreadsCount(threads);
@@ -79,6 +82,26 @@ async function onnxSession(ort, folder, options) {
     (await session.run({ x: new ort.Tensor(dtype, data, shape) }))[session.outputNames[0]].data;
 }
 
+/**
+ * @param {string} folder
+ * @param {object} runtime The options of `loadLiteRt`.
+ * @param {object} options Those of `loadAndCompile`.
+ * @returns {Promise<Predict>}
+ */
+async function liteRtModel(folder, runtime, options) {
+  const { loadLiteRt, loadAndCompile, Tensor } = await load(`${PEERS}@litertjs/core/dist/index.js`);
+  await loadLiteRt(LITERT_WASM, runtime);
+  const model = await loadAndCompile(`${folder}/model.tflite`, options);
+  return async ({ data, shape }) => {
+    const input = new Tensor(data, shape);
+    const [output] = await model.run(input);
+    const result = output.accelerator === 'wasm' ? output.toTypedArray() : await output.data();
+    input.delete();
+    output.delete();
+    return result;
+  };
+}
+
 /** @type {Record<string, (folder: string, threads: number) => Promise<Predict>>} */
 export const ENGINES = {
   async kerasm(folder, threads) {
@@ -91,24 +114,11 @@ export const ENGINES = {
     return (input) => model.predict(input).data;
   },
 
-  async litert(folder, threads) {
-    const { loadLiteRt, loadAndCompile, Tensor } = await load(
-      `${PEERS}@litertjs/core/dist/index.js`,
-    );
-    const wasm = `${PEERS}@litertjs/core/wasm/`;
-    const mainScriptUrlOrBlob = `${wasm}litert_wasm_threaded_internal.js`;
+  litert(folder, threads) {
+    const mainScriptUrlOrBlob = `${LITERT_WASM}litert_wasm_threaded_internal.js`;
     if (threads > 1) Object.assign(globalThis, { Module: { mainScriptUrlOrBlob } });
-    await loadLiteRt(wasm, { threads: threads > 1 });
     const options = { accelerator: 'wasm', cpuOptions: { numThreads: threads } };
-    const model = await loadAndCompile(`${folder}/model.tflite`, options);
-    return async ({ data, shape }) => {
-      const input = new Tensor(data, shape);
-      const [output] = await model.run(input);
-      const result = output.toTypedArray();
-      input.delete();
-      output.delete();
-      return result;
-    };
+    return liteRtModel(folder, { threads: threads > 1 }, options);
   },
 
   async onnx(folder, threads) {
@@ -130,5 +140,32 @@ export const ENGINES = {
     const model = await tf.loadLayersModel({ load: () => tfjsArtifacts(folder) });
     return ({ data, shape, dtype }) =>
       tf.tidy(() => model.predictOnBatch(tf.tensor(data, shape, dtype)).dataSync());
+  },
+
+  async 'kerasm-gpu'(folder) {
+    const { loadModel } = await load(new URL('../js/dist/webgpu.js', import.meta.url).href);
+    const model = await loadModel(`${folder}/model.keras`, { backend: 'webgpu' });
+    return async (input) => (await model.predict(input)).data;
+  },
+
+  'litert-gpu': (folder) => liteRtModel(folder, { jspi: true }, { accelerator: 'webgpu' }),
+
+  async 'onnx-gpu'(folder) {
+    // The smallest of its builds that have WebGPU.
+    const ort = await load(`${PEERS}onnxruntime-web/dist/ort.jspi.min.mjs`);
+    ort.env.wasm.numThreads = 1;
+    return onnxSession(ort, folder, { executionProviders: ['webgpu'] });
+  },
+
+  async 'tfjs-gpu'(folder) {
+    const tf = await loadTfjs(1, 'layers', 'webgpu');
+    if (!(await tf.setBackend('webgpu'))) throw new Error('its WebGPU back end did not start');
+    const model = await tf.loadLayersModel({ load: () => tfjsArtifacts(folder) });
+    return async ({ data, shape, dtype }) => {
+      const output = tf.tidy(() => model.predictOnBatch(tf.tensor(data, shape, dtype)));
+      const result = await output.data();
+      output.dispose();
+      return result;
+    };
   },
 };

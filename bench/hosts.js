@@ -74,9 +74,10 @@ async function startServer(models) {
 /**
  * @param {string} models
  * @param {string[]} v8Flags
+ * @param {string[]} [flags] Chromium's own.
  * @returns {Promise<Host>}
  */
-async function chromiumHost(models, v8Flags) {
+async function chromiumHost(models, v8Flags, flags = []) {
   const server = await startServer(models);
   const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());
   const browser = await chromium.launch({
@@ -85,6 +86,7 @@ async function chromiumHost(models, v8Flags) {
       '--disable-background-networking',
       '--disable-component-update',
       `--js-flags=${v8Flags.join(' ')}`,
+      ...flags,
     ],
   });
   const open = async () => {
@@ -109,5 +111,19 @@ async function chromiumHost(models, v8Flags) {
   };
 }
 
+/**
+ * Headless Chromium uses a GPU only when told to, and on Linux only through Vulkan.
+ * @param {string} models
+ * @param {string[]} v8Flags
+ */
+async function gpuHost(models, v8Flags) {
+  const flags = ['--enable-unsafe-webgpu', '--enable-gpu', '--ignore-gpu-blocklist'];
+  if (process.platform === 'linux') {
+    flags.push('--use-angle=vulkan', '--enable-features=Vulkan', '--disable-vulkan-surface');
+  }
+  const host = await chromiumHost(models, v8Flags, flags);
+  return { ...host, engines: ['kerasm-gpu', 'litert-gpu', 'onnx-gpu', 'tfjs-gpu'] };
+}
+
 /** @type {Record<string, (models: string, v8Flags: string[]) => Host | Promise<Host>>} */
-export const HOSTS = { chromium: chromiumHost, node: nodeHost };
+export const HOSTS = { chromium: chromiumHost, node: nodeHost, webgpu: gpuHost };

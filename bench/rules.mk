@@ -41,9 +41,9 @@ BENCH_RUN = bench/run.js $(BENCH_MODELS) --only '$(BENCH_ONLY)' --rounds $(BENCH
 WITH_CHROMIUM = CHROMIUM="$${CHROMIUM:-$$(command -v chromium chromium-browser google-chrome | head -n 1)}"
 
 # Timings must not overlap, so each part is a make of its own.
-.PHONY: bench bench-layers bench-setup bench-chromium bench-wide bench-node bench-data bench-graphs bench-camera bench-shrink bench-decoder
+.PHONY: bench bench-layers bench-setup bench-chromium bench-wide bench-webgpu bench-footprint bench-node bench-data bench-graphs bench-camera bench-shrink bench-decoder
 bench: bench-setup
-	for part in graphs chromium wide node data decoder; do $(MAKE) bench-$$part || exit 1; done
+	for part in graphs chromium wide webgpu node data decoder; do $(MAKE) bench-$$part || exit 1; done
 	node bench/memory.js $(BENCH_MODELS)
 	node bench/sparse.js
 	$(BENCH_KERAS)/bin/python -B bench/tutorial.py build/bench
@@ -62,6 +62,12 @@ bench-chromium: bench-setup
 
 bench-wide: bench-setup
 	$(WITH_CHROMIUM) node $(BENCH_RUN) --wide --json build/bench/chromium-wide.json
+
+bench-webgpu: bench-setup
+	$(WITH_CHROMIUM) node $(BENCH_RUN) --host webgpu --json build/bench/webgpu.json
+
+bench-footprint: bench-setup
+	$(WITH_CHROMIUM) node bench/gpu-footprint.js $(BENCH_MODELS)
 
 IN_NODE = build/tools/node-$(1)/bin/node $(BENCH_RUN) --host node --engines $(BENCH_NODE_ENGINES)
 bench-node: bench-setup $(BENCH_NODES:%=build/tools/node-%/bin/node)

@@ -1,7 +1,8 @@
-// Usage: node bench/run.js MODELS [--host chromium|node] [--threads N] [--only REGEX] [--json FILE]
-//   [--contest peers|exports|graphs] [--engines A,B] [--rounds N] [--wide] [--v8=FLAG]
+// Usage: node bench/run.js MODELS [--host chromium|node|webgpu] [--threads N] [--only REGEX] [--json FILE]
+//   [--contest peers|exports|graphs] [--engines A,B] [--rounds N] [--wide] [--v8=FLAG] [--software]
 // Times kerasm and its peers in alternating rounds, after checking each against Keras's output.
 // --v8 gives every engine a flag of V8's, and --wide gives the one that widens SIMD to 256 bits.
+// The webgpu host times nothing on a software adapter, unless --software asks it to.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as rest } from 'node:timers/promises';
@@ -25,6 +26,7 @@ const { values: flags, positionals } = parseArgs({
     contest: { type: 'string', default: 'peers' },
     engines: { type: 'string' },
     rounds: { type: 'string', default: '7' },
+    software: { type: 'boolean' },
     wide: { type: 'boolean' },
     v8: { type: 'string', multiple: true, default: [] },
   },
@@ -50,7 +52,21 @@ async function measureLimit() {
   console.log(`${[host.name, ...v8Flags].join(' ')}: one core's limit is ${short(found)} GFLOP/s`);
   return found;
 }
-const limit = flags.contest === 'peers' && (await measureLimit());
+
+/** Ends the program unless the adapter's times would mean something. */
+async function checkAdapter() {
+  const seat = await host.open();
+  const { name, isReal } = await seat.call('adapter');
+  await seat.close();
+  console.log(`${host.name}: the WebGPU adapter is ${name}`);
+  if (isReal || flags.software) return;
+  console.log('That is not a GPU, so WebGPU is left out.');
+  await host.close();
+  process.exit();
+}
+const onGpu = flags.host === 'webgpu';
+if (onGpu) await checkAdapter();
+const limit = flags.contest === 'peers' && !onGpu && (await measureLimit());
 
 /** @param {string} model */
 async function contest(model) {
@@ -96,7 +112,7 @@ for (const entry of readdirSync(models, { withFileTypes: true })) {
   if (!entry.isDirectory() || !new RegExp(flags.only).test(entry.name)) continue;
   all[entry.name] = await contest(entry.name);
   for (const [engine, result] of Object.entries(all[entry.name])) {
-    console.log(entry.name.padEnd(20), engine.padEnd(7), JSON.stringify(result));
+    console.log(entry.name.padEnd(20), engine.padEnd(10), JSON.stringify(result));
   }
 }
 await host.close();
