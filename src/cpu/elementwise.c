@@ -155,7 +155,8 @@ static void apply_term(const km_term *term, km_dtype dtype, void *const *slots, 
         combine_integers(term, dtype, x, y, out, count);
 }
 
-static void spread(const km_block *layout, int operand, int size, char *from, char *to)
+static void spread(const evaluation *e, const km_block *layout, int operand, int size, char *from,
+                   char *to)
 {
     km_block copy = {
         .data = {to, from},
@@ -164,7 +165,7 @@ static void spread(const km_block *layout, int operand, int size, char *from, ch
         .rows = layout->rows,
         .columns = layout->columns,
     };
-    km_copy_block(&copy, size);
+    if (!e->kernels || !e->kernels->spread(&copy, size)) km_copy_block(&copy, size);
 }
 
 /*
@@ -179,10 +180,10 @@ static void *as_run(const km_block *tile, const evaluation *e, int operand, char
     if (*held == tile->data[operand]) return room;
     *held = tile->data[operand];
     if (tile->column_stride[operand] != IRREGULAR)
-        spread(tile, operand, size, tile->data[operand], room);
+        spread(e, tile, operand, size, tile->data[operand], room);
     else
         for (int row = 0; row < tile->rows; row++)
-            spread(&e->row_layout, operand, size, km_block_at(tile, operand, row, 0),
+            spread(e, &e->row_layout, operand, size, km_block_at(tile, operand, row, 0),
                    room + row * tile->columns * size);
     return room;
 }

@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "cpu/cpu.h"
+#include "cpu/kernels/elementwise.h"
 
 /* How the CPU runs one primitive. Each file offers a table of these. */
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     void (*run)(km_job *job);
     /* Optional; called once, with all sizes known. Only static inputs can be read yet. */
     void (*prepare)(km_program *p, km_job *job);
-    size_t prepared_size;               /* of the zeroed block that `prepared` starts as */
+    size_t prepared_size; /* of the zeroed block that `prepared` starts as */
 } km_cpu_primitive;
 extern km_role km_cpu_role;
 
@@ -51,6 +52,7 @@ extern km_role km_math_library_role;
 /* Applies a term to the `slots` that it names, or returns false. `dtype` is its first operand's. */
 typedef struct {
     bool (*apply)(const km_term *term, km_dtype dtype, void *const *slots, void *out, int count);
+    bool (*spread)(const km_block *block, int size); /* likewise, for a broadcast operand */
 } km_term_kernels;
 extern km_role km_term_kernels_role;
 

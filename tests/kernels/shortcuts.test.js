@@ -150,7 +150,7 @@ const TRIALS = {
     assert.deepEqual(Array.from(got.data, Number), want, `${dtype} ${shape} to ${order}`);
   },
   'one-hot rows'(g, run, { pick, tensor }) {
-    const [x, classes] = [tensor(3, 301), pick(2, 3, 8, 37)];
+    const [x, classes] = [tensor(3, 301), pick(3, 16, 37, 100)];
     x.data = x.data.map((v) => Math.floor(2 * v * (classes + 3)) / 2);
     const dtype = pick('int32', 'float32');
     if (dtype === 'int32') x.data = x.data.map(Math.trunc);

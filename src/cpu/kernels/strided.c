@@ -68,9 +68,28 @@ void km_copy_strided(const km_block *block, int size)
         case 1: copy_line(from, from_step, to, to_step, block->columns, 1); break;
         case 2: copy_line(from, from_step, to, to_step, block->columns, 2); break;
         case 4: copy_line(from, from_step, to, to_step, block->columns, 4); break;
-        default: copy_line(from, from_step, to, to_step, block->columns, 8);
+        case 8: copy_line(from, from_step, to, to_step, block->columns, 8); break;
+        default: copy_line(from, from_step, to, to_step, block->columns, 12);
         }
     }
+}
+
+bool km_repeat_floats(const km_block *block, int size)
+{
+    int columns = block->columns;
+    if (size != 4 || block->column_stride[1] || columns > 8) return false;
+    const char *from = block->data[1];
+    ptrdiff_t step = block->row_stride[1];
+    float *to = (float *)block->data[0], *end = to + block->rows * columns;
+    /* What a row stores past its end, the next one overwrites. */
+    for (; end - to >= 8; to += columns, from += step) {
+        km_floats same = km_load_splat((const float *)from);
+        km_store_vector(to, same);
+        if (columns > 4) km_store_vector(to + 4, same);
+    }
+    for (; to < end; from += step)
+        for (int c = 0; c < columns; c++) memcpy(to++, from, sizeof(float));
+    return true;
 }
 
 /* Each entry is one piece, or two that overlap. */

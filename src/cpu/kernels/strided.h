@@ -7,8 +7,11 @@
 void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
                          int rows, int columns);
 
-/* As km_copy_block(), an element at a time along the columns. */
+/* As km_copy_block(), an element at a time along the columns. `size` may also be 12. */
 void km_copy_strided(const km_block *block, int size);
+
+/* As km_copy_block() to one run, where each short row repeats a float. Returns false otherwise. */
+bool km_repeat_floats(const km_block *block, int size);
 
 /* Copies entry `positions[i]` of `from` to entry i of `to`. An entry has up to 64 `bytes`. */
 void km_gather_entries(const char *from, const int32_t *positions, int count, int bytes, char *to);

@@ -106,8 +106,14 @@ static bool copy_in_tiles(const km_loop_nest *nest, const km_value *input, km_va
     if (writes_runs &&
         (read_stride == size ? length * size >= 16 : !read_stride && size == 4 && length >= 8))
         return false;
+    /* A short run, such as a pixel, moves as one element. */
+    km_loop_nest whole = *nest;
+    if (writes_runs && read_stride == size && size == 4) {
+        size *= length;
+        whole.shape.dims[last] = 1;
+    }
     copying c = {
-        .nest = nest,
+        .nest = &whole,
         .from = (const char *)input->data + nest->offsets[1],
         .to = (char *)output->data + nest->offsets[0],
         .size = size,

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { CHUNK_VALUES = 16384 };
+enum { CHUNK_VALUES = 16384, FEWEST_CLASSES = 16 };
 
 typedef struct {
     const km_value *indices;
@@ -77,7 +77,7 @@ static bool take(km_program *p, km_job *job)
     const km_term *test = expression->terms, *choice = test + 1;
     const km_value *out = job->outputs[0];
     if (expression->count != 2 || test->op != KM_EQUAL || choice->operands[0] != KM_MAX_OPERANDS ||
-        out->dtype != KM_FLOAT32 || !km_rank(out) || km_dim(out, -1) < 2)
+        out->dtype != KM_FLOAT32 || !km_rank(out) || km_dim(out, -1) < FEWEST_CLASSES)
         return false;
     one_hot hot = {.classes = km_dim(out, -1), .on = &ONE, .off = &ZERO};
     hot.chunk_rows = km_max(CHUNK_VALUES / hot.classes, 1);
