@@ -139,15 +139,15 @@ async function load(source, transfer) {
     let model;
     try {
       transfer.checkAborted();
-      engine.call('km_ask_for_compression', +!needs.prefersFull);
+      engine.call('km_offer_full_module', +!needs.prefersFull);
       model = attempt(engine, files, handles, options, python ?? noSource);
       if (model && isList) model.setWeights(weights);
       if (model) return model;
     } catch (error) {
       model?.dispose();
       const { code, message } = /** @type {KerasmError} */ (error);
-      // The full module keeps weights compressed and explains faults, but the core can do without.
-      const isOptional = /"compression"|Supply kerasm-full/.test(message);
+      // The full module runs some models faster and explains faults, but the core can do without.
+      const isOptional = /"speed"|Supply kerasm-full/.test(message);
       const lacking = /TensorFlow graphs/.test(message) && !needs.graph ? 'graph' : 'full';
       const need = isOptional ? 'prefersFull' : lacking;
       if (!(isOptional || code === 'needs-full') || needs[need]) throw error;

@@ -52,7 +52,9 @@ static bool has_refused_layers(const km_load_request *request)
 km_model *km_load_requested(km_load_request *request)
 {
     load_attempt load = {.request = request};
-    if (km_try(attempt_load, &load) == KM_OK) return load.model;
+    km_status status = km_try(attempt_load, &load);
+    km_offer_full_module(false); /* a loaded model cannot change modules */
+    if (status == KM_OK) return load.model;
     if (load.reader.gave_up) return NULL;
     bool has_layers = load.reader.graph == KM_GRAPH_BESIDE_LAYERS;
     if (!load.reader.graph || (has_layers && !has_refused_layers(request))) km_fail_again();

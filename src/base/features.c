@@ -1,12 +1,13 @@
 #include "base/features.h"
 
 #include "base/error.h"
+#include "base/host.h"
 
 enum { MOST_FEATURES = 255 };
 
 static const km_feature *installed[MOST_FEATURES];
 static int installed_count;
-static bool has_everything;
+static bool has_everything, is_full_offered;
 
 void km_begin_features(bool is_complete)
 {
@@ -50,4 +51,14 @@ const void *km_need_part(km_role role)
 void km_miss_feature(const char *name)
 {
     if (!has_everything) fail_for(name);
+}
+
+void km_prefer_full_module(void)
+{
+    if (is_full_offered) km_miss_feature("speed");
+}
+
+KM_EXPORT(km_offer_full_module) void km_offer_full_module(bool is_offered)
+{
+    is_full_offered = is_offered;
 }

@@ -31,6 +31,10 @@ const void *km_need_part(km_role role);
 /* Fails with KM_NEEDS_FEATURE, unless the module is complete and so `name` is simply unknown. */
 void km_miss_feature(const char *name);
 
+/* The same where a complete module would only do better, and only while the host offers one. */
+void km_prefer_full_module(void);
+void km_offer_full_module(bool is_offered);
+
 /* Declares `row` for each row of each table in `role`. A table ends with a row whose `key` is 0. */
 #define KM_EACH_ROW(type, row, role, key)                                                          \
     for (int row##_at = 0, row##_once = 1; row##_once; row##_once = 0)                             \

@@ -19,8 +19,18 @@ static const km_cpu_primitive *find_row(km_primitive primitive)
     return rows[primitive];
 }
 
+/* A window over many pixels whose results fill less than a vector, for which there are shortcuts.
+ */
+static bool is_thin_window(const km_step *step)
+{
+    const km_sliding *s = step->attributes;
+    return (step->primitive == KM_CONVOLUTION || step->primitive == KM_DEPTHWISE) &&
+           step->columns < 4 && (unsigned)s->width.out >= 128;
+}
+
 static void check(const km_step *step)
 {
+    if (is_thin_window(step)) km_prefer_full_module();
     if (!(step->flags & KM_NEVER_RUNS)) find_row(step->primitive);
     if (step->primitive == KM_ELEMENTWISE &&
         km_needs_math_library(((km_expression *)step->attributes)->terms))

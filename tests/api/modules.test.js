@@ -122,6 +122,33 @@ test('the full module alone runs every Keras case, and the graph module every gr
   }
 });
 
+test('a wide image of few channels takes the full module where there is one', async () => {
+  const [core, full] = [only('core'), only('full')];
+  const layer = ['DepthwiseConv2D', { kernel_size: [1, 1], use_bias: false }];
+  const weights = [Float32Array.of(3)];
+  for (const [width, offersFull, wanted] of [
+    [128, true, 'full'],
+    [128, false, 'core'],
+    [28, true, 'core'],
+  ]) {
+    let last;
+    const wasm = (name) => {
+      const module = core(name) ?? (offersFull ? full(name) : undefined);
+      if (module) last = name;
+      return module;
+    };
+    const model = await loadModel(modelConfig({ shape: [1, width, 1], through: [layer] }), {
+      wasm,
+      weights,
+    });
+    assert.equal(last, `kerasm-${wanted}.wasm`);
+    assert.deepEqual(
+      model.predict(new Float32Array(20 * width).fill(2)).data,
+      new Float32Array(20 * width).fill(6),
+    );
+  }
+});
+
 test('only a model with `python` asks for the python module', async () => {
   const asked = [];
   const full = only('full');

@@ -100,6 +100,7 @@ static size_t panel_size(const km_product *product)
 KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
                     int column, const int rows)
 {
+    const bool is_rare = rows == 2; /* and not worth an epilogue of its own */
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
     const float *right = product->packed + column / KM_PANEL * panel_size(product);
     for (;; column += KM_PANEL) {
@@ -115,13 +116,15 @@ KM_INLINE void tile(const km_product *product, const float *const *pieces, int f
             piece += KM_MAX_TILE_ROWS;
         } while (--taps);
         right += product->panel_gap;
-        if (column + KM_PANEL > product->columns) {
+        if (is_rare || column + KM_PANEL > product->columns) {
             KM_UNROLL for (int r = 0; r < rows; r++)
             {
                 km_store_vector(edge[r], sums[r][0]);
                 km_store_vector(edge[r] + 4, sums[r][1]);
             }
-            break;
+            if (column + KM_PANEL > product->columns) break;
+            finish_edge(product, edge[0], first_row, rows, column, KM_PANEL);
+            continue;
         }
         finish_panel(product, sums, first_row, column, rows);
     }

@@ -59,12 +59,6 @@ km_role km_compression_role = "compression";
 
 /* Expanded, a weight of this many bytes costs more than fetching a larger module. */
 enum { WORTH_ASKING_BYTES = 1 << 19 };
-static bool asks_for_compression;
-
-KM_EXPORT(km_ask_for_compression) void km_ask_for_compression(bool asks)
-{
-    asks_for_compression = asks;
-}
 
 void km_bind(km_parameter *parameter, km_stored *stored)
 {
@@ -74,9 +68,8 @@ void km_bind(km_parameter *parameter, km_stored *stored)
         km_bind_fail(store, parameter->layer, "its %s has shape %S, but the file's %q has shape %S",
                      described(store, parameter), &weight->shape, stored->name, &stored->shape);
     km_stored_check(stored, weight->dtype);
-    if (asks_for_compression && km_holds_halves(stored) &&
-        km_stored_bytes(stored) >= WORTH_ASKING_BYTES)
-        km_need_part(km_compression_role);
+    if (km_holds_halves(stored) && km_stored_bytes(stored) >= WORTH_ASKING_BYTES)
+        km_prefer_full_module();
     const km_compression *compression = km_find_part(km_compression_role);
     if (!compression || !compression->keep(stored, weight))
         km_stored_read(stored, weight->dtype, km_weight_write(weight));
