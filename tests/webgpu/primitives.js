@@ -126,6 +126,18 @@ export const PRIMITIVES = {
       g.op('concatenate', [x, g.op('take', x, [1], -1), x], -1),
     ],
   ],
+  'positions from data': [
+    [5, 7],
+    (g, x) => {
+      const positions = chain(op('abs'), integers(3), op('take', [0, 1], 1))(g, x);
+      const start = g.op('take', positions, 0, 0);
+      const part = g.op('slice', x, start, [2, 3]);
+      return [
+        g.op('slice_update', x, g.op('flip', start, 0), part),
+        g.op('scatter', positions, g.op('take', x, 0, 1), [3, 3]),
+      ];
+    },
+  ],
   gather: [
     [3, 11],
     chain(

@@ -102,6 +102,36 @@ export async function badInputs() {
   return errors;
 }
 
+export async function badIntegers() {
+  const integers = (x) => g.op('cast', x, 'int32');
+  const builds = [
+    (x) => g.op('slice', x, g.op('take', integers(x), 0, 0), [1, 2]),
+    (x) => g.op('floor_divide', 7, integers(x)),
+  ];
+  const errors = [];
+  for (const build of builds) {
+    const { gpu } = await twins([1, 2], build);
+    errors.push(await failure(gpu.predict([[0, 3]])));
+    await gpu.dispose();
+  }
+  return errors;
+}
+
+export async function predictWith(json, weights, x) {
+  const model = await loadModel(json, { backend: 'webgpu', weights });
+  const found = await counting(() => model.predict(x));
+  await model.dispose();
+  return found;
+}
+
+/** Each row grows to `side` squared numbers on the way. */
+export const batch = (rows, side) =>
+  compareBackends([rows, 1, 1, 1], (x) =>
+    g.layer('MaxPooling2D', { poolSize: 1, strides: side })(
+      g.layer('UpSampling2D', { size: side })(x),
+    ),
+  );
+
 export const hostStepBetween = () =>
   compareBackends([2, 9], (x) => mlp(g.op('cast', g.op('argsort', g.op('abs', x)), 'float32')));
 

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { after, before, test } from 'node:test';
+import { createBuilder } from 'kerasm/graph';
 import { loadModel } from 'kerasm/webgpu';
+import { fillLevels, quantised } from '../../bench/encodings.js';
 import { randomSource } from '../kernels/trials.js';
 import { launchChromium, serve } from '../support/browser.js';
 import { assertClose, CASES, readCase } from '../support/cases.js';
@@ -68,7 +70,7 @@ const names = readdirSync(CASES, { recursive: true })
   .filter((path) => path.endsWith('case.json'))
   .map(dirname)
   .sort();
-const { between } = randomSource(17);
+const { between, tensor } = randomSource(17);
 for (let count = 0; count < SAMPLE && names.length; count++) {
   const [name] = names.splice(between(0, names.length - 1), 1);
   test(`the case ${name}`, async () => {
@@ -121,6 +123,12 @@ test('an index out of range and other bad inputs give the errors of the CPU', as
   }
 });
 
+test('a slice out of range and a division by zero are errors too', async () => {
+  const [slicing, dividing] = await inPage('badIntegers');
+  assert.match(slicing.message, /cannot take 2 entries from position 3/);
+  assert.match(dividing.message, /divided by zero/);
+});
+
 test('a host step splits a plan', async () => {
   assert.equal((await inPage('hostStepBetween')).submit, 2);
 });
@@ -144,6 +152,38 @@ for (const [precision, bytes] of [
     assert((await inPage('compressed', precision)) < 2 * 65536 * bytes + 8192);
   });
 }
+
+const heads = { equation: 'ac,cde->ade', outputShape: [3, 61] };
+const table = (tieWeights) => ({ inputDim: 183, outputDim: 131, tieWeights });
+for (const [mode, config, className, options, keywords] of [
+  ['int8', undefined, 'Dense', { units: 183 }],
+  ['int8', {}, 'EinsumDense', { ...heads, equation: 'ad,ndh->anh' }],
+  ['int4', {}, 'EinsumDense', heads],
+  ['int4', { block_size: 48 }, 'Dense', { units: 183 }],
+  ['int4', { block_size: 48 }, 'ReversibleEmbedding', table(true), { reverse: true }],
+  ['int4', {}, 'ReversibleEmbedding', table(false), { reverse: true }],
+]) {
+  test(`Keras's ${mode} stays compressed in ${className} ${JSON.stringify(options)}`, async () => {
+    const g = await createBuilder();
+    const inputs = g.input({ shape: [131] });
+    const layer = g.layer(className, { ...options, ...quantised(mode, config) });
+    const model = fillLevels(
+      g.model({ inputs, outputs: layer(inputs, keywords) }),
+      config?.block_size,
+    );
+    const x = tensor(2, 131);
+    const { result, uploaded } = await inPage('predictWith', model.toJSON(), model.getWeights(), x);
+    assertClose(result, model.predict(x));
+    assert(uploaded < 131 * 183 * (mode === 'int8' ? 1 : 0.5) + 8192, `${uploaded} bytes`);
+    model.dispose();
+    g.dispose();
+  });
+}
+
+test('a batch is one submission, unless it must go in slices to fit', async () => {
+  assert.equal((await inPage('batch', 40, 4)).submit, 1);
+  assert.equal((await inPage('batch', 67, 1024)).submit, 5);
+});
 
 for (const options of [
   { mode: 'tf' },
