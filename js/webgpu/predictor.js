@@ -51,18 +51,17 @@ export class Predictor {
 
   /** Holds the contest for one sample of zeros, if the model's inputs settle its shape. */
   async tryZeros() {
-    const inputs = this.#model.inputs.map(({ shape, dtype }) => ({
-      shape: shape.map((size, axis) => size ?? (axis || dtype === 'string' ? Number.NaN : 1)),
-    }));
+    const { inputs } = this.#model;
+    if (inputs.some(({ shape, dtype }) => dtype === 'string' || shape.includes(null, 1))) return;
     try {
-      const zeros = inputs.map(({ shape }) => {
-        const count = shape.reduce((product, size) => product * size, 1);
-        return { shape, data: new Float32Array(count) };
+      const zeros = inputs.map((input) => {
+        const shape = input.shape.map((size) => size ?? 1);
+        return { shape, data: new Float32Array(shape.reduce((count, size) => count * size, 1)) };
       });
       const job = this.#job(pack(this.#about.inputTree, zeros));
       if (job.isPure) await this.#do(job);
     } catch {
-      // The first prediction holds it instead.
+      // Zeros may not suit the model. Its first prediction then holds the contest.
     }
   }
 

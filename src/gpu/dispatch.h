@@ -88,8 +88,8 @@ bool km_gpu_is_scalar(const km_value *value);
 
 /*
  * Declares NAME(at), which gives an element, and the flag has_NAME, since `value` may be NULL.
- * With `run` above 0 it also declares NAME4(at, n), which gives the n from there on, up to four,
- * and then zeros. `at` must be a multiple of `run` plus a multiple of four.
+ * A kernel that goes through rows of `run` elements in fours also gets NAME4(at, n). That gives the
+ * n elements that are left of the row, up to four, and then zeros.
  */
 void km_gpu_read(km_gpu_dispatch *d, const char *name, km_value *value, int run);
 void km_gpu_read_mapped(km_gpu_dispatch *d, const char *name, km_value *value, int run,
@@ -98,8 +98,7 @@ void km_gpu_read_mapped(km_gpu_dispatch *d, const char *name, km_value *value, i
 /* NAME(at) gives an i32, whatever the dtype; the least, for a number that does not fit. */
 void km_gpu_read_indices(km_gpu_dispatch *d, const char *name, km_value *value);
 
-/* Declares set_NAME4(at, n, vector), or with a `run` of 0 set_NAME(at, element) and old_NAME(at).
- */
+/* Declares set_NAME4(at, n, vector). A `run` of 0 gives set_NAME(at, element) and old_NAME(at). */
 void km_gpu_write(km_gpu_dispatch *d, const char *name, km_value *value, int run);
 
 /* compressed.c. Each returns false, with nothing declared, where it does not apply. */

@@ -65,15 +65,13 @@ km_gpu_dispatch *km_gpu_read_frame(km_gpu_plan *plan, const km_gpu_frame *frame)
     bool is_first = frame->is_channels_first;
     int height = km_dim(input, 1 + is_first), width = km_dim(input, 2 + is_first);
     km_gpu_dispatch *d = km_gpu_new_dispatch(plan, "spans frame");
-    read_spans(d, "row",
-               km_spans(arena, frame->framed_height, height, frame->method, frame->antialias),
-               height);
-    read_spans(d, "column",
-               km_spans(arena, frame->framed_width, width, frame->method, frame->antialias), width);
-    km_gpu_read(d, "colours",
-                km_constant(km_program_new(arena, false), KM_FLOAT32,
-                            KM_SHAPE(KM_LENGTH(frame->colours)), frame->colours),
-                4);
+    km_span *rows = km_spans(arena, frame->framed_height, height, frame->method, frame->antialias);
+    km_span *columns = km_spans(arena, frame->framed_width, width, frame->method, frame->antialias);
+    km_value *colours = km_constant(km_program_new(arena, false), KM_FLOAT32,
+                                    KM_SHAPE(KM_LENGTH(frame->colours)), frame->colours);
+    read_spans(d, "row", rows, height);
+    read_spans(d, "column", columns, width);
+    km_gpu_read(d, "colours", colours, 4);
     km_gpu_write(d, "out", input, 0);
     km_gpu_constant(d, "CHANNELS", km_dim(input, is_first ? 1 : 3));
     km_gpu_flag(d, "IS_CHANNELS_FIRST", is_first);

@@ -78,7 +78,8 @@ fn run(group: i32, thread: i32) {
   let top = group % tiles * TILE_QUERIES;
   let row = thread / LANES;
   let lane = thread % LANES;
-  let place = vec4(group / tiles / HEADS, group / tiles % HEADS, min(top + row, size.queries - 1), 0);
+  let place = vec4(group / tiles / HEADS, group / tiles % HEADS,
+    min(top + row, size.queries - 1), 0);
   let end = select(size.keys, min(size.keys, top + TILE_QUERIES), SKIPS_LATER_KEYS);
 
   var largest = -LARGEST_FLOAT;
@@ -106,7 +107,9 @@ fn run(group: i32, thread: i32) {
       if MASK_ZEROES && !is_seen(own) { weight = 0; }
       for (var i = 0; i < VALUE_FOURS; i++) {
         let k = i * SLAB + 4 * lane;
-        if k < VALUE_DEPTH { sums[i] += weight * values4(key_row(own) * VALUE_DEPTH + k, VALUE_DEPTH - k); }
+        if k < VALUE_DEPTH {
+          sums[i] += weight * values4(key_row(own) * VALUE_DEPTH + k, VALUE_DEPTH - k);
+        }
       }
     }
   }

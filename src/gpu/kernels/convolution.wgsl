@@ -10,7 +10,9 @@ fn left(part: i32, row: i32, k: i32) -> vec4f {
   }
   for (var i = 0; i < 4; i++) {
     let source = tapped(row, (k + i) / GROUP_CHANNELS);
-    if source >= 0 && k + i < size.depth { v[i] = x(source * CHANNELS + first + (k + i) % GROUP_CHANNELS); }
+    if source >= 0 && k + i < size.depth {
+      v[i] = x(source * CHANNELS + first + (k + i) % GROUP_CHANNELS);
+    }
   }
   return v;
 }

@@ -15,7 +15,9 @@ fn recurrent_gates(unit: i32) -> vec4f {
       sums[g] += hidden[k] * kernel((k * KERNEL_GATES + g) * UNITS + unit);
     }
   }
-  for (var g = 0; has_bias && !RESETS_BEFORE && g < GATES; g++) { sums[g] += bias(g * UNITS + unit); }
+  for (var g = 0; has_bias && !RESETS_BEFORE && g < GATES; g++) {
+    sums[g] += bias(g * UNITS + unit);
+  }
   return sums;
 }
 
@@ -46,16 +48,21 @@ fn run(sample: i32, thread: i32) {
   var outputs = array<f32, EACH>();
   var gates = array<vec4f, EACH>();
   for (var unit = thread; unit < UNITS; unit += THREADS) {
-    states[unit / THREADS] = vec2(first_hidden(sample * UNITS + unit), first_carry(sample * UNITS + unit));
+    states[unit / THREADS] =
+      vec2(first_hidden(sample * UNITS + unit), first_carry(sample * UNITS + unit));
   }
   for (var turn = 0; turn < size.steps; turn++) {
     let at = sample * size.steps + select(turn, size.steps - 1 - turn, BACKWARDS);
-    for (var unit = thread; unit < UNITS; unit += THREADS) { hidden[unit] = states[unit / THREADS].x; }
+    for (var unit = thread; unit < UNITS; unit += THREADS) {
+      hidden[unit] = states[unit / THREADS].x;
+    }
     workgroupBarrier();
     for (var unit = thread; unit < UNITS; unit += THREADS) {
       let own = recurrent_gates(unit);
       gates[unit / THREADS] = own;
-      if RESETS_BEFORE { reset_hidden[unit] = gate(own.y + input_gates(at, unit).y) * hidden[unit]; }
+      if RESETS_BEFORE {
+        reset_hidden[unit] = gate(own.y + input_gates(at, unit).y) * hidden[unit];
+      }
     }
     workgroupBarrier();
     for (var unit = thread; unit < UNITS; unit += THREADS) {

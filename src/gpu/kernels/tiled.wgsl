@@ -34,8 +34,11 @@ fn run(group: i32, thread: i32) {
 
     for (var four = 0; four < FOURS; four++) {
       let at = 4 * four * ACROSS + across;
-      let block = mat4x4(rights[at], rights[at + ACROSS], rights[at + 2 * ACROSS], rights[at + 3 * ACROSS]);
-      for (var i = 0; i < ROWS_EACH; i++) { sums[i] += block * lefts[(down + i * DOWN) * FOURS + four]; }
+      let block = mat4x4(rights[at], rights[at + ACROSS], rights[at + 2 * ACROSS],
+        rights[at + 3 * ACROSS]);
+      for (var i = 0; i < ROWS_EACH; i++) {
+        sums[i] += block * lefts[(down + i * DOWN) * FOURS + four];
+      }
     }
     workgroupBarrier();
 
@@ -47,5 +50,7 @@ fn run(group: i32, thread: i32) {
       }
     }
   }
-  for (var i = 0; i < ROWS_EACH; i++) { store(part, top + down + i * DOWN, column, earlier[i] + sums[i]); }
+  for (var i = 0; i < ROWS_EACH; i++) {
+    store(part, top + down + i * DOWN, column, earlier[i] + sums[i]);
+  }
 }
