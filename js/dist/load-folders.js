@@ -1,1 +1,1 @@
-import{a,b}from"./chunk-RQ6NHVWK.js";export{a as folderOf,b as folderOfFiles};//node-do-not-add-exception-line
+import{a,b}from"./chunk-AQMMDSNG.js";export{a as folderOf,b as folderOfFiles};//node-do-not-add-exception-line

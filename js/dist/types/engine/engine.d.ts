@@ -11,7 +11,6 @@ export declare const TOLERATED_WASTE: number;
 export declare class Engine {
     #private;
     memory: WebAssembly.Memory;
-    isFull: boolean;
     isShared: boolean;
     /**
      * Serves the module's imports by name. One that fails puts its error in `hostError`, and returns
@@ -33,13 +32,14 @@ export declare class Engine {
     views: WeakMap<object, any>;
     /** @type {(() => boolean) | undefined} Asked when the last reference goes. */
     isKept: (() => boolean) | undefined;
+    /** @type {import('./modules.js').WasmLocator | undefined} How its module was found. */
+    locate: import('./modules.js').WasmLocator | undefined;
     /** @type {WebAssembly.Module} */
     module: WebAssembly.Module;
     /**
      * @param {WebAssembly.Memory} memory
-     * @param {boolean} isFull Whether it has every layer and format.
      */
-    constructor(memory: WebAssembly.Memory, isFull: boolean);
+    constructor(memory: WebAssembly.Memory);
     /** @param {WebAssembly.Memory} memory */
     imports(memory: WebAssembly.Memory): {
         host: {

@@ -2,7 +2,7 @@ export type Feed = {
     dtype: number;
     shape: ArrayLike<number>;
     /**
-     * A typed array, or strings.
+     * A list whose values become `dtype` as they are copied in.
      */
     data: any;
     isFlat: boolean;
@@ -17,3 +17,8 @@ export type Feed = {
  * @returns {Feed}
  */
 export declare function toFeed(input: any): Feed;
+/**
+ * @param {any[]} inputs
+ * @param {(index: number) => string} inputName For errors.
+ */
+export declare const feedsOf: (inputs: any[], inputName: (index: number) => string) => Feed[];

@@ -7,6 +7,14 @@ export type EngineOptions = {
      */
     full?: boolean;
     /**
+     * Whether it will, but the full one would do better.
+     */
+    prefersFull?: boolean;
+    /**
+     * Whether it is a TensorFlow graph.
+     */
+    graph?: unknown;
+    /**
      * Whether it comes with Python source.
      */
     python?: unknown;

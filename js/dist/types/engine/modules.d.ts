@@ -1,4 +1,4 @@
-export type Flavor = 'core' | 'full' | 'python' | 'threads';
+export type Flavor = 'core' | 'full' | 'graph' | 'python' | 'threads' | 'gpu';
 export type WasmSource = string | URL | BufferSource | WebAssembly.Module | Response | null | undefined;
 export type WasmLocator = (fileName: string) => WasmSource | Promise<WasmSource>;
 /**

@@ -12,6 +12,14 @@ export type Port = {
  * @param {Feed[]} feeds
  */
 export declare function encodeFeeds(feeds: Feed[]): Int32Array<ArrayBuffer>;
+/**
+ * @param {Engine} engine
+ * @param {number} run
+ * @param {number} arraysOffset
+ * @param {number} countOffset
+ * @returns {Port[]}
+ */
+export declare function portsOf(engine: Engine, run: number, arraysOffset: number, countOffset: number): Port[];
 /** A `km_run`: copies tensors into and out of it. */
 export declare class Run {
     #private;

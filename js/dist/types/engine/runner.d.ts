@@ -10,6 +10,11 @@ export type ProfiledStep = {
      * The layers that were fused into it.
      */
     layers: string[];
+    /**
+     * For each operation that was fused into it, the names from the
+     * outermost nested model down to the layer.
+     */
+    paths: string[][];
     milliseconds: number;
     /**
      * Of the plain algorithm, also where a cheaper one runs.
@@ -23,9 +28,9 @@ export declare class Runner {
     /**
      * @param {Engine} engine
      * @param {number} session
-     * @param {(index: number) => string | undefined} [inputName] For errors.
+     * @param {(index: number) => string} inputName For errors.
      */
-    constructor(engine: Engine, session: number, inputName?: (index: number) => string | undefined);
+    constructor(engine: Engine, session: number, inputName: (index: number) => string);
     /**
      * @param {any[]} inputs In any form that `predict` takes.
      * @param {number} flags

@@ -25,7 +25,7 @@ export type Scope = {
      * Of the `cond` or `whileLoop`.
      */
     name: string;
-    part: 'then' | 'else' | 'test' | 'body';
+    part: 'then' | 'else' | 'test' | 'body' | `branch_${number}`;
 };
 export type OneOrMore<T> = T | Iterable<T>;
 /** @param {Owner} owner @param {any} described @returns {Node} */

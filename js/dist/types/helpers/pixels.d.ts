@@ -1,26 +1,38 @@
+import { decodePicture } from './files/picture.js';
 export type Pixels = {
     data: Uint8Array | Uint8ClampedArray;
     width: number;
     height: number;
 };
-export type ImageSource = Pixels | ImageData | CanvasImageSource | Blob;
-/** @typedef {{data: Uint8Array | Uint8ClampedArray, width: number, height: number}} Pixels */
-/** @typedef {Pixels | ImageData | CanvasImageSource | Blob} ImageSource */
-/** @param {unknown} size */
-export declare const isSize: (size: unknown) => boolean;
+export type ImageSource = Pixels | ImageData | CanvasImageSource | import('./files/bytes.js').FileSource;
+export type Rgba = {
+    data: Uint8Array;
+    width: number;
+    height: number;
+    grey?: number[];
+};
 /**
- * @param {ImageSource} source
- * @returns {Promise<Pixels>}
+ * @param {any} source
+ * @param {Parameters<typeof decodePicture>[2]} settings
+ * @returns {Promise<Rgba>}
  */
-export declare function readPixels(source: ImageSource): Promise<Pixels>;
+export declare function readPixels(source: any, settings: Parameters<typeof decodePicture>[2]): Promise<Rgba>;
 /**
- * Keras's crop_to_aspect_ratio and pad_to_aspect_ratio.
- * @param {Pixels} image
+ * The width and height that Keras's crop_to_aspect_ratio and pad_to_aspect_ratio give.
+ * @param {{width: number, height: number}} image
  * @param {number} width
  * @param {number} height
  * @param {'crop' | 'pad'} fit
- * @returns {Pixels}
  */
-export declare function fitAspect(image: Pixels, width: number, height: number, fit: 'crop' | 'pad'): Pixels;
-/** @param {number} bytes */
-export declare function checkBytes(bytes: number): void;
+export declare function framedSize(image: {
+    width: number;
+    height: number;
+}, width: number, height: number, fit: 'crop' | 'pad'): number[];
+/**
+ * @param {Rgba} image
+ * @param {number} width
+ * @param {number} height
+ * @param {'crop' | 'pad'} fit
+ * @returns {Rgba}
+ */
+export declare function fitAspect(image: Rgba, width: number, height: number, fit: 'crop' | 'pad'): Rgba;

@@ -18,6 +18,10 @@ export type LoadOptions = {
      */
     architecture?: string;
     /**
+     * Which of a SavedModel's signatures to run, as a TensorFlow graph.
+     */
+    signature?: string;
+    /**
      * Default 1.
      */
     threads?: number | 'auto';
@@ -39,6 +43,10 @@ export type LoadOptions = {
      * Headers and credentials for `fetch`.
      */
     requestInit?: RequestInit;
+    /**
+     * In a browser, keeps the model's files between visits.
+     */
+    cache?: boolean;
     /**
      * Bytes that the model may use.
      */

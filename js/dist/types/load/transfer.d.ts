@@ -10,6 +10,8 @@ export declare class Transfer {
     total: number;
     /** @type {(() => void)[]} Run when the load ends, however it does. */
     cleanups: (() => void)[];
+    /** @type {((url: URL, init: RequestInit) => Promise<Response>) | undefined} Stands in for `fetch`. */
+    fetch: ((url: URL, init: RequestInit) => Promise<Response>) | undefined;
     /** @param {LoadOptions} options */
     constructor(options: LoadOptions);
     /** Fires on the caller's abort, and when the load ends with downloads under way. */

@@ -28,7 +28,15 @@ export type CustomResult = ArrayLike<number | bigint | string> | {
     shape: number[];
     dtype?: Dtype;
 };
-export type CustomFunction = (input: any, context: CallContext) => CustomResult | CustomResult[];
+export type Returned = CustomResult | CustomResult[];
+export type CustomFunction = {
+    (input: import('./model.js').Outputs, context: CallContext): Returned;
+    call: Function;
+} | {
+    (input: any, context: CallContext): Returned;
+    <_>(input: any, context: CallContext): Returned;
+    call: Function;
+};
 export type WeightSpec = {
     name: string;
     shape: number[];
@@ -51,7 +59,10 @@ export type CustomLayer = {
      */
     supportsMasking?: boolean;
 };
-export type CustomObject = CustomFunction | CustomLayer | (new (config: any) => CustomLayer);
+export type CustomObject = CustomFunction | CustomLayer | {
+    new (config: any): CustomLayer;
+    call: Function;
+};
 /**
  * @param {Engine} engine
  * @param {(id: number) => Host} findHost

@@ -16,7 +16,7 @@ export type SparseInput = {
     values: Values;
     shape: number[];
 };
-export type Inputs = Nested<DenseInput | SparseInput | Values | null>;
+export type Inputs = Nested<DenseInput | SparseInput | Values | null> | Record<string, any>[];
 export type Outputs = Tensor & Tensor[] & {
     [key: string]: Tensor;
 };
@@ -35,11 +35,13 @@ export type InputSpec = {
     shape?: Shape;
     dtype?: Dtype | null;
 };
-/** A Keras model. `loadModel`, `subModel` and the builder make them. */
+/** A Keras model or a TensorFlow graph. `loadModel`, `subModel` and the builder make them. */
 export declare class Model {
     #private;
     /** How many threads it runs on. */
     threads: number;
+    /** Whether it is a TensorFlow graph, which has nodes and no layers. */
+    isGraph: boolean;
     /**
      * @param {import('../engine/engine.js').Engine} engine
      * @param {number} handle
@@ -111,7 +113,7 @@ export declare class Model {
     addMetric(tensor: SymbolicTensor, name: string): void;
     /**
      * A model between any of this one's tensors, which shares its weights. Layers and their names
-     * stand for their outputs.
+     * stand for their outputs. In a TensorFlow graph, names are those of tensors.
      * @param {object} ends
      * @param {Nested<string | Layer | SymbolicTensor>} [ends.inputs] By default the model's own.
      * @param {Nested<string | Layer | SymbolicTensor>} ends.outputs
@@ -133,6 +135,15 @@ export declare class Model {
     getWeights(): import("./weights.js").Weight[];
     /** @param {import('./weights.js').WeightValue[]} weights In the order of `getWeights()`. */
     setWeights(weights: import('./weights.js').WeightValue[]): void;
+    /**
+     * The bytes of a `.keras` file, with no optimizer.
+     * @param {import('./save.js').SaveOptions} [options]
+     */
+    save(options?: import('./save.js').SaveOptions): Promise<Uint8Array<ArrayBuffer>>;
+    /** Copies of what stateful recurrent layers carry from one `predict` to the next. */
+    getStates(): import("./weights.js").Weight[];
+    /** @param {import('./weights.js').WeightValue[]} states In the order of `getStates()`. */
+    setStates(states: import('./weights.js').WeightValue[]): void;
     /** Zeroes the state of stateful recurrent layers. */
     resetStates(): void;
     /** Frees its memory. Sub-models keep working, and a second call does nothing. */

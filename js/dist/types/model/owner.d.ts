@@ -6,6 +6,10 @@ export type SymbolicTensor = {
      */
     shape: (number | null)[];
     dtype: import('../engine/dtypes.js').Dtype;
+    /**
+     * In a TensorFlow graph, when `shape` says nothing.
+     */
+    unknownRank?: true;
 };
 /** @typedef {import('../engine/engine.js').Engine} Engine */
 /**
@@ -14,6 +18,7 @@ export type SymbolicTensor = {
  * @property {string} name
  * @property {(number | null)[]} shape An unknown size is `null`.
  * @property {import('../engine/dtypes.js').Dtype} dtype
+ * @property {true} [unknownRank] In a TensorFlow graph, when `shape` says nothing.
  */
 /**
  * What each model, layer, node and tensor stands for in the core. Kept aside, so that those stay
@@ -30,6 +35,7 @@ export declare class Owner {
     #private;
     engine: import("../engine/engine.js").Engine;
     handle: number;
+    isGraph: boolean;
     host: import("./custom-objects.js").Host | undefined;
     isDisposed: boolean;
     /**
@@ -77,7 +83,7 @@ export declare class Owner {
      */
     part<T extends object>(kind: string, id: number, make: () => T): T;
     /** @param {SymbolicTensor & {id: number}} described @returns {SymbolicTensor} */
-    tensor({ id, name, shape, dtype }: SymbolicTensor & {
+    tensor({ id, ...facts }: SymbolicTensor & {
         id: number;
     }): SymbolicTensor;
     /**

@@ -32,5 +32,20 @@ export declare const pack: (tree: Tree, flat: any[]) => any;
  * @returns {any[]}
  */
 export declare function flatten(given: any, tree: Tree, names: string[], mayLack: (at: number) => boolean): any[];
+/**
+ * Whether it is a list of objects that are not tensors, for a model whose inputs are not nested.
+ * @param {any} given
+ * @param {Tree} tree
+ * @returns {given is Record<string, any>[]}
+ */
+export declare const areRecords: (given: any, tree: Tree) => given is Record<string, any>[];
+/**
+ * As `flatten`, for records that each hold one row of every input.
+ * @param {Record<string, any>[]} records
+ * @param {Tree} tree
+ * @param {string[]} names
+ * @param {(at: number) => boolean} mayLack
+ */
+export declare function flattenRecords(records: Record<string, any>[], tree: Tree, names: string[], mayLack: (at: number) => boolean): any[];
 /** @param {any} shape */
 export declare const isShape: (shape: any) => boolean;

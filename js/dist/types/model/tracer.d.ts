@@ -31,8 +31,10 @@ export type TracedObject = {
      */
     stateSize?: number | number[];
 };
-export type TracedClass = (new (g: Tracer, config: any) => TracedObject) & {
+export type TracedClass = {
+    new (g: Tracer, config: any): TracedObject;
     isModel?: boolean;
+    call: Function;
 };
 /** A tensor with no values yet. */
 export declare class TracedTensor {

@@ -1,10 +1,12 @@
 import { KerasmError } from '../../engine/errors.js';
+import { startWorker } from './start.js';
 /** The page's end of one worker, which ends with the last model in it. */
 export declare class Connection {
     #private;
     /** @param {import('./channel.js').Services} services */
     constructor(services: import('./channel.js').Services);
-    start(): Promise<void>;
+    /** @param {typeof startWorker} [start] */
+    start(start?: typeof startWorker): Promise<void>;
     /**
      * An idle worker does not keep Node alive.
      * @param {string} service

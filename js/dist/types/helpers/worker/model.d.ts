@@ -7,7 +7,7 @@ export type LayerFacts = Pick<Layer, 'name' | 'className' | 'trainable' | 'param
 export type WorkerOptions = Omit<LoadOptions, 'customObjects'> & {
     customObjects?: string | URL;
 };
-export type Remote<Name extends keyof Model> = Model[Name] extends (...args: infer Args) => infer Result ? (...args: Args) => Promise<Result> : never;
+export type Remote<Name extends keyof Model> = Model[Name] extends (...args: infer Args) => infer Result ? (...args: Args) => Promise<Awaited<Result>> : never;
 /** A model that lives in a worker. Its methods are those of `Model`, and return promises. */
 export declare class WorkerModel {
     #private;
@@ -16,12 +16,14 @@ export declare class WorkerModel {
     outputs: import("../../model/owner.js").SymbolicTensor[];
     layers: LayerFacts[];
     threads: number;
+    /** Whether it is a TensorFlow graph, whose `layers` are empty. */
+    isGraph: boolean;
     /**
      * Use `loadModel`.
      * @param {any} connection
-     * @param {Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads'> & {id: number, layers: LayerFacts[]}} facts
+     * @param {Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads' | 'isGraph'> & {id: number, layers: LayerFacts[]}} facts
      */
-    constructor(connection: any, { id, inputs, outputs, layers, name, threads }: Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads'> & {
+    constructor(connection: any, { id, inputs, outputs, layers, name, threads, isGraph }: Pick<Model, 'inputs' | 'outputs' | 'name' | 'threads' | 'isGraph'> & {
         id: number;
         layers: LayerFacts[];
     });
@@ -47,19 +49,34 @@ export declare class WorkerModel {
     computeMask: Remote<'computeMask'>;
     /** @type {Remote<'computeLosses'>} */
     computeLosses: Remote<'computeLosses'>;
+    /** @type {Remote<'save'>} */
+    save: Remote<'save'>;
+    /** @type {Remote<'getStates'>} */
+    getStates: Remote<'getStates'>;
+    /** @type {Remote<'setStates'>} */
+    setStates: Remote<'setStates'>;
     /** @type {Remote<'resetStates'>} */
     resetStates: Remote<'resetStates'>;
+    /**
+     * Makes a tensor of a picture in the worker, as `imageToTensor` does, and predicts from it. An
+     * `ImageBitmap` or `VideoFrame` is handed over, and so closed for the caller.
+     * @param {Exclude<import('../../image.js').ImageSource, Response>} source
+     * @param {Omit<import('../../image.js').ImageOptions, 'wasm'>} [options] The size, channels and
+     *   data format are by default those of the model's input.
+     * @returns {ReturnType<WorkerModel['predict']>}
+     */
+    predictImage(source: Exclude<import('../../image.js').ImageSource, Response>, options?: Omit<import('../../image.js').ImageOptions, 'wasm'>): ReturnType<WorkerModel['predict']>;
     /** @param {string | number} name A name, a path such as `'encoder/dense'`, or a position. */
     getLayer(name: string | number): LayerFacts;
     /**
      * Cuts between layers, by name. The sub-model shares this one's worker and weights.
      * @param {{inputs?: string | string[], outputs: string | string[]}} cut
-     * @returns {Promise<WorkerModel>}
+     * @returns {Promise<this>}
      */
     subModel(cut: {
         inputs?: string | string[];
         outputs: string | string[];
-    }): Promise<WorkerModel>;
+    }): Promise<this>;
     /** The worker ends with its last model. Calls made before this one still finish. */
     dispose(): Promise<void>;
     /**
