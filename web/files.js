@@ -58,11 +58,14 @@ async function droppedFiles(transfer) {
  */
 export function acceptDrops(take, fail) {
   const { classList } = document.body;
-  document.addEventListener('dragover', (event) => {
+  // The overlay takes the drop, which would be lost on an element that was redrawn meanwhile.
+  const welcome = (/** @type {DragEvent} */ event) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
     classList.add('dropping');
-  });
+  };
+  document.addEventListener('dragenter', welcome);
+  document.addEventListener('dragover', welcome);
   document.addEventListener('dragleave', (event) => {
     if (!event.relatedTarget) classList.remove('dropping');
   });

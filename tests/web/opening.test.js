@@ -31,6 +31,17 @@ async function asksFor(page, words) {
   assert.doesNotMatch((await textsOf(page, '#request, #error')).join(), INTERNAL);
 }
 
+test('a drop arrives while the page redraws what is under it', async (t) => {
+  const page = await open(t);
+  await page.evaluate(() => {
+    const cover = document.body.appendChild(document.createElement('div'));
+    setInterval(() => {
+      cover.innerHTML = '<div style="position: fixed; inset: 0"></div>';
+    });
+  });
+  await load(page, DIGITS_MODEL);
+});
+
 test('it shows the progress of a slow load', async (t) => {
   const bytes = readFileSync(DIGITS_MODEL);
   const halfSent = new Promise((resolve) => {
