@@ -1,8 +1,8 @@
 // Runs each ```js block of the README and docs/ as a module of its own, in a folder that holds
 // digits.keras. A block marked ```js fragment needs a page or a file that is not here: it is parsed.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
@@ -45,10 +45,9 @@ test('the README lists every page of docs/', () => {
 test('nothing tells its reader to fetch kerasm from a registry', () => {
   const risky =
     /\b(npx|bunx|dlx|(npm|pnpm|yarn|bun) (add|exec|i|install))( -\S+)* kerasm(?![\w/.-])|npm:kerasm|(\/npm|unpkg.com|esm.sh)\/kerasm/;
-  const others = ['examples', 'js', 'src', 'web'].flatMap((root) =>
-    readdirSync(join(ROOT, root), { recursive: true }).map((path) => `${root}/${path}`),
-  );
-  const sources = others.filter((path) => /^(?!.*node_modules).*\.(c|html|js)$/.test(path));
+  // Walking the folders would follow each example's link to the package, round and round.
+  const listing = ['ls-files', '-z', '--', '*.c', '*.html', '*.js', ':!tests'];
+  const sources = execFileSync('git', listing, { cwd: ROOT, encoding: 'utf8' }).match(/[^\0]+/g);
   assert.deepEqual(
     [...pages, ...sources].filter((path) => risky.test(read(path))),
     [],

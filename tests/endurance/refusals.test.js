@@ -10,6 +10,7 @@ const loadDense = (units, options) =>
     weights: [new Float32Array(units).fill(2)],
     ...options,
   });
+const SPARSE = { indices: [0, 0], values: [3], shape: [1, 1] };
 const refusal = (message) => ({ name: 'KerasmError', code: 'out-of-memory', message });
 const refuse = () => {
   throw new RangeError('Array buffer allocation failed');
@@ -24,7 +25,7 @@ test('an output that no array can hold', async () => {
 for (const [name, object, method, use, message] of [
   ['an output', Float32Array.prototype, 'slice', (m) => m.predict([[3]]), /output.*\[1,4\]/],
   ['a weight', Float32Array.prototype, 'slice', (m) => m.getWeights(), /weight.*\[1,4\]/],
-  ['an input', Float32Array, 'from', (m) => m.predict([[3]]), /the input "/],
+  ['an input', Float32Array, 'from', (m) => m.predict(SPARSE), /the input "/],
   ['new weights', Float32Array, 'from', (m) => m.setWeights([[[1, 2, 3, 4]]]), /4 values/],
 ]) {
   test(`the copy of ${name}`, async (t) => {
