@@ -65,7 +65,7 @@ static void print_plan(void *context)
 {
     (void)context;
     char *plan = km_model_print_plan(&model, "[[1, 2048], [1]]");
-    require(strstr(plan, "float32[1, 1] = reduce(%2) sum"), plan);
+    require(strstr(plan, "float32[1, 1] = reduce(%0) sum of squares"), plan);
     km_free(plan);
 }
 
