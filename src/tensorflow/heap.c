@@ -117,11 +117,21 @@ void km_tf_itemize(km_tf_heap *heap, km_tf_list *list)
     }
 }
 
+/* Places past the end may hold what was dropped, which a write beyond them must not bring back. */
+static bool can_write_in_place(const km_tf_list *list, int index)
+{
+    const km_tf_items *items = list->items;
+    if (list->version != items->newest || index >= items->capacity) return false;
+    for (int i = km_min(index, list->length); i <= index; i++)
+        if (items->places[i].held) return false;
+    return true;
+}
+
 void km_tf_set_item(km_tf_heap *heap, km_tf_list *list, int index, km_value *held)
 {
     km_tf_itemize(heap, list);
     km_tf_items *items = list->items;
-    if (list->version != items->newest || index >= items->capacity || items->places[index].held) {
+    if (!can_write_in_place(list, index)) {
         items = new_items(heap, index < list->length ? list->length : km_size(2 * (index + 1LL)));
         for (int i = 0; i < list->length; i++) items->places[i].held = km_tf_item(list, i);
     }
