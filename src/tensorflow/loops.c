@@ -43,6 +43,9 @@ static bool settle_lists(km_tf_loop *l, const km_tf_value *next)
         km_tf_value *value = &l->values[i];
         const km_value *written = km_tf_tensor_in(next[i]);
         if (value->kind != KM_TF_LIST || km_tf_tensor_in(*value) || !written) continue;
+        if (next[i].kind != KM_TF_LIST || value->list->items ||
+            next[i].list->length != value->list->length)
+            km_tf_need_values();
         *value = km_tf_holding(p->arena, *value, km_fill(p, written->dtype, written->shape, 0));
         has_changed = true;
     }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel } from 'kerasm';
-import { constant, graph, node, placeholder } from './graphs.js';
+import { constant, define, graph, node, placeholder } from './graphs.js';
 
 const SHAPE = constant('shape', [1], [1], 'DT_INT32');
 const EMPTY = node('empty', 'EmptyTensorList', ['shape']);
@@ -23,4 +23,31 @@ test('a write past the end does not bring back an item that was dropped', async 
     ]),
   );
   assert.deepEqual([...model.predict([5]).data], [0, 5]);
+});
+
+test('a loop may replace an empty list with a longer one', async () => {
+  const isShort = [
+    constant('two', [], [2], 'DT_INT32'),
+    node('length', 'TensorListLength', ['x']),
+    node('less', 'Less', ['length:length:0', 'two:output:0']),
+  ];
+  const refill = [
+    constant('rows', [2, 1], [3, 4]),
+    node('list', 'TensorListFromTensor', ['rows:output:0']),
+  ];
+  const model = await loadModel(
+    graph(
+      [
+        SHAPE,
+        EMPTY,
+        node('loop', 'While', ['empty'], {
+          cond: { func: { name: 'is_short' } },
+          body: { func: { name: 'refill' } },
+        }),
+        node('y', 'TensorListLength', ['loop']),
+      ],
+      [define('is_short', isShort, 'less:z:0'), define('refill', refill, 'list:output_handle:0')],
+    ),
+  );
+  assert.deepEqual([...model.predict({}).data], [2]);
 });
