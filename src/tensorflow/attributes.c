@@ -64,6 +64,16 @@ const km_arg *km_tf_attributes(km_arena *arena, const km_node_def *def)
     return dict;
 }
 
+km_shape km_tf_shape_from(const km_arg *sizes)
+{
+    km_shape shape = {0};
+    for (int axis = 0; axis < sizes->count; axis++) {
+        int64_t size = sizes->items[axis].integer;
+        km_shape_append(&shape, size < 0 ? KM_UNKNOWN : km_size(size));
+    }
+    return shape;
+}
+
 /* A text argument ends at a NUL, as a pattern such as "[\x00-\x1f]" may hold. A tensor does not. */
 km_arg km_tf_attributes_in(km_program *p, const km_tf_node *node)
 {

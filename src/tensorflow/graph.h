@@ -140,6 +140,8 @@ const km_attribute *km_tf_attribute(const km_node_def *def, const char *name,
 const km_arg *km_tf_attributes(km_arena *arena, const km_node_def *def); /* as a dict */
 km_arg km_tf_attributes_in(km_program *p, const km_tf_node *node);       /* for a function */
 
+km_shape km_tf_shape_from(const km_arg *sizes); /* an attribute; a negative size is unknown */
+
 /* endpoints.c: the file's km_endpoint lists, or else its placeholders and what nothing reads. */
 km_list km_tf_inputs_of(km_arena *arena, const km_graph_file *file);
 km_list km_tf_outputs_of(km_arena *arena, const km_graph_file *file);

@@ -203,10 +203,7 @@ static void new_array(km_tf_call *call)
     const km_arg *sizes = attribute(call, "element_shape");
     list->grows = attribute(call, "dynamic_size")->integer;
     list->has_element_shape = sizes->kind == KM_ARG_LIST;
-    for (int axis = 0; axis < sizes->count; axis++)
-        km_shape_append(&list->element_shape, sizes->items[axis].integer < 0
-                                                  ? KM_UNKNOWN
-                                                  : km_size(sizes->items[axis].integer));
+    list->element_shape = km_tf_shape_from(sizes);
     km_tf_give(call, 0, (km_tf_value){KM_TF_NOTHING});
     give_list(call, 1, list);
 }

@@ -179,17 +179,13 @@ static void declare_input(km_tf_tensor *input, const km_endpoint *stated, bool i
 {
     const km_arg *dtype = km_arg_item(input->node->attributes, "dtype"),
                  *sizes = km_arg_item(input->node->attributes, "shape");
-    bool is_placeholder = km_equal(input->node->origin.class_name, "Placeholder");
+    bool is_placeholder = km_tf_is_input(input->node);
     const char *type = is_placeholder && dtype && dtype->text ? dtype->text : stated->type;
     input->has_dtype = true;
     input->dtype = km_dtype_named(type ? type : "float32");
     bool has_sizes = sizes && sizes->kind == KM_ARG_LIST && (sizes->count || !is_early);
     input->has_shape = stated->shape || (is_placeholder && has_sizes);
-    if (stated->shape) input->shape = *stated->shape;
-    for (int axis = 0; input->has_shape && !stated->shape && axis < sizes->count; axis++)
-        km_shape_append(&input->shape, sizes->items[axis].integer < 0
-                                           ? KM_UNKNOWN
-                                           : km_size(sizes->items[axis].integer));
+    if (input->has_shape) input->shape = stated->shape ? *stated->shape : km_tf_shape_from(sizes);
 }
 
 static bool needs_initializers(const km_tf_graph *graph)
