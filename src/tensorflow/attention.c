@@ -107,7 +107,7 @@ static const km_tf_tensor *bare_scores(const km_tf_call *call, const km_tf_tenso
     const char *scale = km_tf_bound(&m, "factor") ? "factor" : "divisor";
     if (km_tf_bound(&m, scale) && !km_tf_is_number(km_tf_bound_value(&m, scale), &number))
         return NULL;
-    scoring->scale = *scale == 'f' ? number : 1 / number;
+    scoring->scale = km_equal(scale, "factor") ? number : 1 / number;
     scoring->bias = km_tf_bound_value(&m, "bias");
     if (km_tf_bound(&m, "bias") && (!scoring->bias || km_rank(scoring->bias) > AXES)) return NULL;
 

@@ -2,19 +2,21 @@
 #include "tensorflow/lower.h"
 
 /* What is static stays so inside, where a kernel can then be packed once. */
+static void add_operand(km_tf_loop *l, int port)
+{
+    km_value *tensor = km_tf_tensor_in(l->values[port]);
+    bool is_passed = tensor && (l->varies[port] || !tensor->is_static);
+    l->places[port] = is_passed ? l->operands.count : -1;
+    if (is_passed) km_list_add(l->call->p->arena, &l->operands, tensor);
+}
+
 static void find_operands(km_tf_loop *l)
 {
-    km_program *p = l->call->p;
     l->operands = (km_list){0};
-    for (int wants_variables = 2; wants_variables--;) {
-        for (int i = 0; i < l->count; i++) {
-            if (l->varies[i] != wants_variables) continue;
-            km_value *tensor = km_tf_tensor_in(l->values[i]);
-            bool is_passed = tensor && (l->varies[i] || !tensor->is_static);
-            l->places[i] = is_passed ? l->operands.count : -1;
-            if (is_passed) km_list_add(p->arena, &l->operands, tensor);
-        }
-    }
+    for (int i = 0; i < l->count; i++)
+        if (l->varies[i]) add_operand(l, i);
+    for (int i = 0; i < l->count; i++)
+        if (!l->varies[i]) add_operand(l, i);
 }
 
 /* Returns the part's program and frame. */

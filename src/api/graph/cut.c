@@ -24,12 +24,12 @@ static void index_tensors(end_reader *r)
         KM_EACH (km_tf_tensor, output, node->outputs) {
             const char *name = km_edge_name(r->scratch, output);
             km_map_put(r->scratch, &r->tensors, name, output);
-            /* "node" and "node:0" are one tensor. A call's result is a node with the latter name.
-             */
+            if (output->index) continue;
+            /* "node" and "node:0" are one tensor. A call's result is a node named "node:0". */
             const char *other = km_ends_with(name, ":0")
                                     ? km_arena_copy(r->scratch, name, strlen(name) - strlen(":0"))
                                     : km_format(r->scratch, "%s:0", name);
-            if (!output->index) km_map_put(r->scratch, &r->tensors, other, output);
+            km_map_put(r->scratch, &r->tensors, other, output);
         }
     name_ends(r, &r->source->outputs, &body->results);
     name_ends(r, &r->source->inputs, &body->arguments);

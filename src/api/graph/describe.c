@@ -55,8 +55,8 @@ static km_tf_stored *weight_in(const km_tf_node *node)
     km_tf_stored *stored = node->stored;
     if (!stored || !stored->is_set || stored->weight.dtype == KM_STRING) return NULL;
     bool is_variable = !km_equal(node->origin.class_name, "Const");
-    return is_variable || (stored->weight.dtype == KM_FLOAT32 && stored->weight.shape.rank) ? stored
-                                                                                            : NULL;
+    bool is_float_array = stored->weight.dtype == KM_FLOAT32 && stored->weight.shape.rank;
+    return is_variable || is_float_array ? stored : NULL;
 }
 
 char *km_tf_list_weights(km_model *model, bool only_states)
