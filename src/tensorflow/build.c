@@ -36,7 +36,7 @@ typedef struct call {
     km_list scopes;
     km_tf_node *node;  /* for an inlined call, a NoOp that waits for its effects */
     km_tf_node *start; /* waits for its control inputs; NULL if it has none */
-    km_map ports;      /* the argument of its first part, by what the caller passes for it */
+    km_map ports;      /* the position among its parts' arguments, by what the caller passes */
     km_map results;    /* the tensor that the caller reads, by index */
 } call;
 

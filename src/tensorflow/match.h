@@ -1,11 +1,14 @@
 /*
  * Matching nodes against patterns, which are written like this:
  *
- *   (Mul x (Sigmoid x))   an op and its first inputs    x         any tensor, the same each time
- *   (Tanh|Relu x)         any of these ops              x:(Neg y) names what it matches
- *   0.5                   a constant of about that      _         any tensor
- *   Name                  any rule of that name         (Part0/4 x) the first quarter of its
- * columns
+ *   (Mul x (Sigmoid x))   an op and its first inputs
+ *   (Tanh|Relu x)         any of these ops
+ *   (Part0/4 x)           the first quarter of x's columns
+ *   x                     any tensor, the same each time
+ *   x:(Neg y)             names what it matches
+ *   _                     any tensor
+ *   0.5                   a constant of about that value
+ *   Name                  any rule of that name
  *
  * Nodes that only forward a tensor are looked through, and Add and Mul match either way round. Add
  * and Select stand for all their versions.

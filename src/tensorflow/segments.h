@@ -18,8 +18,7 @@ typedef struct km_tf_segment {
     uint64_t bytes;
 } km_tf_segment;
 
-/* The segment that starts a model, whose arguments are `inputs`. It marks no outputs if it is
- * whole. */
+/* The segment that starts a model, whose arguments are in `frame`. A whole one marks no outputs. */
 km_tf_segment *km_tf_first_segment(km_tf_graph *graph, km_program *p, const km_tf_body *body,
                                    km_tf_value *frame);
 

@@ -89,8 +89,7 @@ static km_attribute number_attribute(uint64_t number, uint64_t bits)
     }
 }
 
-/* Adds what one field holds. An AttrValue and its list number their fields alike, but for `callee`.
- */
+/* Adds what one field holds. An AttrValue and its list differ only in the number of `callee`. */
 static void add_values(km_graph_reader *reader, km_list *to, const char *name, km_field field,
                        uint64_t callee)
 {

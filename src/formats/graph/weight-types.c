@@ -1,5 +1,4 @@
-/* The types of weight that only a TensorFlow.js graph has. A string is 4 bytes of length, and it.
- */
+/* The types of weight that only a TensorFlow.js graph has. */
 #include "formats/graph/parts.h"
 
 static bool read_type(km_stored *stored, const char *dtype)
@@ -16,7 +15,7 @@ static uint64_t bytes_left(const km_stored *rest)
     return size > rest->offset ? size - rest->offset : 0;
 }
 
-/* Only reading them tells where they end, so they are kept. */
+/* Each follows 4 bytes of length. Only reading them tells where they end, so they are kept. */
 static uint64_t read_strings(km_stored *stored)
 {
     km_arena *arena = stored->file->reader->arena;
