@@ -122,6 +122,7 @@ int km_as_size(int element);
 void km_fn_need_rank(const km_fn *f, const km_value *x, int least, int most);
 /* The axis; for None, flattens `x` and gives 0, as NumPy does. */
 int km_fn_axis_or_flatten(km_fn *f, const char *name, km_value **x);
+km_value *km_fn_return(km_fn *f, km_value *const *results, int count); /* as a tuple */
 km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second);
 /* A tuple whose items also go by the space-separated `names`. */
 km_value *km_fn_return_named(km_fn *f, const char *names, km_value *const *values);

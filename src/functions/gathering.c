@@ -111,9 +111,7 @@ static km_value *unravel(km_fn *f)
     coordinates[0] =
         km_cast(p, km_gather(p, km_iota(p, shape.dims[0]), rest, 0, false), dtype); /* checks */
     if (f->library != KM_KERAS_OPS) return km_stack(p, coordinates, shape.rank, 0);
-    f->result = km_tensor_list_arg(p, coordinates, shape.rank);
-    f->result.is_tuple = true;
-    return NULL;
+    return km_fn_return(f, coordinates, shape.rank);
 }
 
 /* ---- Scattering ---- */

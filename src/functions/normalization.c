@@ -98,9 +98,7 @@ static km_value *fused_batch_norm(km_fn *f)
         results[1] = results[3] = km_fn_floats(f, "mean");
         results[2] = results[4] = km_fn_floats(f, "variance");
     }
-    f->result = km_tensor_list_arg(p, results, f->variant);
-    f->result.is_tuple = true;
-    return NULL;
+    return km_fn_return(f, results, f->variant);
 }
 
 static km_value *global_normalization(km_fn *f)

@@ -88,19 +88,23 @@ void km_fn_need_rank(const km_fn *f, const km_value *x, int least, int most)
                 f->name, least, most, &x->shape);
 }
 
-km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second)
+km_value *km_fn_return(km_fn *f, km_value *const *results, int count)
 {
-    f->result = km_tensor_list_arg(f->p, (km_value *[]){first, second}, 2);
+    f->result = km_tensor_list_arg(f->p, results, count);
     f->result.is_tuple = true;
     return NULL;
+}
+
+km_value *km_fn_return_pair(km_fn *f, km_value *first, km_value *second)
+{
+    return km_fn_return(f, (km_value *[]){first, second}, 2);
 }
 
 km_value *km_fn_return_named(km_fn *f, const char *names, km_value *const *values)
 {
     int count = 1;
     for (const char *at = names; *at; at++) count += *at == ' ';
-    f->result = km_tensor_list_arg(f->p, values, count);
-    f->result.is_tuple = true;
+    km_fn_return(f, values, count);
     for (int i = 0; i < count; i++, names += strcspn(names, " ") + 1)
         f->result.items[i].key = km_arena_copy(f->p->arena, names, strcspn(names, " "));
     return NULL;

@@ -43,13 +43,6 @@ int64_t km_fn_wide_integer(km_fn *f, const char *name, int64_t least)
     return arg->integer;
 }
 
-km_value *km_fn_return(km_fn *f, km_value *const *results, int count)
-{
-    f->result = km_tensor_list_arg(f->p, results, count);
-    f->result.is_tuple = true;
-    return NULL;
-}
-
 static int integer_within(km_fn *f, const char *name, int most)
 {
     int integer = km_fn_integer(f, name);
