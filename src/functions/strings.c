@@ -256,7 +256,7 @@ static km_value *reduce_join(km_fn *f)
             km_shape_append(&result, stays ? km_dim(x, axis) : 1);
     }
     if (km_fn_given(f, "axis")) {
-        km_integers named = km_fn_integers(f, "axis");
+        km_integers named = km_fn_axis_list(f, "axis");
         if (named.count != rank - kept) km_fn_refuse(f, "axis", "each axis once");
         for (int i = 0; i < named.count; i++) order[rank - 1 - i] = named.values[i];
         x = km_transpose(f->p, x, order);
