@@ -1,8 +1,6 @@
 /* Random draws, such as a variational autoencoder makes even at inference. */
 #include "functions/function.h"
 
-#include <math.h>
-
 /* A graph op writes no seed as 0. With a seed, each plan repeats the same series. */
 static km_stream *stream_of(const km_fn *f)
 {

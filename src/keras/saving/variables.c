@@ -3,8 +3,6 @@
 #include "keras/saving/saving.h"
 #include "keras/weights/bind.h"
 
-#include <string.h>
-
 typedef struct {
     km_arena *arena;
     km_hdf5_writer *file;

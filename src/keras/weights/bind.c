@@ -1,4 +1,3 @@
-#include "base/host.h"
 #include "keras/graph/extensions.h"
 #include "keras/weights/bind-parts.h"
 
