@@ -245,11 +245,11 @@ static km_value *padded(km_fn *f, km_value *x, const padding *amounts)
 {
     const char *mode = km_fn_choice(f, "mode", "constant symmetric reflect");
     bool is_constant = km_equal(mode, "constant");
-    bool has_value = km_fn_given(f, "constant_values");
+    bool is_fixed = km_fn_is_fixed(f, "constant_values");
+    double value = is_fixed ? km_fn_number(f, "constant_values") : 0;
     /* A double holds the filler exactly, unless it is a large int64. */
-    double value = km_fn_is_fixed(f, "constant_values") ? km_fn_number(f, "constant_values") : 0;
-    bool is_plain = !has_value || (km_fn_is_fixed(f, "constant_values") && km_is_real(x->dtype) &&
-                                   (x->dtype != KM_INT64 || fabs(value) < 0x1p53));
+    bool is_exact = km_is_real(x->dtype) && (x->dtype != KM_INT64 || fabs(value) < 0x1p53);
+    bool is_plain = !km_fn_given(f, "constant_values") || (is_fixed && is_exact);
     if (is_constant && amounts->is_known && is_plain)
         return km_pad(f->p, x, amounts->before, amounts->after, value);
     for (int axis = 0; axis < km_rank(x); axis++) {

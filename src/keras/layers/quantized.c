@@ -110,10 +110,13 @@ static bool has_plain_blocks(km_call *call, int depth, int size)
     if (call->p->is_symbolic || size % KM_GROUP_MULTIPLE) return false;
     float *blocks = KM_ARRAY(km_arena_deferred(), float, depth);
     km_weight_read(floats(call, "g_idx", KM_SHAPE(depth))->weight, blocks);
-    int row = 0;
-    for (int block = 0; row < depth && blocks[row] == (float)block;) block += ++row % size == 0;
+    bool is_plain = true;
+    for (int row = 0; is_plain && row < depth; row++) {
+        int block = row / size;
+        is_plain = blocks[row] == (float)block;
+    }
     km_undo();
-    return row == depth;
+    return is_plain;
 }
 
 /* Notes that `value` is `matrix`. With no `zero`, `scale` is one divisor for each column. */

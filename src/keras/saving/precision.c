@@ -23,7 +23,10 @@ static channels channels_along(const km_shape *shape, int first, int last)
     channels found = {.count = 1, .run = 1};
     for (int axis = first; axis < shape->rank; axis++) {
         found.scales.dims[found.scales.rank++] = axis <= last ? shape->dims[axis] : 1;
-        *(axis <= last ? &found.count : &found.run) *= shape->dims[axis];
+        if (axis <= last)
+            found.count *= shape->dims[axis];
+        else
+            found.run *= shape->dims[axis];
     }
     return found;
 }
