@@ -38,8 +38,7 @@ static void attempt_load(void *context)
     km_undo();
 }
 
-/* Whether the last failure says that some layer cannot run, and the caller gave nothing for them.
- */
+/* Whether the last failure says that a layer cannot run, and the caller gave nothing for it. */
 static bool has_refused_layers(const km_load_request *request)
 {
     const km_checker *checker = km_need_part(km_checker_role);

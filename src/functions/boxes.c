@@ -64,8 +64,10 @@ static km_value *non_max_suppression(km_fn *f)
     }
 }
 
-/* Each class is suppressed alone. Boxes are [batch, n, 1 or classes, 4], and scores [batch, n,
- * classes]. */
+/*
+ * Each class is suppressed alone. Boxes are [batch, n, 1 or classes, 4], and scores are
+ * [batch, n, classes].
+ */
 static km_value *combined_suppression(km_fn *f)
 {
     km_program *p = f->p;

@@ -2,10 +2,9 @@
 #include "functions/function.h"
 
 typedef struct {
-    int lowest, highest, count; /* a diagonal is a column less a row */
-    bool shifts_upper,
-        shifts_lower;          /* a short diagonal ends with its row, instead of starting it */
-    int rows, columns, length; /* `length` is that of the longest diagonal */
+    int lowest, highest, count;      /* a diagonal is a column less a row */
+    bool shifts_upper, shifts_lower; /* whether a short diagonal lies at the end of its row */
+    int rows, columns, length;       /* `length` is that of the longest diagonal */
 } band;
 
 static band read_band(km_fn *f)

@@ -78,8 +78,7 @@ static km_value *brought_inside(km_program *p, km_value *place, int size, const 
     return km_clamp(p, place, 0, (float)km_max(size - 1, 0));
 }
 
-/* Each row of `transforms` maps the result's pixels to the image's, as a 3 x 3 matrix less its
- * last 1. */
+/* A transform is a 3 x 3 matrix less its last 1. It maps the result's pixels to the image's. */
 static km_value *project(km_fn *f)
 {
     km_program *p = f->p;

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Each run of neighbouring axes is one step. The longest goes first, and leaves the others least.
- */
+/* Each run of neighbouring axes is one step. The longest goes first, as it shrinks `x` most. */
 static km_reducing longest_run(const km_value *x, unsigned axes)
 {
     km_reducing longest = {0};

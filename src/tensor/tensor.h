@@ -93,8 +93,7 @@ typedef struct {
 
 /* `mask` is NULL or broadcasts to `x`. The results keep the rank of `x`. */
 km_moments km_moments_of(km_program *p, km_value *x, unsigned axes, km_value *mask);
-/* The int32 class of each uniform draw, where a row of `logits` shares out 0 to 1 by its softmax.
- */
+/* The int32 class that each uniform draw picks, with the softmax of `logits` as the chances. */
 km_value *km_pick_classes(km_program *p, km_value *logits, km_value *draws);
 km_value *km_vector_norm(km_program *p, km_value *x, double order, unsigned axes, bool keep_dims);
 

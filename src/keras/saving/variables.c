@@ -49,7 +49,7 @@ static void add_own(listing *l, const km_layer *layer, const char *path)
     if (lookup && lookup->idf) add_idf_weights(l, layer, path);
 }
 
-/* Keras 3 finds these by a property, before it comes to the private attribute. */
+/* Keras 3 finds these by a property with no "_", before it comes to the private attribute. */
 static const char *attribute_of(const listing *l, const km_layer *child)
 {
     const km_layer *parent = child->parent;
