@@ -180,6 +180,13 @@ test('a TensorFlow graph opens with its ops, their times and their values', asyn
   await shows(page, '#snippet', 'signature: "serving_default"');
 });
 
+test('each run of a graph starts from the variables that it was saved with', async (t) => {
+  const page = await open(t);
+  await load(page, join(CASES, 'graph-state/counter_in_a_loop.tf2/model'));
+  await page.getByLabel('Numbers for').fill('3');
+  await answers(page, /^10, 16$/);
+});
+
 test('a file that is no model gets an error, and the model on show goes on working', async (t) => {
   const page = await open(t);
   await drop(page, file('model.keras', '<!doctype html><title>Not found</title>'));

@@ -26,6 +26,8 @@ let structure;
 let layers;
 /** @type {Caption[]} */
 let captions;
+/** The variables that a graph assigns to, as they were loaded. @type {import('kerasm').Weight[]} */
+let graphStates;
 /** @type {any[]} */
 let lastInputs;
 let lastShapes = '';
@@ -51,7 +53,10 @@ function callsAlong(path) {
 const flattened = (whole) => whole.subModel({ inputs: whole.inputs, outputs: whole.outputs });
 
 /** Each run stands alone, or looking at a layer would advance a stateful model. @param {Model} cut */
-const reset = (cut) => cut.isGraph || cut.resetStates();
+function reset(cut) {
+  if (!cut.isGraph) cut.resetStates();
+  else if (graphStates.length) model.setStates(graphStates);
+}
 
 /** @param {Model} cut @param {Caption[]} named @returns {Shown[]} */
 function run(cut, named) {
@@ -69,6 +74,7 @@ export async function load(source, options, onProgress) {
   const { loaded, filesRead } = await loadNotingFiles(source, options, onProgress);
   const loadMs = performance.now() - start;
   model = loaded;
+  graphStates = model.isGraph ? model.getStates() : [];
   flat = flattened(model);
   structure = model.isGraph ? structureOfGraph(model) : structureOfLayers(model);
   captions = model.outputs.map((tensor) => ({
