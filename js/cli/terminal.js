@@ -15,7 +15,8 @@ export const printable = (text) =>
   text.replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** Names `loadModel`'s options as flags. @param {string} message */
-export const withFlags = (message) => message.replace(/`(weights|python|architecture)`/g, '--$1');
+export const withFlags = (message) =>
+  message.replace(/`(weights|python|architecture|signature)`/g, '--$1');
 
 /** A name or value from a file, for a message. @param {unknown} value */
 export function quote(value) {
