@@ -45,7 +45,7 @@ function chooseDelimiter(sample, inputs, flags) {
  * @param {readonly Input[]} inputs
  * @param {Flags} flags
  */
-export async function dialectOf(source, inputs, flags) {
+async function dialectOf(source, inputs, flags) {
   const sample = await source.peekText(SAMPLE_BYTES, flags.encoding);
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(sample)?.[1];
   const given = ['tab', '\\t'].includes(flags.delimiter) ? '\t' : flags.delimiter;

@@ -44,9 +44,9 @@ export async function bestClasses(flags) {
     const scores = scoresOf(results);
     const [rows, classes] = scores.shape;
     if (labels && labels.length !== classes) {
-      const ends = labels.length ? `, from ${quote(labels[0])} to ${quote(labels.at(-1))}` : '';
+      const ends = `from ${quote(labels[0])} to ${quote(labels.at(-1))}`;
       throw inputError(
-        `${flags.labels} has ${plural(labels.length, 'label')}${ends}, but the model has ${classes} classes.`,
+        `${flags.labels} has ${plural(labels.length, 'label')}, ${ends}, but the model has ${classes} classes.`,
       );
     }
     const best = topK(scores, count).flat();
