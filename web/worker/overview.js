@@ -1,7 +1,7 @@
 // What the page is told about a model once it has loaded.
 import { asPicture } from '../inputs/shapes.js';
 import { callsAfter, describe } from './describe.js';
-import { rangeOf } from './range.js';
+import { inferRange } from './range.js';
 
 /** @typedef {import('kerasm').Model} Model */
 /** @typedef {import('./describe.js').Structure} Structure */
@@ -35,7 +35,7 @@ export function overviewOf(model, { calls, makerOf }) {
     const picture = asPicture(spec);
     return {
       ...spec,
-      range: picture && rangeOf(model, [...callsAfter(calls, makerOf(input))], input, picture),
+      range: picture && inferRange(model, [...callsAfter(calls, makerOf(input))], input, picture),
     };
   });
   return {

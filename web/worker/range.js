@@ -124,7 +124,7 @@ function sawLargeValues([first, next]) {
  * @param {import('../inputs/editor.js').Picture} picture
  * @returns {Range}
  */
-export function rangeOf(model, later, input, { shape, channels }) {
+export function inferRange(model, later, input, { shape, channels }) {
   if (input.dtype.includes('int'))
     return { mode: 'raw', isSure: true, reason: 'its input is whole numbers' };
   const learner = later.findIndex(learns);

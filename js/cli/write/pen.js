@@ -11,7 +11,7 @@ const POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${ex
  * @param {number} exponent Of its first digit.
  * @param {number} digits
  */
-function rounded(size, exponent, digits) {
+function toDigits(size, exponent, digits) {
   const places = digits - 1 - exponent;
   if (places >= 0 && places < POWERS.length) {
     const scaled = size * POWERS[places];
@@ -65,7 +65,7 @@ export class Pen {
     const exponent = Math.floor(Math.log10(size));
     let short = 0;
     for (let digits = 6; digits <= 9 && Math.fround(short) !== size; digits++) {
-      short = rounded(size, exponent, digits);
+      short = toDigits(size, exponent, digits);
     }
     this.#makeRoom(24);
     if (value < 0) this.#bytes[this.length++] = MINUS;
