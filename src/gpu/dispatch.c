@@ -99,8 +99,7 @@ static void close_dispatch(km_gpu_dispatch *d, int groups, int threads)
 
 static void add_to_plan(km_gpu_dispatch *d)
 {
-    km_gpu_segment *segment = d->plan->segments.items[d->plan->segments.count - 1];
-    km_list_add(d->arena, &segment->dispatches, d);
+    km_list_add(d->arena, &km_gpu_newest_segment(d->plan)->dispatches, d);
     d->plan->dispatch_count++;
 }
 

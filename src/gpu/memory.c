@@ -44,17 +44,12 @@ static void give_buffer(km_gpu_plan *plan, km_gpu_page *page, int first_use)
     km_list_add(plan->program->arena, &plan->buffers, page->buffer);
 }
 
-static km_gpu_segment *newest_segment(const km_gpu_plan *plan)
-{
-    return plan->segments.items[plan->segments.count - 1];
-}
-
 km_gpu_page *km_gpu_pages(km_gpu_dispatch *d, km_value *value, bool is_written)
 {
     value = km_viewed(value);
     if (value->is_static) return cut_into_pages(d->arena, value, words_of(value));
     km_gpu_plan *plan = d->plan;
-    km_gpu_segment *segment = newest_segment(plan);
+    km_gpu_segment *segment = km_gpu_newest_segment(plan);
     km_gpu_tensor *tensor = km_gpu_tensor_of(plan, value);
     if (!tensor->pages) tensor->pages = cut_into_pages(d->arena, value, words_of(value));
     for (int i = 0; i < km_gpu_page_count(value); i++) {
@@ -82,7 +77,7 @@ void km_gpu_download(km_gpu_plan *plan, km_value *value)
     km_gpu_page *pages = km_gpu_tensor_of(plan, value)->pages;
     for (int i = 0; i < km_gpu_page_count(value); i++) {
         pages[i].buffer->last_use = plan->dispatch_count - 1;
-        km_list_add(plan->program->arena, &newest_segment(plan)->downloads, &pages[i]);
+        km_list_add(plan->program->arena, &km_gpu_newest_segment(plan)->downloads, &pages[i]);
     }
 }
 

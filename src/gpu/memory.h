@@ -15,6 +15,11 @@ km_gpu_tensor *km_gpu_tensor_of(km_gpu_plan *plan, km_value *value);
 
 int km_gpu_page_count(const km_value *value);
 
+static inline km_gpu_segment *km_gpu_newest_segment(const km_gpu_plan *plan)
+{
+    return plan->segments.items[plan->segments.count - 1];
+}
+
 /*
  * The value's pages, for the dispatch that is being made. One that is read before it has been
  * written comes from the CPU.
