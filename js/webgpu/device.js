@@ -7,7 +7,7 @@ import { KerasmError } from '../engine/errors.js';
 
 const MOST_SHADERS = 1024;
 /** Where frame.wgsl has its texture. */
-export const TEXTURE_BINDING = 9;
+export const FRAME_BINDING = 9;
 
 /** The device could not do its part. The CPU still could. */
 export class DeviceFailure extends KerasmError {}
@@ -36,7 +36,7 @@ export class Gpu {
    */
   async checked(work) {
     const { device } = this;
-    /** @type {GPUErrorFilter[]} */
+    /** @type {GPUErrorFilter[]} Scopes pop in reverse, so `errors[0]` is for the last. */
     const filters = ['validation', 'internal', 'out-of-memory'];
     for (const filter of filters) device.pushErrorScope(filter);
     const working = work();
@@ -77,7 +77,7 @@ export class Gpu {
       buffer: { type: key ? 'read-only-storage' : 'storage' },
     }));
     entries.push({ binding: 0, buffer: {} });
-    if (names.includes('frame')) entries.push({ binding: TEXTURE_BINDING, texture: {} });
+    if (names.includes('frame')) entries.push({ binding: FRAME_BINDING, texture: {} });
     const layout = device.createBindGroupLayout({
       entries: entries.map((entry) => ({ ...entry, visibility: GPUShaderStage.COMPUTE })),
     });

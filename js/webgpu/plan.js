@@ -1,5 +1,5 @@
 // A plan's buffers and bind groups. Once they are made, running it makes none.
-import { TEXTURE_BINDING } from './device.js';
+import { FRAME_BINDING } from './device.js';
 import { bytesOf, store, upload } from './pages.js';
 import { Weights } from './weights.js';
 
@@ -163,7 +163,7 @@ export class DevicePlan {
           page.key ? { buffer: holdings.weights.buffer(page, run) } : this.#place(page),
         ),
       ].map((resource, binding) => ({ binding, resource }));
-      if (texture) entries.push({ binding: TEXTURE_BINDING, resource: texture });
+      if (texture) entries.push({ binding: FRAME_BINDING, resource: texture });
       const { layout, pipeline } = gpu.shader(dispatch);
       const bindings = gpu.device.createBindGroup({ layout, entries });
       return { pipeline, bindings, groups: dispatch.groups };

@@ -4,7 +4,7 @@
 #include "gpu/memory.h"
 #include "ir/build.h"
 
-/* The weight's bytes as they lie. A block may be read a little past its end. */
+/* The weight's bytes as words. The last may pass their end, which km_allocate() allows. */
 static km_value *words_of(km_gpu_dispatch *d, km_weight *weight)
 {
     km_encoding encoding = weight->packing.encoding;

@@ -12,8 +12,12 @@
 /* Among a program's `disabled_passes`, this lets the pass run. */
 enum { KM_PASS_STAY_ON_CPU = 1 << 8 };
 
-/* WebGPU's default limits. */
-enum { KM_GPU_BINDINGS = 8, KM_GPU_ALIGNMENT = 256, KM_GPU_GRID = 32768 };
+/* These keep within WebGPU's default limits. */
+enum {
+    KM_GPU_BINDINGS = 8,    /* storage buffers in one dispatch */
+    KM_GPU_ALIGNMENT = 256, /* of a binding's offset, in bytes */
+    KM_GPU_GRID = 32768     /* workgroups along the first axis of a dispatch */
+};
 
 /*
  * The most that one binding holds. On the device every element is a 32-bit word, except that an

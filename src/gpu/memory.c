@@ -17,14 +17,14 @@ km_gpu_tensor *km_gpu_tensor_of(km_gpu_plan *plan, km_value *value)
     return tensor;
 }
 
-static int words_of(const km_value *value)
+static int count_words(const km_value *value)
 {
     return km_count(value) * (value->dtype == KM_INT64 ? 2 : 1);
 }
 
 int km_gpu_page_count(const km_value *value)
 {
-    return km_divide_up(words_of(value), km_gpu_page_words);
+    return km_divide_up(count_words(value), km_gpu_page_words);
 }
 
 static km_gpu_page *cut_into_pages(km_arena *arena, km_value *value, int words)
@@ -47,11 +47,11 @@ static void give_buffer(km_gpu_plan *plan, km_gpu_page *page, int first_use)
 km_gpu_page *km_gpu_pages(km_gpu_dispatch *d, km_value *value, bool is_written)
 {
     value = km_viewed(value);
-    if (value->is_static) return cut_into_pages(d->arena, value, words_of(value));
+    if (value->is_static) return cut_into_pages(d->arena, value, count_words(value));
     km_gpu_plan *plan = d->plan;
     km_gpu_segment *segment = km_gpu_newest_segment(plan);
     km_gpu_tensor *tensor = km_gpu_tensor_of(plan, value);
-    if (!tensor->pages) tensor->pages = cut_into_pages(d->arena, value, words_of(value));
+    if (!tensor->pages) tensor->pages = cut_into_pages(d->arena, value, count_words(value));
     for (int i = 0; i < km_gpu_page_count(value); i++) {
         km_gpu_page *page = &tensor->pages[i];
         if (!page->buffer) {

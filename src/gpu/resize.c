@@ -1,5 +1,4 @@
-/* Resizing, of tensors and of a camera's frames. The CPU works out the spans, as it does its own.
- */
+/* Resizing, of tensors and of a camera's frames. The CPU works out the spans. */
 #include "cpu/resize.h"
 #include "cpu/spans.h"
 #include "gpu/dispatch.h"

@@ -57,7 +57,7 @@ static void plan_attention(km_gpu_plan *plan, const km_step *step)
                   ATTENTION_THREADS);
 }
 
-static bool has_few_units(const km_step *step)
+static bool is_one_small_direction(const km_step *step)
 {
     return ((const km_recurring *)step->attributes)->count == 1 &&
            km_dim(step->inputs[KM_RECURRENT_KERNEL], 0) <= MOST_UNITS;
@@ -95,7 +95,7 @@ static void plan_recurrence(km_gpu_plan *plan, const km_step *step)
 
 static const km_gpu_primitive PRIMITIVES[] = {
     {KM_ATTENTION, plan_attention, has_short_values},
-    {KM_RECURRENCE, plan_recurrence, has_few_units},
+    {KM_RECURRENCE, plan_recurrence, is_one_small_direction},
     {0},
 };
 const km_feature km_gpu_sequences = {km_gpu_role, PRIMITIVES};
