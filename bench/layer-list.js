@@ -9,19 +9,19 @@
 /** @type {(name: string, config?: object) => Build} */
 export const layer = (name, config) => (g, x) => g.layer(name, config)(x);
 /** @type {(name: string, config?: object) => Build} */
-const same = (name, config) => layer(name, { padding: 'same', ...config });
+export const same = (name, config) => layer(name, { padding: 'same', ...config });
 /** @type {(name: string, ...args: unknown[]) => Build} */
-const op =
+export const op =
   (name, ...args) =>
   (g, x) =>
     g.op(name, x, ...args);
 /** @type {(...builds: Build[]) => Build} */
-const chain =
+export const chain =
   (...builds) =>
   (g, x) =>
     builds.reduce((y, build) => build(g, y), x);
 /** The op of the input and of what `other` makes from it. @type {(name: string, other: Build) => Build} */
-const withOwn = (name, other) => (g, x) => g.op(name, x, other(g, x));
+export const withOwn = (name, other) => (g, x) => g.op(name, x, other(g, x));
 /** @type {(filters: number, kernelSize: number | number[], more?: object) => Build} */
 const conv = (filters, kernelSize, more) => same('Conv2D', { filters, kernelSize, ...more });
 /** @type {(kernelSize: number, more?: object) => Build} */

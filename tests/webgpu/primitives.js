@@ -1,22 +1,12 @@
 // Each kernel at sizes that are not multiples of its vectors, tiles or lanes, and at some that are.
 // An entry is an input's shape, a function from the builder and that input to outputs, and options.
+import { chain, layer, op, same, withOwn } from '../../bench/layer-list.js';
 
-const layer = (name, config) => (g, x) => g.layer(name, config)(x);
-const op =
-  (name, ...args) =>
-  (g, x) =>
-    g.op(name, x, ...args);
-const chain =
-  (...builds) =>
-  (g, x) =>
-    builds.reduce((y, build) => build(g, y), x);
 const all =
   (...builds) =>
   (g, x) =>
     builds.map((build) => build(g, x));
-const withOwn = (name, other) => (g, x) => g.op(name, x, other(g, x));
 const dense = (units, activation) => layer('Dense', { units, activation });
-const same = (name, config) => layer(name, { padding: 'same', ...config });
 const integers = (scale) => chain(op('multiply', scale), op('cast', 'int32'));
 const flipped = op('flip', -1);
 
