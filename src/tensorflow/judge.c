@@ -40,6 +40,21 @@ static void report_missing(judge *j, const km_tf_node *node)
     report(j, op, km_format(j->p->arena, "The op %q (node %q) %s.", op, node->origin.name, reason));
 }
 
+static km_tf_value either_list(judge *j, km_tf_value a, km_tf_value b)
+{
+    km_tf_value kept = a.list->stacked ? a : b;
+    if (a.list->length == b.list->length) return kept;
+    km_tf_list *list = km_arena_copy(j->p->arena, kept.list, sizeof *list);
+    list->length = KM_UNKNOWN;
+    if (list->stacked) {
+        km_shape shape = list->stacked->shape;
+        shape.dims[0] = KM_UNKNOWN;
+        list->stacked = km_undecided(j->p, list->stacked->dtype, shape);
+    }
+    kept.list = list;
+    return kept;
+}
+
 /* What is true of both. */
 static km_tf_value either(judge *j, km_tf_value a, km_tf_value b)
 {
@@ -49,7 +64,7 @@ static km_tf_value either(judge *j, km_tf_value a, km_tf_value b)
     for (int i = 0; i < 2; i++)
         if (sides[i]->kind == KM_TF_STORED && sides[i]->stored->is_set)
             *sides[i] = km_tf_tensor_value(km_read_weight(j->p, &sides[i]->stored->weight));
-    if (a.kind == KM_TF_LIST && b.kind == KM_TF_LIST) return a.list->stacked ? a : b;
+    if (a.kind == KM_TF_LIST && b.kind == KM_TF_LIST) return either_list(j, a, b);
     if (a.kind != KM_TF_TENSOR || b.kind != KM_TF_TENSOR || km_rank(a.tensor) != km_rank(b.tensor))
         return (km_tf_value){KM_TF_UNKNOWN};
     km_shape shape = a.tensor->shape;
@@ -72,6 +87,7 @@ static km_tf_value *judge_part(judge *j, const km_tf_body *body, const km_tf_val
 static bool is_as_general(km_tf_value before, km_tf_value after)
 {
     if (before.kind != after.kind) return false;
+    if (before.kind == KM_TF_LIST) return before.list->length == after.list->length;
     return before.kind != KM_TF_TENSOR ||
            (before.tensor->is_constant == after.tensor->is_constant &&
             km_shapes_equal(&before.tensor->shape, &after.tensor->shape));

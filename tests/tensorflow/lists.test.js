@@ -44,10 +44,11 @@ test('a loop may replace an empty list with a longer one', async () => {
           cond: { func: { name: 'is_short' } },
           body: { func: { name: 'refill' } },
         }),
-        node('y', 'TensorListLength', ['loop']),
+        node('y', 'TensorListStack', ['loop', 'shape']),
       ],
       [define('is_short', isShort, 'less:z:0'), define('refill', refill, 'list:output_handle:0')],
     ),
   );
-  assert.deepEqual([...model.predict({}).data], [2]);
+  assert.deepEqual(model.outputs[0].shape, [null, 1]);
+  assert.deepEqual([...model.predict({}).data], [3, 4]);
 });
