@@ -38,6 +38,7 @@ static km_value *uniform_integers(km_fn *f)
     km_value *low = km_fn_indices(f, "minval"),
              *range = km_subtract(p, km_fn_indices(f, "maxval"), low);
     km_value *x = km_random(p, stream_of(f), KM_UNIFORM, km_fn_shape(f, "shape"));
+    x = km_fn_checked(f, x, km_with_number(p, KM_GREATER, range, 0), "a minval below its maxval");
     x = km_cast(p, km_multiply(p, x, range), range->dtype);
     return km_add(p, low, km_binary(p, KM_MINIMUM, x, km_with_number(p, KM_SUBTRACT, range, 1)));
 }

@@ -100,7 +100,10 @@ static km_value *concatenate(km_fn *f)
     km_value **values = KM_ARRAY(p->arena, km_value *, count);
     km_value *offset = km_fill(p, KM_INT64, KM_SHAPE(rank), 0);
     for (int i = 0; i < count; i++) {
-        indices[i] = km_add(p, parts[i].indices, offset);
+        km_value *fits =
+            km_binary(p, KM_OR, is_axis, km_binary(p, KM_EQUAL, parts[i].shape, parts->shape));
+        indices[i] = km_fn_checked(f, km_add(p, parts[i].indices, offset), fits,
+                                   "shapes that differ only along its axis");
         values[i] = parts[i].values;
         offset = km_add(p, offset, km_or_zero(p, is_axis, parts[i].shape));
     }
@@ -223,8 +226,10 @@ static km_value *sparse_sum(km_fn *f)
     km_program *p = f->p;
     if (km_fn_number(f, "thresh") != 0) km_fn_refuse(f, "thresh", "0");
     km_sparse a = operand(f);
-    km_sparse b = checked(
-        f, (km_sparse){km_fn_numeric(f, "b_indices"), km_fn_numeric(f, "b_values"), a.shape});
+    km_sparse b =
+        checked(f, (km_sparse){km_fn_numeric(f, "b_indices"), km_fn_numeric(f, "b_values"),
+                               km_fn_numeric(f, "b_shape")});
+    a.shape = km_fn_checked(f, a.shape, km_binary(p, KM_EQUAL, a.shape, b.shape), "equal shapes");
     a.indices = km_concat(p, (km_value *[]){a.indices, b.indices}, 2, 0);
     a.values = km_concat(p, (km_value *[]){km_fn_numeric(f, "values"), b.values}, 2, 0);
     return km_fn_return_sparse(f, km_merge_entries(p, a, KM_ADDS));
@@ -345,7 +350,7 @@ static const km_function FUNCTIONS[] = {
      SEGMENTS, segment_total, OVER_ROOT},
     {"raw.SparseTensorDenseMatMul", A " b adjoint_a adjoint_b", dense_product},
     {"raw.SparseTensorDenseAdd", A " b", dense_sum},
-    {"raw.SparseAdd", A " b_indices b_values ~b_shape thresh", sparse_sum},
+    {"raw.SparseAdd", A " b_indices b_values b_shape thresh", sparse_sum},
     {"raw.SparseDenseCwiseAdd", AND_DENSE, with_dense, KM_ADD},
     {"raw.SparseDenseCwiseMul", AND_DENSE, with_dense, KM_MULTIPLY},
     {"raw.SparseReduceSum", INPUT " reduction_axes keep_dims", reduce_sum},
