@@ -13,10 +13,15 @@ export function cellsOf(lines) {
   const isCommon = (/** @type {string} */ mark) =>
     2 * lines.filter((line) => line.includes(mark)).length >= lines.length;
   const delimiter = ['\t', ';', '|'].find(isCommon) ?? ',';
-  const options = { delimiter, relax_quotes: true, ltrim: delimiter !== '\t' };
+  const options = {
+    delimiter,
+    relax_quotes: true,
+    ltrim: delimiter !== '\t',
+    skip_records_with_error: true,
+  };
   return lines.map((line) => {
-    const isQuoted = /^[^"]*("[^"]*"[^"]*)+$/.test(line);
-    const cells = isQuoted ? parse(line, options)[0] : line.split(delimiter);
+    // A quote that is never closed is part of the text.
+    const cells = (line.includes('"') && parse(line, options)[0]) || line.split(delimiter);
     return cells.map((cell) => cell.trim());
   });
 }

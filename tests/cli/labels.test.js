@@ -34,6 +34,12 @@ for (const [name, content] of Object.entries(LABEL_FILES)) {
   });
 }
 
+test('a quote that is never closed is part of a label', () => {
+  const labels = file('inches.txt', 'a\n5" pipe,"long\nc');
+  const [{ label }] = predicted([three, '--labels', labels, '--top', '1'], SCORES);
+  assert.deepEqual(label, ['5" pipe,"long']);
+});
+
 test('one probability is that of the second of two classes', () => {
   const args = [echoModel('one.json', { shape: [1] }), '--labels', file('two.txt', 'no\nyes')];
   assert.equal(csvOf([...args, '--top', '1'], '0.25\n0.875'), 'label,score\nno,0.75\nyes,0.875\n');

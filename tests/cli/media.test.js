@@ -30,6 +30,16 @@ test("a picture is fitted to the model's input", () => {
   assert.deepEqual(echoed([3, 11, 19], [photo])[0].flat(), red);
 });
 
+test('a resized picture is cut to whole numbers for an input of integers', () => {
+  const photo = file('photo.jpg', pictures['JPEG orientation 6'].file);
+  const shape = [4, 8, 3];
+  const expected = echoed(shape, [photo]).flat(2).map(Math.trunc);
+  for (const dtype of ['int32', 'int64']) {
+    const [row] = predicted([echoModel('whole.json', { shape, dtype }), photo]);
+    assert.deepEqual(valuesOf(row).flat(2), expected, dtype);
+  }
+});
+
 test('folders give their pictures by name, at any depth, and names stay text', () => {
   mkdirSync(join(folder, 'digits/more'), { recursive: true });
   file('digits/more/7.PNG', digitPng(7));

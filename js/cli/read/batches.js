@@ -76,6 +76,9 @@ export function rowsIn(block, start, count) {
   return { count, tensors, ids };
 }
 
+/** A resized picture has fractions, which are cut off as in a cast. @param {any} value */
+const toBigInt = (value) => BigInt(typeof value === 'number' ? Math.trunc(value) : value);
+
 /**
  * The same rows in the arrays that `predict` is given.
  * @param {Block} block
@@ -86,7 +89,7 @@ function converted(block, inputs) {
   const tensors = block.tensors.map(({ data, shape }, index) => {
     const { dtype } = inputs[index];
     if (dtype === 'string') return { data, shape };
-    if (dtype === 'int64') return { data: BigInt64Array.from(data, BigInt), shape };
+    if (dtype === 'int64') return { data: BigInt64Array.from(data, toBigInt), shape };
     return { data: new (dtype === 'float32' ? Float32Array : Float64Array)(data), shape };
   });
   return { ...block, tensors };
