@@ -123,16 +123,6 @@ KM_INLINE void km_load_levels(km_encoding encoding, km_line line, size_t at, km_
     }
 }
 
-KM_INLINE void km_transpose_vectors(km_floats v[4])
-{
-    km_floats a = KM_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = KM_SHUFFLE(v[0], v[1], 2, 6, 3, 7);
-    km_floats c = KM_SHUFFLE(v[2], v[3], 0, 4, 1, 5), d = KM_SHUFFLE(v[2], v[3], 2, 6, 3, 7);
-    v[0] = KM_SHUFFLE(a, c, 0, 1, 4, 5);
-    v[1] = KM_SHUFFLE(a, c, 2, 3, 6, 7);
-    v[2] = KM_SHUFFLE(b, d, 0, 1, 4, 5);
-    v[3] = KM_SHUFFLE(b, d, 2, 3, 6, 7);
-}
-
 /* The `scales` or `zeros` of four of the block's columns from `at`, in the group of `row`. */
 KM_INLINE km_floats km_factors(const km_level_block *block, const km_value *factors, int row,
                                int at, float absent)

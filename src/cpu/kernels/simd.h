@@ -123,6 +123,16 @@ KM_INLINE int km_any(km_ints mask)
 #endif
 }
 
+KM_INLINE void km_transpose_vectors(km_floats v[4])
+{
+    km_floats a = KM_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = KM_SHUFFLE(v[0], v[1], 2, 6, 3, 7);
+    km_floats c = KM_SHUFFLE(v[2], v[3], 0, 4, 1, 5), d = KM_SHUFFLE(v[2], v[3], 2, 6, 3, 7);
+    v[0] = KM_SHUFFLE(a, c, 0, 1, 4, 5);
+    v[1] = KM_SHUFFLE(a, c, 2, 3, 6, 7);
+    v[2] = KM_SHUFFLE(b, d, 0, 1, 4, 5);
+    v[3] = KM_SHUFFLE(b, d, 2, 3, 6, 7);
+}
+
 KM_INLINE float km_lane_sum(km_floats v) { return (v[0] + v[2]) + (v[1] + v[3]); }
 
 /* Stores the first `count` lanes: all four when `count` is larger, none when it is not positive. */

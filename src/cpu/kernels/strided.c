@@ -15,15 +15,10 @@ KM_INLINE void copy_line(const char *from, ptrdiff_t from_step, char *to, ptrdif
 KM_INLINE void transpose_square(const float *from, ptrdiff_t from_stride, float *to,
                                 ptrdiff_t to_stride)
 {
-    km_floats a = km_load_vector(from), b = km_load_vector(from + from_stride);
-    km_floats c = km_load_vector(from + 2 * from_stride);
-    km_floats d = km_load_vector(from + 3 * from_stride);
-    km_floats ab_low = KM_SHUFFLE(a, b, 0, 4, 1, 5), ab_high = KM_SHUFFLE(a, b, 2, 6, 3, 7);
-    km_floats cd_low = KM_SHUFFLE(c, d, 0, 4, 1, 5), cd_high = KM_SHUFFLE(c, d, 2, 6, 3, 7);
-    km_store_vector(to, KM_SHUFFLE(ab_low, cd_low, 0, 1, 4, 5));
-    km_store_vector(to + to_stride, KM_SHUFFLE(ab_low, cd_low, 2, 3, 6, 7));
-    km_store_vector(to + 2 * to_stride, KM_SHUFFLE(ab_high, cd_high, 0, 1, 4, 5));
-    km_store_vector(to + 3 * to_stride, KM_SHUFFLE(ab_high, cd_high, 2, 3, 6, 7));
+    km_floats square[4];
+    KM_UNROLL for (int i = 0; i < 4; i++) square[i] = km_load_vector(from + i * from_stride);
+    km_transpose_vectors(square);
+    KM_UNROLL for (int i = 0; i < 4; i++) km_store_vector(to + i * to_stride, square[i]);
 }
 
 void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
