@@ -111,10 +111,10 @@ linked = $(call objects,simd,$(BASE_SOURCES)) build/wasm/cJSON.o build/wasm/emma
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule
-build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
+build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2)) tools/locals.mjs
 	@mkdir -p $$(@D)
 	@echo "link $$@"
-	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$^ -o $$@
+	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$(filter-out %.mjs,$$^) -o $$@
 	@node tools/locals.mjs $$@
 build/dev/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2))
 	@mkdir -p $$(@D)

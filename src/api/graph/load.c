@@ -40,7 +40,7 @@ static void attempt_load(void *context)
     km_undo();
 }
 
-km_model *km_tf_load(const km_load_request *request, bool has_layers)
+static km_model *load(const km_load_request *request, bool has_layers)
 {
     km_current_budget = NULL;
     km_arena *scratch = km_arena_deferred();
@@ -61,18 +61,18 @@ KM_EXPORT(km_load_signature)
 km_model *km_load_signature(int model, int weights, double max_memory, int host_id,
                             const char *signature)
 {
-    return km_tf_load(&(km_load_request){.model = model,
-                                         .weights = weights,
-                                         .max_memory = max_memory,
-                                         .host_id = host_id,
-                                         .signature = signature},
-                      false);
+    return load(&(km_load_request){.model = model,
+                                   .weights = weights,
+                                   .max_memory = max_memory,
+                                   .host_id = host_id,
+                                   .signature = signature},
+                false);
 }
 
 KM_EXPORT(km_model_is_graph) bool km_model_is_graph(km_model *model) { return model->api != NULL; }
 
 const km_graph_api km_tf_api = {
-    .load = km_tf_load,
+    .load = load,
     .describe = km_tf_describe,
     .list_weights = km_tf_list_weights,
     .output_shapes = km_tf_output_shapes,

@@ -6,9 +6,6 @@
 
 extern const km_graph_api km_tf_api;
 
-/* load.c */
-km_model *km_tf_load(const km_load_request *request, bool has_layers);
-
 /* describe.c */
 char *km_tf_describe(km_model *model);
 char *km_tf_list_weights(km_model *model, bool only_states);

@@ -110,15 +110,14 @@ void km_softmax_planes(const km_planes *planes)
     km_floats to_power = KM_PINNED(KM_LOG2_E);
     for (int x = 0; x < own.length; x += 4) {
         km_floats largest = km_load_vector(own.data + x), sum = {0};
-        ACROSS(own, x) largest = km_at_least(largest, km_load_vector(at));
-        ACROSS(own, x)
-        {
+        ACROSS (own, x) largest = km_at_least(largest, km_load_vector(at));
+        ACROSS (own, x) {
             km_floats power = km_exp2_negative(&k, (km_load_vector(at) - largest) * to_power);
             km_store_vector(at, power);
             sum += power;
         }
         km_floats factor = k.one / sum;
-        ACROSS(own, x) km_store_vector(at, km_load_vector(at) * factor);
+        ACROSS (own, x) km_store_vector(at, km_load_vector(at) * factor);
     }
 }
 
@@ -129,15 +128,14 @@ void km_standardize_planes(const km_planes *planes, float epsilon)
     for (int x = 0; x < own.length; x += 4) {
         /* Summing the distances from the first keeps the mean of equal values exact. */
         km_floats first = km_load_vector(own.data + x), sum = {0}, squares = {0};
-        ACROSS(own, x) sum += km_load_vector(at) - first;
+        ACROSS (own, x) sum += km_load_vector(at) - first;
         km_floats mean = first + sum / count;
-        ACROSS(own, x)
-        {
+        ACROSS (own, x) {
             km_floats distance = km_load_vector(at) - mean;
             squares = km_madd(distance, distance, squares);
         }
         km_floats factor = 1 / km_root(squares / count + epsilon);
-        ACROSS(own, x) km_store_vector(at, (km_load_vector(at) - mean) * factor);
+        ACROSS (own, x) km_store_vector(at, (km_load_vector(at) - mean) * factor);
     }
 }
 

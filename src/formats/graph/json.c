@@ -90,8 +90,8 @@ static const km_shape *read_shape(const json_reader *r, const cJSON *json)
 {
     if (cJSON_IsTrue(km_json_get(json, "unknownRank"))) return NULL;
     km_shape *shape = KM_NEW(r->arena, km_shape);
-    EACH_IN(axis, json, "dim")
-    shape = km_with_axis(shape, read_integer(r, km_json_get(axis, "size")));
+    EACH_IN (axis, json, "dim")
+        shape = km_with_axis(shape, read_integer(r, km_json_get(axis, "size")));
     return shape;
 }
 
@@ -204,10 +204,11 @@ static void read_node(const json_reader *r, km_function_def *function, const cJS
     km_node_def *node = km_add_node(r->reader, function);
     node->name = read_name(r, km_json_get(json, "name"));
     node->op = read_name(r, km_json_get(json, "op"));
-    EACH_IN(input, json, "input") km_add_entry(r->reader, &node->inputs, read_name(r, input));
+    EACH_IN (input, json, "input") km_add_entry(r->reader, &node->inputs, read_name(r, input));
     bool is_constant = km_equal(node->op, "Const");
-    EACH_IN(attribute, json, "attr")
-    if (!is_constant || !km_equal(attribute->string, "value")) read_attribute(r, node, attribute);
+    EACH_IN (attribute, json, "attr")
+        if (!is_constant || !km_equal(attribute->string, "value"))
+            read_attribute(r, node, attribute);
     if (!is_constant) return;
     km_attribute value = {.name = "value", .kind = KM_ATTRIBUTE_TENSOR};
     value.tensor = read_constant(r, node->name, km_json_get(json, "attr"));
@@ -221,15 +222,14 @@ static void read_function(const json_reader *r, const cJSON *json)
     if (km_map_find(&r->reader->graph->functions, name)) return; /* the initializer repeats them */
     km_function_def *function = km_add_function(r->reader, name);
     km_map results = {0};
-    EACH_IN(node, json, "nodeDef") read_node(r, function, node);
-    EACH_IN(result, json, "ret")
-    if (result->string) km_map_put(r->arena, &results, result->string, (void *)result);
-    EACH_IN(result, json, "controlRet")
-    km_add_entry(r->reader, &function->control_results, read_name(r, result));
-    EACH_IN(input, signature, "inputArg")
-    km_add_entry(r->reader, &function->arguments, read_name(r, km_json_get(input, "name")));
-    EACH_IN(output, signature, "outputArg")
-    {
+    EACH_IN (node, json, "nodeDef") read_node(r, function, node);
+    EACH_IN (result, json, "ret")
+        if (result->string) km_map_put(r->arena, &results, result->string, (void *)result);
+    EACH_IN (result, json, "controlRet")
+        km_add_entry(r->reader, &function->control_results, read_name(r, result));
+    EACH_IN (input, signature, "inputArg")
+        km_add_entry(r->reader, &function->arguments, read_name(r, km_json_get(input, "name")));
+    EACH_IN (output, signature, "outputArg") {
         const char *key = read_name(r, km_json_get(output, "name"));
         km_add_entry(r->reader, &function->result_names, key);
         km_add_entry(r->reader, &function->results, read_name(r, km_map_find(&results, key)));
@@ -238,8 +238,8 @@ static void read_function(const json_reader *r, const cJSON *json)
 
 static void read_graph(const json_reader *r, km_function_def *top, const cJSON *json)
 {
-    EACH_IN(node, json, "node") read_node(r, top, node);
-    EACH_IN(function, km_json_get(json, "library"), "function") read_function(r, function);
+    EACH_IN (node, json, "node") read_node(r, top, node);
+    EACH_IN (function, km_json_get(json, "library"), "function") read_function(r, function);
 }
 
 /* ---- The signature ---- */
@@ -266,14 +266,12 @@ static void read_signature(const json_reader *r, const cJSON *json, const char *
     const cJSON *signature = km_json_get(json, "signature");
     if (!signature) signature = km_json_get(km_json_get(json, "userDefinedMetadata"), "signature");
     km_map resources = {0}, nodes = km_nodes_by_name(r->arena, &graph->main);
-    EACH_IN(output, km_json_get(json, "initializerSignature"), "outputs")
-    {
+    EACH_IN (output, km_json_get(json, "initializerSignature"), "outputs") {
         int64_t id = read_integer(r, km_json_get(output, "resourceId"));
         const char *name = read_name(r, km_json_get(output, "name"));
         km_map_set(r->arena, &resources, &id, sizeof id, km_format(r->arena, "%s%s", prefix, name));
     }
-    EACH_IN(input, signature, "inputs")
-    {
+    EACH_IN (input, signature, "inputs") {
         const cJSON *resource = km_json_get(input, "resourceId");
         if (!resource) {
             add_endpoint(r, &graph->inputs, input);
@@ -286,7 +284,7 @@ static void read_signature(const json_reader *r, const cJSON *json, const char *
         if (placeholder && !source) fail_invalid(r, "a resourceId");
         if (placeholder) km_make_identity(r->reader, placeholder, source);
     }
-    EACH_IN(output, signature, "outputs") add_endpoint(r, &graph->outputs, output);
+    EACH_IN (output, signature, "outputs") add_endpoint(r, &graph->outputs, output);
 }
 
 void km_read_graph_json(km_graph_reader *reader, const km_source *from, km_file *weights)
