@@ -5,7 +5,7 @@ export type Shader = {
     pipeline: Promise<GPUComputePipeline>;
 };
 /** Where frame.wgsl has its texture. */
-export declare const TEXTURE_BINDING = 9;
+export declare const FRAME_BINDING = 9;
 /** The device could not do its part. The CPU still could. */
 export declare class DeviceFailure extends KerasmError {
 }
