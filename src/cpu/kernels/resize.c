@@ -17,25 +17,33 @@ KM_INLINE km_floats mix(const km_span *span, const float *from, int stride)
     return sum;
 }
 
-/* `length` neighbouring sums, whose terms lie `length` floats apart. */
-KM_INLINE void mix_run(km_span span, const float *in, int length, float *out)
+/* `length` neighbouring sums in doubles, whose terms lie `length` floats apart. */
+KM_INLINE void mix_long_span(km_span span, const float *from, int length, float *out)
 {
-    const float *from = in + (size_t)span.first * length;
-    int at = 0;
-    for (; span.count > KM_FEW_TERMS && at < length; at += 4) {
+    for (int at = 0; at < length; at += 4) {
         km_doubles total = {0};
         for (int tap = 0; tap < span.count; tap++)
             total +=
                 KM_WIDENED(km_load_vector(from + (size_t)tap * length + at) * span.weights[tap]);
         km_store_some(out + at, KM_NARROWED(total), length - at);
     }
-    for (; at + 4 <= length; at += 4) km_store_vector(out + at, mix(&span, from + at, length));
-    if (at < length) km_store_some(out + at, mix(&span, from + at, length), length - at);
 }
 
 void km_mix_pixels(const km_span *spans, int width, int channels, const float *row, float *out)
 {
-    for (int x = 0; x < width; x++) mix_run(spans[x], row, channels, out + (size_t)x * channels);
+    for (int room = width * channels; room > 0; room -= channels, out += channels) {
+        km_span span = *spans++;
+        const float *from = row + (size_t)span.first * channels;
+        if (span.count > KM_FEW_TERMS) {
+            mix_long_span(span, from, channels, out);
+            continue;
+        }
+        int at = 0;
+        for (; at + 4 < channels; at += 4)
+            km_store_vector(out + at, mix(&span, from + at, channels));
+        /* What this stores past the pixel's end, the next ones overwrite. */
+        km_store_some(out + at, mix(&span, from + at, channels), room - at);
+    }
 }
 
 /* The channels of the pixel that starts at byte `at`. */
