@@ -13,14 +13,25 @@
     ((km_pair)km_blend((km_ints)(condition), (km_floats)(yes), (km_floats)(no)))
 #define ONLY(condition, value) ((km_pair)((km_ints)(value) | ~(km_ints)(condition)))
 
-/* The terms are volatile because V8 loads a vector faster than it builds one. */
+/*
+ * Even and odd terms are summed apart, since one long chain leaves the processor waiting. They are
+ * volatile because V8 loads a vector faster than it builds one.
+ */
+KM_INLINE km_pair polynomial(km_pair x, const volatile double *terms, const int count)
+{
+    km_pair square = x * x, sums[2];
+    KM_UNROLL for (int at = count - 1; at >= 0; at--)
+    {
+        km_pair term = km_both(terms[at]);
+        sums[at % 2] = at >= count - 2 ? term : sums[at % 2] * square + term;
+    }
+    return sums[1] * x + sums[0];
+}
+
 #define POLYNOMIAL(x, ...)                                                                         \
     ({                                                                                             \
         static const volatile double terms[] = {__VA_ARGS__};                                      \
-        int at = sizeof terms / sizeof *terms - 1;                                                 \
-        km_pair sum = km_both(terms[at]);                                                          \
-        KM_UNROLL while (at--) sum = sum * (x) + terms[at];                                        \
-        sum;                                                                                       \
+        polynomial(x, terms, sizeof terms / sizeof *terms);                                        \
     })
 
 /* Adding this leaves the nearest integer in the low bits. */
