@@ -6,7 +6,6 @@ import { setTimeout as rest } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { round, start } from './contestant.js';
 import { short } from './figures.js';
-import { liveBytes } from './wasm-memory.js';
 
 const [models, engine] = process.argv.slice(2);
 
@@ -30,6 +29,8 @@ async function measureProcess() {
 }
 
 async function measureBatches() {
+  // Not at the top, since it would watch the peers' modules too.
+  const { liveBytes } = await import('./wasm-memory.js');
   const { loadModel } = await import('../js/index.js');
   for (const batch of [16, 1000]) {
     const model = await loadModel(`${models}/convnet/model.keras`);
