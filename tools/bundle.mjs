@@ -20,7 +20,7 @@ const SIDE_ENTRIES = ['audio', 'graph', 'image', 'segmentation', 'top-k', 'webgp
 const KERNELS = join(ROOT, '../src/gpu/kernels');
 
 /** Lending these would add to the first fetch. They hold no state, so 'kerasm/webgpu' has copies. */
-const COPIED = /(engine.(dtypes|feeds|layout|modules|run|strings)|model.inputs)\.js$/;
+const COPIED = /(engine.(dtypes|feeds|layout|modules|ports|run|strings)|model.inputs)\.js$/;
 
 /** Above an uncaught error Node prints its line of source, here a whole file, unless that holds this. */
 const NO_SOURCE_LINE = '//node-do-not-add-exception-line';

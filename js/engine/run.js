@@ -1,16 +1,10 @@
-import { ARRAYS, DTYPES, FLOAT32, STRING } from './dtypes.js';
-import { ARRAY, FEED, RUN, SHAPE } from './layout.js';
-import { hostRefusal } from './refusals.js';
-import { copyStrings, readStrings } from './strings.js';
+import { FLOAT32 } from './dtypes.js';
+import { FEED, RUN, SHAPE } from './layout.js';
+import { addSlices, portsOf, readOutput, viewOf, writeInputs } from './ports.js';
 
 /** @typedef {import('./engine.js').Engine} Engine */
 /** @typedef {import('./dtypes.js').Tensor} Tensor */
 /** @typedef {import('./feeds.js').Feed} Feed */
-
-/**
- * A `km_array`: a tensor in wasm memory.
- * @typedef {{address: number, dtype: number, shape: number[], count: number}} Port
- */
 
 const FEWEST_SPARSE_ENTRIES = 64;
 
@@ -32,24 +26,6 @@ export function encodeFeeds(feeds) {
     request[at + FEED.sparseCapacity] = 2 ** Math.ceil(Math.log2(entries));
   });
   return request;
-}
-
-/**
- * @param {Engine} engine
- * @param {number} run
- * @param {number} arraysOffset
- * @param {number} countOffset
- * @returns {Port[]}
- */
-export function portsOf(engine, run, arraysOffset, countOffset) {
-  const members = engine.ints(run, RUN.size);
-  return Array.from({ length: members[countOffset] }, (_, index) => {
-    const array = engine.ints(members[arraysOffset] + 4 * ARRAY.size * index, ARRAY.size);
-    const dims = ARRAY.shape + SHAPE.dims;
-    const shape = [...array.subarray(dims, dims + array[ARRAY.shape + SHAPE.rank])];
-    const count = shape.reduce((product, size) => product * size, 1);
-    return { address: array[ARRAY.data] >>> 0, dtype: array[ARRAY.dtype], shape, count };
-  });
 }
 
 /** A `km_run`: copies tensors into and out of it. */
@@ -116,7 +92,7 @@ export class Run {
       }
     }
     if (!this.#engine.exports.km_run_is_ready(this.address)) return false;
-    this.#view(port).set(data);
+    viewOf(this.#engine, port).set(data);
     return true;
   }
 
@@ -129,23 +105,11 @@ export class Run {
     const batch = this.#batch;
     if (!batch) return this.withInputs(feeds, 0, () => this.compute());
     /** @type {Tensor[]} */
-    const results = this.#outputs.map(({ dtype, shape: [rows, ...rest], count }) => {
-      const shape = [batch, ...rest];
-      const Type = dtype === STRING ? Array : /** @type {any} */ (ARRAYS[dtype]);
-      try {
-        return { data: new Type((count / rows) * batch), shape, dtype: DTYPES[dtype] };
-      } catch (cause) {
-        throw hostRefusal(cause, `an output of shape [${shape}]`);
-      }
-    });
+    const results = [];
     do {
       const row = this.#engine.ints(this.address, RUN.size)[RUN.firstRow];
-      this.withInputs(feeds, row, () => this.compute()).forEach((part, index) => {
-        const whole = /** @type {any} */ (results[index].data);
-        const start = (whole.length / batch) * row;
-        if (whole.set) whole.set(part.data, start);
-        else for (const [at, text] of part.data.entries()) whole[start + at] = text;
-      });
+      const slices = this.withInputs(feeds, row, () => this.compute());
+      addSlices(results, slices, batch, row);
     } while (this.#engine.exports.km_run_next(this.address));
     return results;
   }
@@ -161,17 +125,7 @@ export class Run {
     /** @type {number[]} */
     const blocks = [];
     try {
-      let at = 0;
-      for (const { data, dtype, coordinates } of feeds) {
-        const parts = coordinates ? [coordinates, data, [data.length]] : [data];
-        if (this.#batch) {
-          const start = (data.length / this.#batch) * row;
-          const end = start + this.#inputs[at].count;
-          parts[0] = data.subarray?.(start, end) ?? data.slice(start, end);
-        }
-        if (dtype === STRING) parts[0] = copyStrings(this.#engine, parts[0], blocks);
-        for (const part of parts) this.#view(this.#inputs[at++]).set(part);
-      }
+      writeInputs(this.#engine, this.#inputs, feeds, this.#batch, row, blocks);
       return use();
     } finally {
       for (const block of blocks) this.#engine.exports.km_free(block);
@@ -190,28 +144,6 @@ export class Run {
     } catch (thrown) {
       throw engine.recover(thrown, stack);
     }
-    return this.#outputs.map((port) => {
-      const { dtype, shape } = port;
-      try {
-        const view = this.#view(port);
-        const data = dtype === STRING ? readStrings(engine, view) : view.slice();
-        return { data, shape: shape.slice(), dtype: DTYPES[dtype] };
-      } catch (cause) {
-        throw hostRefusal(cause, `an output of shape [${shape}]`);
-      }
-    });
-  }
-
-  /** @param {Port} port */
-  #view(port) {
-    const { views } = this.#engine;
-    let view = views.get(port);
-    // Growing memory empties the old views.
-    if (!view?.length) {
-      const buffer = /** @type {ArrayBuffer} */ (this.#engine.bytes().buffer);
-      view = new ARRAYS[port.dtype](buffer, port.address, port.count);
-      views.set(port, view);
-    }
-    return view;
+    return this.#outputs.map((port) => readOutput(engine, port));
   }
 }

@@ -1,15 +1,13 @@
-import { ARRAYS, DTYPES, STRING } from '../engine/dtypes.js';
 import { KerasmError } from '../engine/errors.js';
 import { RUN } from '../engine/layout.js';
+import { addSlices, portsOf, readOutput, writeInputs } from '../engine/ports.js';
 import { hostRefusal } from '../engine/refusals.js';
-import { encodeFeeds, portsOf } from '../engine/run.js';
-import { copyStrings, readStrings } from '../engine/strings.js';
+import { encodeFeeds } from '../engine/run.js';
 import { acquireGpu, DeviceFailure } from './device.js';
 import { DevicePlan } from './plan.js';
 
 /** @typedef {import('../engine/dtypes.js').Tensor} Tensor */
 /** @typedef {import('../engine/feeds.js').Feed} Feed */
-/** @typedef {import('../engine/run.js').Port} Port */
 /** @typedef {import('./device.js').Gpu} Gpu */
 
 /** Of device memory, for the plans that are kept beside the newest. */
@@ -90,11 +88,12 @@ export class GpuRunner {
       do {
         const row = member(RUN.firstRow);
         const inputs = portsOf(engine, run, RUN.inputs, RUN.inputCount);
-        if (!frame) this.#feed(inputs, feeds, batch, row, blocks);
+        if (!frame) writeInputs(engine, inputs, feeds, batch, row, blocks);
         if (!(await this.#compute(gpu, run, frame))) return;
-        portsOf(engine, run, RUN.outputs, RUN.outputCount).forEach((port, at) => {
-          results[at] = this.#collect(port, batch, row, results[at]);
-        });
+        const ports = portsOf(engine, run, RUN.outputs, RUN.outputCount);
+        const outputs = ports.map((port) => readOutput(engine, port));
+        if (!batch) return outputs;
+        addSlices(results, outputs, batch, row);
       } while (engine.call('km_run_next', run));
       return results;
     } catch (cause) {
@@ -103,53 +102,6 @@ export class GpuRunner {
       engine.call('km_gpu_stop', this.#session);
       for (const block of blocks) engine.exports.km_free(block);
     }
-  }
-
-  /** @param {Port} port @returns {any} */
-  #view({ dtype, address, count }) {
-    const buffer = /** @type {ArrayBuffer} */ (this.#engine.bytes().buffer);
-    return new ARRAYS[dtype](buffer, address, count);
-  }
-
-  /**
-   * Copies in the feeds or, with a `batch`, their slice from `row` on.
-   * @param {Port[]} ports
-   * @param {Feed[]} feeds
-   * @param {number} batch
-   * @param {number} row
-   * @param {number[]} blocks Gains the memory that strings take.
-   */
-  #feed(ports, feeds, batch, row, blocks) {
-    const parts = feeds.flatMap(({ data, coordinates }) =>
-      coordinates ? [coordinates, data, [data.length]] : [data],
-    );
-    ports.forEach((port, at) => {
-      let part = parts[at];
-      const start = (part.length / batch) * row;
-      if (batch) part = part.slice(start, start + port.count);
-      if (port.dtype === STRING) part = copyStrings(this.#engine, part, blocks);
-      this.#view(port).set(part);
-    });
-  }
-
-  /**
-   * Copies an output out or, with a `batch`, into the whole from `row` on.
-   * @param {Port} port
-   * @param {number} batch
-   * @param {number} row
-   * @param {any} [whole]
-   * @returns {any}
-   */
-  #collect(port, batch, row, whole) {
-    const { dtype, shape, count } = port;
-    const view = this.#view(port);
-    const part = dtype === STRING ? readStrings(this.#engine, view) : view.slice();
-    if (!batch) return { data: part, shape, dtype: DTYPES[dtype] };
-    const each = count / shape[0];
-    const data = whole?.data ?? new part.constructor(each * batch);
-    if (data.set) data.set(part, each * row);
-    else for (const [at, text] of part.entries()) data[each * row + at] = text;
-    return { data, shape: [batch, ...shape.slice(1)], dtype: DTYPES[dtype] };
   }
 
   /**
