@@ -51,30 +51,35 @@ function jsonPart(pen, result, axis, index) {
 /**
  * @param {Pen} pen
  * @param {Result[]} results
- * @param {number} row
+ * @returns {(row: number) => void}
  */
-function jsonRow(pen, results, row) {
-  if (results.length === 1) return jsonPart(pen, results[0], 1, row);
-  results.forEach((result, at) => {
-    pen.text(`${at ? ',' : '{'}${jsonText(result.name)}:`);
-    jsonPart(pen, result, 1, row);
-  });
-  pen.mark('}');
+function jsonRowWriter(pen, results) {
+  if (results.length === 1) return (row) => jsonPart(pen, results[0], 1, row);
+  const keys = results.map(({ name }, at) => `${at ? ',' : '{'}${jsonText(name)}:`);
+  return (row) => {
+    results.forEach((result, at) => {
+      pen.text(keys[at]);
+      jsonPart(pen, result, 1, row);
+    });
+    pen.mark('}');
+  };
 }
 
 /** @type {Format['batch']} */
 function jsonBatch(pen, results, isFirst) {
+  const writeRow = jsonRowWriter(pen, results);
   for (let row = 0; row < results[0].shape[0]; row++) {
     pen.mark(isFirst && !row ? '[' : ',');
     pen.mark('\n');
-    jsonRow(pen, results, row);
+    writeRow(row);
   }
 }
 
 /** @type {Format['batch']} */
 function jsonLinesBatch(pen, results) {
+  const writeRow = jsonRowWriter(pen, results);
   for (let row = 0; row < results[0].shape[0]; row++) {
-    jsonRow(pen, results, row);
+    writeRow(row);
     pen.mark('\n');
   }
 }
