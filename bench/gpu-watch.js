@@ -3,13 +3,13 @@
 /**
  * @param {{prototype: any}} type
  * @param {string} method
- * @param {(self: any, result: any) => void} after
+ * @param {(self: any, result: any, args: unknown[]) => void} after
  */
-function watch({ prototype }, method, after) {
+export function watch({ prototype }, method, after) {
   const original = prototype[method];
   prototype[method] = function (/** @type {unknown[]} */ ...args) {
     const result = original.apply(this, args);
-    after(this, result);
+    after(this, result, args);
     return result;
   };
 }

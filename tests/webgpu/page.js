@@ -1,4 +1,5 @@
 // Runs in the page: watches the device, and holds its results against the CPU's.
+import { watch } from '../../bench/gpu-watch.js';
 import { createBuilder } from '../../js/dist/graph.js';
 import { loadModel } from '../../js/dist/webgpu.js';
 import { randomSource } from '../kernels/trials.js';
@@ -11,26 +12,23 @@ export const g = await createBuilder();
 let calls = {};
 export const seen = { device: undefined, buffers: new Set() };
 
-function watch(type, method, after) {
-  const original = type.prototype[method];
-  type.prototype[method] = function (...args) {
+function record(type, method, after) {
+  watch(type, method, (self, result, args) => {
     calls[method] ??= [];
     calls[method].push(args);
-    const result = original.apply(this, args);
-    after?.(this, result);
-    return result;
-  };
+    after?.(self, result);
+  });
 }
-watch(GPUDevice, 'createBuffer', (device, buffer) => {
+record(GPUDevice, 'createBuffer', (device, buffer) => {
   seen.device = device;
   seen.buffers.add(buffer);
 });
-watch(GPUBuffer, 'destroy', (buffer) => seen.buffers.delete(buffer));
+record(GPUBuffer, 'destroy', (buffer) => seen.buffers.delete(buffer));
 for (const name of ['createBindGroup', 'createComputePipelineAsync', 'createTexture'])
-  watch(GPUDevice, name);
-for (const name of ['submit', 'writeBuffer', 'copyExternalImageToTexture']) watch(GPUQueue, name);
-watch(GPUBuffer, 'mapAsync');
-watch(GPUComputePassEncoder, 'dispatchWorkgroups');
+  record(GPUDevice, name);
+for (const name of ['submit', 'writeBuffer', 'copyExternalImageToTexture']) record(GPUQueue, name);
+record(GPUBuffer, 'mapAsync');
+record(GPUComputePassEncoder, 'dispatchWorkgroups');
 
 /** Its `result`, the `counts` of the calls that `work` made, and the bytes that those took. */
 export async function counting(work) {
