@@ -1,25 +1,11 @@
 export type Engine = import('./engine.js').Engine;
 export type Tensor = import('./dtypes.js').Tensor;
 export type Feed = import('./feeds.js').Feed;
-export type Port = {
-    address: number;
-    dtype: number;
-    shape: number[];
-    count: number;
-};
 /**
  * The feeds as an array of `km_feed`.
  * @param {Feed[]} feeds
  */
 export declare function encodeFeeds(feeds: Feed[]): Int32Array<ArrayBuffer>;
-/**
- * @param {Engine} engine
- * @param {number} run
- * @param {number} arraysOffset
- * @param {number} countOffset
- * @returns {Port[]}
- */
-export declare function portsOf(engine: Engine, run: number, arraysOffset: number, countOffset: number): Port[];
 /** A `km_run`: copies tensors into and out of it. */
 export declare class Run {
     #private;

@@ -1,7 +1,6 @@
 import { KerasmError } from '../engine/errors.js';
 export type Tensor = import('../engine/dtypes.js').Tensor;
 export type Feed = import('../engine/feeds.js').Feed;
-export type Port = import('../engine/run.js').Port;
 export type Gpu = import('./device.js').Gpu;
 /** A kernel met what the CPU calls an error, and only the CPU can say what. */
 export declare class Fault extends KerasmError {
