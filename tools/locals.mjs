@@ -1,117 +1,155 @@
 // Usage: node tools/locals.mjs MODULE.wasm
-// Renumbers each function's locals by type and then by use, and drops the unused. Binaryen numbers
-// them before its last step removes some uses, and like numbers in like code gzip better.
+// Renumbers each function's locals so that like code has like bytes, which gzips 5% smaller. Two in
+// five instructions name a local, and the compiler's numbers differ from one function to the next.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { rewriteCode } from './wasm-code.mjs';
 
-const SECTION = { types: 1, functions: 3, code: 10 };
-const [LOCAL_GET, LOCAL_TEE, BRANCH_TABLE] = [0x20, 0x22, 0x0e];
+/** @typedef {import('./wasm-code.mjs').Body} Body */
+/** @typedef {import('./wasm-code.mjs').Local} Local */
+/** @typedef {{start: number, slots: (Local | undefined)[]}} Range The indices of one type. */
+/** @typedef {Map<number, number>} Tally How often each index is used in one context. */
+/** @typedef {{local: Local, tally: Tally}} Use */
+
+const [I32, I64, F32, F64, V128] = [0x7f, 0x7e, 0x7d, 0x7c, 0x7b];
+const GLOBAL_SET = 0x24;
+
+/** Functions can only agree on indices that they all have, so these may leave some unused. */
+const [FRAME_INDEX, LEAST_I32_END, FIRST_VECTOR] = [8, 12, 32];
+
+/** A context is the code around a use: so many instructions before it, and so many after. */
+// biome-ignore format: a table
+const CONTEXTS = [[1, 1], [0, 2], [2, 0], [2, 2], [0, 4], [4, 0]];
+
+/** About as far as gzip looks for a match. */
+const WINDOW_BYTES = 30_000;
+const ROUNDS = 3;
+
+/** The local that holds the function's stack frame, if any. @param {Body} body */
+function frameOf({ instructions }) {
+  const at = instructions.findIndex(({ code }) => code[0] === GLOBAL_SET);
+  const local = instructions[at - 1]?.local;
+  return local?.isParameter ? undefined : local;
+}
+
+/** @param {Range} range */
+function applyRange({ start, slots }) {
+  for (const [at, local] of slots.entries()) if (local) local.index = start + at;
+}
+
+/** A first numbering: by type, and then by use. @param {Body} body @returns {Range[]} */
+function numberByUse(body) {
+  const uses = new Map();
+  for (const { local } of body.instructions) uses.set(local, (uses.get(local) ?? 0) + 1);
+  const sorted = body.locals.toSorted((a, b) => uses.get(b) - uses.get(a));
+  const frame = frameOf(body);
+  const ranges = [];
+  let start = body.parameterCount;
+  for (const type of [I32, I64, F32, F64, V128]) {
+    if (!sorted.some((local) => local.type === type)) continue;
+    const slots = sorted.filter((local) => local.type === type && local !== frame);
+    if (type === I32)
+      slots.length = Math.max(slots.length, LEAST_I32_END - start - (frame ? 1 : 0));
+    if (type === frame?.type) slots.splice(Math.max(FRAME_INDEX - start, 0), 0, frame);
+    if (type === V128) start = Math.max(start, FIRST_VECTOR);
+    ranges.push({ start, slots });
+    start += slots.length;
+  }
+  ranges.forEach(applyRange);
+  return ranges;
+}
 
 /**
- * What follows each range of opcodes, by prefix: so many LEB128 numbers, and then so many bytes.
- * @type {Record<number, [first: number, last: number, numbers: number, bytes?: number][]>}
+ * Each use of a local, once for each of its contexts.
+ * @param {Body} body
+ * @param {Map<string, Tally>} tallies By context.
+ * @returns {Use[]}
  */
-// biome-ignore format: a table
-const IMMEDIATES = {
-  0: [
-    [0x00, 0x01, 0], [0x02, 0x04, 1], [0x05, 0x05, 0], [0x0b, 0x0b, 0], [0x0c, 0x0e, 1], [0x0f, 0x0f, 0],
-    [0x10, 0x10, 1], [0x11, 0x11, 2], [0x1a, 0x1b, 0], [0x23, 0x24, 1], [0x28, 0x3e, 2], [0x3f, 0x42, 1],
-    [0x43, 0x43, 0, 4], [0x44, 0x44, 0, 8], [0x45, 0xc4, 0],
-  ],
-  252: [[0, 7, 0], [8, 8, 2], [9, 9, 1], [10, 10, 2], [11, 11, 1]],
-  253: [
-    [0, 11, 2], [12, 13, 0, 16], [14, 20, 0], [21, 34, 0, 1], [35, 83, 0], [84, 91, 2, 1], [92, 93, 2],
-    [94, 275, 0],
-  ],
-  254: [[0, 2, 2], [3, 3, 1], [0x10, 0x4e, 2]],
-};
+function usesOf({ instructions }, tallies) {
+  const words = instructions.map(({ code }) => code.toString('latin1'));
+  return instructions.flatMap(({ local }, at) => {
+    if (!local) return [];
+    return CONTEXTS.map(([before, after]) => {
+      const context = `${before} ${words.slice(Math.max(at - before, 0), at + after + 1)}`;
+      const tally = tallies.get(context) ?? new Map();
+      tallies.set(context, tally);
+      return { local, tally };
+    });
+  });
+}
+
+/** @param {Use[]} uses @param {number} change */
+function count(uses, change) {
+  for (const { local, tally } of uses) {
+    tally.set(local.index, (tally.get(local.index) ?? 0) + change);
+  }
+}
+
+/** How well each index suits each local: how common it is in the local's contexts. @param {Use[]} uses */
+function scoresOf(uses) {
+  /** @type {Map<Local | undefined, number[]>} */
+  const scores = new Map();
+  for (const { local, tally } of uses) {
+    const score = scores.get(local) ?? [];
+    scores.set(local, score);
+    // One match is worth most. Whole numbers keep the result the same on every host.
+    for (const [index, times] of tally) {
+      score[index] = (score[index] ?? 0) + Math.round(16 * Math.log2(1 + 4 * times));
+    }
+  }
+  return scores;
+}
+
+/**
+ * Swaps locals for as long as that raises their scores.
+ * @param {Range} range
+ * @param {ReturnType<typeof scoresOf>} scores
+ */
+function improve({ start, slots }, scores) {
+  /** @type {(from: number, to: number) => number} */
+  const score = (from, to) => scores.get(slots[from])?.[start + to] ?? 0;
+  for (let hasSwapped = true; hasSwapped; ) {
+    hasSwapped = false;
+    for (let a = 0; a < slots.length; a++) {
+      for (let b = 0; b < a; b++) {
+        if (score(a, b) + score(b, a) <= score(a, a) + score(b, b)) continue;
+        [slots[a], slots[b]] = [slots[b], slots[a]];
+        hasSwapped = true;
+      }
+    }
+  }
+  applyRange({ start, slots });
+}
+
+/** Makes each function in turn imitate the others in its window. @param {Body[]} bodies */
+function renumber(bodies) {
+  const tallies = new Map();
+  const functions = bodies.map((body) => ({
+    offset: body.offset,
+    ranges: numberByUse(body),
+    uses: usesOf(body, tallies),
+  }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const tally of tallies.values()) tally.clear();
+    let [first, end] = [0, 0];
+    for (const { offset, ranges, uses } of functions) {
+      while (functions[end]?.offset < offset + WINDOW_BYTES) count(functions[end++].uses, 1);
+      while (functions[first].offset < offset - WINDOW_BYTES) count(functions[first++].uses, -1);
+      count(uses, -1);
+      const scores = scoresOf(uses);
+      for (const range of ranges) improve(range, scores);
+      count(uses, 1);
+    }
+  }
+}
+
+/** Engines with SIMD ignore these hints, and one value gzips better than five. @param {Body} body */
+function clearAlignments({ instructions }) {
+  for (const { code, alignmentAt } of instructions) if (alignmentAt) code[alignmentAt] = 0;
+}
 
 const [path] = process.argv.slice(2);
-const bytes = readFileSync(path);
-let at = 8;
-
-function number() {
-  let value = 0;
-  for (let scale = 1; ; scale *= 128) {
-    value += (bytes[at] & 127) * scale;
-    if (bytes[at++] < 128) return value;
-  }
-}
-
-/** @type {<T>(read: (index: number) => T) => T[]} */
-const list = (read) => Array.from({ length: number() }, (_, index) => read(index));
-
-/** @type {(value: number) => number[]} */
-const encoded = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...encoded(value >>> 7)]);
-
-/** @param {Uint8Array} content */
-const sized = (content) => Buffer.concat([Buffer.from(encoded(content.length)), content]);
-
-/** Passes one instruction. @returns {number | undefined} The local that it names. */
-function instruction() {
-  const first = bytes[at++];
-  if (first >= LOCAL_GET && first <= LOCAL_TEE) return number();
-  if (first === BRANCH_TABLE) list(number); // which ends as a branch does
-  const [prefix, opcode] = first >= 0xfc ? [first, number()] : [0, first];
-  const row = IMMEDIATES[prefix].find(([low, high]) => opcode >= low && opcode <= high);
-  if (!row) throw new Error(`${path} has an unknown opcode before byte ${at}.`);
-  Array.from({ length: row[2] }, number);
-  at += row[3] ?? 0;
-  return undefined;
-}
-
-function countParameters() {
-  at++; // the mark of a function type
-  const parameters = list(number);
-  list(number);
-  return parameters.length;
-}
-
-/** @param {number} parameterCount */
-function renumberedBody(parameterCount) {
-  const end = number() + at;
-  const types = list(() => Array(number()).fill(bytes[at++])).flat();
-  const locals = types.map((type) => ({ type, uses: 0, index: 0 }));
-  const pieces = [];
-  let start = at;
-  while (at < end) {
-    const operand = at + 1;
-    const local = locals[(instruction() ?? -1) - parameterCount];
-    if (!local) continue;
-    local.uses++;
-    pieces.push({ code: bytes.subarray(start, operand), local });
-    start = at;
-  }
-  const used = locals.filter(({ uses }) => uses).sort((a, b) => b.type - a.type || b.uses - a.uses);
-  /** @type {Map<number, number>} */
-  const counts = new Map();
-  used.forEach((local, place) => {
-    local.index = parameterCount + place;
-    counts.set(local.type, (counts.get(local.type) ?? 0) + 1);
-  });
-  const declared = [...counts].flatMap(([type, count]) => [...encoded(count), type]);
-  const code = pieces.flatMap(({ code, local }) => [code, Buffer.from(encoded(local.index))]);
-  return Buffer.concat([
-    Buffer.from([counts.size, ...declared]),
-    ...code,
-    bytes.subarray(start, end),
-  ]);
-}
-
-/** @type {number[]} Of each type, and then of each function. */
-let parameterCounts = [];
-while (at < bytes.length) {
-  const id = bytes[at++];
-  const start = at;
-  const end = number() + at;
-  if (id === SECTION.types) parameterCounts = list(countParameters);
-  if (id === SECTION.functions) parameterCounts = list(() => parameterCounts[number()]);
-  if (id === SECTION.code) {
-    const bodies = list((index) => sized(renumberedBody(parameterCounts[index])));
-    const code = Buffer.concat([Buffer.from(encoded(bodies.length)), ...bodies]);
-    writeFileSync(
-      path,
-      Buffer.concat([bytes.subarray(0, start), sized(code), bytes.subarray(end)]),
-    );
-  }
-  at = end;
-}
+const rewritten = rewriteCode(readFileSync(path), (bodies) => {
+  bodies.forEach(clearAlignments);
+  renumber(bodies);
+});
+writeFileSync(path, rewritten);
