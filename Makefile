@@ -111,7 +111,7 @@ linked = $(call objects,simd,$(BASE_SOURCES)) build/wasm/cJSON.o build/wasm/emma
 
 LINK_threads = -Wl,--shared-memory -Wl,--no-check-features
 define module_rule
-build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2)) tools/locals.mjs tools/wasm-code.mjs
+build/release/kerasm-$(1)$(3).wasm: $(call linked,$(1),$(2)) tools/locals.mjs $(wildcard tools/wasm-*.mjs)
 	@mkdir -p $$(@D)
 	@echo "link $$@"
 	@$$(EMCC) $$(LINK_FLAGS) $$(LINK_$(1)) $$(RELEASE_FLAGS) $$(filter-out %.mjs,$$^) -o $$@

@@ -1,12 +1,13 @@
 // Usage: node tools/locals.mjs MODULE.wasm
-// Renumbers each function's locals so that like code has like bytes, which gzips 5% smaller. Two in
+// Renumbers each function's locals so that like code has like bytes, which gzips 6% smaller. Two in
 // five instructions name a local, and the compiler's numbers differ from one function to the next.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { rewriteCode } from './wasm-code.mjs';
+import { splitLocals } from './wasm-lifetimes.mjs';
 
 /** @typedef {import('./wasm-code.mjs').Body} Body */
 /** @typedef {import('./wasm-code.mjs').Local} Local */
-/** @typedef {{start: number, slots: (Local | undefined)[]}} Range The indices of one type. */
+/** @typedef {import('./wasm-lifetimes.mjs').Variable} Variable */
 /** @typedef {Map<number, number>} Tally How often each index is used in one context. */
 /** @typedef {{local: Local, tally: Tally}} Use */
 
@@ -22,40 +23,38 @@ const CONTEXTS = [[1, 1], [0, 2], [2, 0], [2, 2], [0, 4], [4, 0]];
 
 /** About as far as gzip looks for a match. */
 const WINDOW_BYTES = 30_000;
-const ROUNDS = 3;
+const ROUNDS = 6;
 
-/** The local that holds the function's stack frame, if any. @param {Body} body */
-function frameOf({ instructions }) {
-  const at = instructions.findIndex(({ code }) => code[0] === GLOBAL_SET);
-  const local = instructions[at - 1]?.local;
-  return local?.isParameter ? undefined : local;
-}
-
-/** @param {Range} range */
-function applyRange({ start, slots }) {
-  for (const [at, local] of slots.entries()) if (local) local.index = start + at;
-}
-
-/** A first numbering: by type, and then by use. @param {Body} body @returns {Range[]} */
-function numberByUse(body) {
+/**
+ * A first numbering: by type, and then by use.
+ * @param {Body} body
+ * @returns {number[]} The type of each index that a variable may take.
+ */
+function numberByUse({ parameters, instructions }) {
   const uses = new Map();
-  for (const { local } of body.instructions) uses.set(local, (uses.get(local) ?? 0) + 1);
-  const sorted = body.locals.toSorted((a, b) => uses.get(b) - uses.get(a));
-  const frame = frameOf(body);
-  const ranges = [];
-  let start = body.parameterCount;
-  for (const type of [I32, I64, F32, F64, V128]) {
-    if (!sorted.some((local) => local.type === type)) continue;
-    const slots = sorted.filter((local) => local.type === type && local !== frame);
-    if (type === I32)
-      slots.length = Math.max(slots.length, LEAST_I32_END - start - (frame ? 1 : 0));
-    if (type === frame?.type) slots.splice(Math.max(FRAME_INDEX - start, 0), 0, frame);
-    if (type === V128) start = Math.max(start, FIRST_VECTOR);
-    ranges.push({ start, slots });
-    start += slots.length;
+  for (const { local } of instructions) {
+    if (local && !parameters.includes(local)) uses.set(local, (uses.get(local) ?? 0) + 1);
   }
-  ranges.forEach(applyRange);
-  return ranges;
+  const sorted = [...uses.keys()].sort((a, b) => uses.get(b) - uses.get(a));
+  // The address of the stack frame is stored just before the stack pointer moves.
+  const frame =
+    instructions[instructions.findIndex(({ code }) => code[0] === GLOBAL_SET) - 1]?.local;
+  const types = parameters.map(({ type }) => type);
+  for (const type of [I32, I64, F32, F64, V128]) {
+    const slots = sorted.filter((local) => local.type === type);
+    if (!slots.length) continue;
+    const start = Math.max(types.length, type === V128 ? FIRST_VECTOR : 0);
+    if (type === I32) slots.length = Math.max(slots.length, LEAST_I32_END - start);
+    if (frame && slots.includes(frame)) {
+      slots.splice(slots.indexOf(frame), 1);
+      slots.splice(Math.max(FRAME_INDEX - start, 0), 0, frame);
+    }
+    for (const [at, local] of slots.entries()) {
+      types[start + at] = type;
+      if (local) local.index = start + at;
+    }
+  }
+  return types;
 }
 
 /**
@@ -86,12 +85,12 @@ function count(uses, change) {
 
 /** How well each index suits each local: how common it is in the local's contexts. @param {Use[]} uses */
 function scoresOf(uses) {
-  /** @type {Map<Local | undefined, number[]>} */
+  /** @type {Map<Local, number[]>} */
   const scores = new Map();
   for (const { local, tally } of uses) {
     const score = scores.get(local) ?? [];
     scores.set(local, score);
-    // One match is worth most. Whole numbers keep the result the same on every host.
+    // One match is worth most. Whole numbers keep rounding from passing for a gain.
     for (const [index, times] of tally) {
       score[index] = (score[index] ?? 0) + Math.round(16 * Math.log2(1 + 4 * times));
     }
@@ -100,43 +99,58 @@ function scoresOf(uses) {
 }
 
 /**
- * Swaps locals for as long as that raises their scores.
- * @param {Range} range
- * @param {ReturnType<typeof scoresOf>} scores
+ * Moves a variable to `target` if that raises the total score. Those in its way take its old index,
+ * and so on in turn.
+ * @param {Variable} first
+ * @param {number} target
+ * @param {(variable: Variable, index: number) => number} score
  */
-function improve({ start, slots }, scores) {
-  /** @type {(from: number, to: number) => number} */
-  const score = (from, to) => scores.get(slots[from])?.[start + to] ?? 0;
-  for (let hasSwapped = true; hasSwapped; ) {
-    hasSwapped = false;
-    for (let a = 0; a < slots.length; a++) {
-      for (let b = 0; b < a; b++) {
-        if (score(a, b) + score(b, a) <= score(a, a) + score(b, b)) continue;
-        [slots[a], slots[b]] = [slots[b], slots[a]];
-        hasSwapped = true;
-      }
+function tryMove(first, target, score) {
+  const source = first.index;
+  if (score(first, target) <= score(first, source)) return false;
+  const moves = new Map([[first, target]]);
+  let gain = 0;
+  for (const [variable, to] of moves) {
+    if (variable.isFixed) return false;
+    gain += score(variable, to) - score(variable, variable.index);
+    for (const other of variable.conflicts)
+      if (other.index === to) moves.set(other, variable.index);
+  }
+  if (gain <= 0) return false;
+  for (const [variable, to] of moves) variable.index = to;
+  return true;
+}
+
+/** @param {Variable[]} variables @param {number[]} types @param {Map<Local, number[]>} scores */
+function improve(variables, types, scores) {
+  /** @type {(variable: Variable, index: number) => number} */
+  const score = (variable, index) => scores.get(variable)?.[index] ?? 0;
+  for (let hasMoved = true; hasMoved; ) {
+    hasMoved = false;
+    for (const variable of variables) {
+      types.forEach((type, index) => {
+        if (type === variable.type && tryMove(variable, index, score)) hasMoved = true;
+      });
     }
   }
-  applyRange({ start, slots });
 }
 
 /** Makes each function in turn imitate the others in its window. @param {Body[]} bodies */
 function renumber(bodies) {
   const tallies = new Map();
-  const functions = bodies.map((body) => ({
-    offset: body.offset,
-    ranges: numberByUse(body),
-    uses: usesOf(body, tallies),
-  }));
+  const functions = bodies.map((body) => {
+    const types = numberByUse(body);
+    const variables = splitLocals(body.instructions);
+    return { offset: body.offset, types, variables, uses: usesOf(body, tallies) };
+  });
   for (let round = 0; round < ROUNDS; round++) {
     for (const tally of tallies.values()) tally.clear();
     let [first, end] = [0, 0];
-    for (const { offset, ranges, uses } of functions) {
+    for (const { offset, types, variables, uses } of functions) {
       while (functions[end]?.offset < offset + WINDOW_BYTES) count(functions[end++].uses, 1);
       while (functions[first].offset < offset - WINDOW_BYTES) count(functions[first++].uses, -1);
       count(uses, -1);
-      const scores = scoresOf(uses);
-      for (const range of ranges) improve(range, scores);
+      improve(variables, types, scoresOf(uses));
       count(uses, 1);
     }
   }

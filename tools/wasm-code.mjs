@@ -4,22 +4,21 @@
  * @typedef {object} Local
  * @property {number} type
  * @property {number} index
- * @property {boolean} isParameter
  *
  * @typedef {object} Instruction
  * @property {Buffer} code A view of its bytes, less the index of its local.
  * @property {Local} [local]
+ * @property {number[]} [labels] Of a branch.
  * @property {number} [alignmentAt] Where `code` has the hint of a plain load or store.
  *
  * @typedef {object} Body
  * @property {number} offset Where it starts in the module that was read.
- * @property {number} parameterCount
- * @property {Local[]} locals Those that are used, other than parameters.
+ * @property {Local[]} parameters
  * @property {Instruction[]} instructions
  */
 
 const SECTION = { types: 1, functions: 3, code: 10 };
-const [LOCAL_GET, LOCAL_TEE, BRANCH_TABLE, CALL_INDIRECT] = [0x20, 0x22, 0x0e, 0x11];
+const [BRANCH, BRANCH_TABLE, CALL_INDIRECT, LOCAL_GET, LOCAL_TEE] = [0x0c, 0x0e, 0x11, 0x20, 0x22];
 const [BULK, SIMD] = [252, 253];
 
 /**
@@ -29,7 +28,7 @@ const [BULK, SIMD] = [252, 253];
 // biome-ignore format: a table
 const IMMEDIATES = {
   0: [
-    [0x00, 0x01, 0], [0x02, 0x04, 1], [0x05, 0x05, 0], [0x0b, 0x0b, 0], [0x0c, 0x0e, 1], [0x0f, 0x0f, 0],
+    [0x00, 0x01, 0], [0x02, 0x04, 1], [0x05, 0x05, 0], [0x0b, 0x0b, 0], [0x0f, 0x0f, 0],
     [0x10, 0x10, 1], [0x11, 0x11, 2], [0x1a, 0x1b, 0], [0x23, 0x24, 1], [0x28, 0x3e, 2], [0x3f, 0x42, 1],
     [0x43, 0x43, 0, 4], [0x44, 0x44, 0, 8], [0x45, 0xc4, 0],
   ],
@@ -87,7 +86,10 @@ class Reader {
     if (first >= LOCAL_GET && first <= LOCAL_TEE) {
       return { code: code(), local: locals[this.number()] };
     }
-    if (first === BRANCH_TABLE) this.list(this.number); // which ends as a branch does
+    if (first >= BRANCH && first <= BRANCH_TABLE) {
+      const labels = [...(first === BRANCH_TABLE ? this.list(this.number) : []), this.number()];
+      return { code: code(), labels };
+    }
     const [prefix, opcode] = first >= BULK ? [first, this.number()] : [0, first];
     const row = IMMEDIATES[prefix].find(([low, high]) => opcode >= low && opcode <= high);
     if (!row) throw new Error(`There is an unknown opcode before byte ${this.at}.`);
@@ -103,26 +105,21 @@ class Reader {
   body(parameterTypes) {
     const offset = this.at;
     const end = this.number() + this.at;
-    const parameterCount = parameterTypes.length;
     const declared = this.list(() => Array(this.number()).fill(this.byte())).flat();
-    const all = [...parameterTypes, ...declared].map((type, index) => ({
-      type,
-      index,
-      isParameter: index < parameterCount,
-    }));
+    const locals = [...parameterTypes, ...declared].map((type, index) => ({ type, index }));
     const instructions = [];
-    while (this.at < end) instructions.push(this.instruction(all));
-    const used = new Set(instructions.map(({ local }) => local));
-    const locals = all.filter((local) => used.has(local) && !local.isParameter);
-    return { offset, parameterCount, locals, instructions };
+    while (this.at < end) instructions.push(this.instruction(locals));
+    return { offset, parameters: locals.slice(0, parameterTypes.length), instructions };
   }
 }
 
 /** A gap between indices is declared as more locals of the type before it. @param {Body} body */
-function declarations({ parameterCount, locals }) {
-  const sorted = locals.toSorted((a, b) => a.index - b.index);
+function declarations({ parameters, instructions }) {
+  const sorted = instructions
+    .flatMap(({ local }) => (local && local.index >= parameters.length ? local : []))
+    .sort((a, b) => a.index - b.index);
   const runs = [];
-  let start = parameterCount;
+  let start = parameters.length;
   for (const [at, { type, index }] of sorted.entries()) {
     const next = sorted[at + 1];
     if (next?.type === type) continue;
@@ -143,7 +140,7 @@ function bodyBytes(body) {
 
 /**
  * @param {Buffer} bytes A module.
- * @param {(bodies: Body[]) => void} change May renumber locals, and edit code in place.
+ * @param {(bodies: Body[]) => void} change May replace or renumber locals, and edit code in place.
  */
 export function rewriteCode(bytes, change) {
   const reader = new Reader(bytes);
