@@ -17,6 +17,20 @@ static void pack_kernel(km_job *job)
         km_packed_input(job, KM_KERNEL, product->taps * product->depth, product->columns);
 }
 
+static void point_at_taps(const km_job *job, int first, int rows, const float **pieces)
+{
+    const km_convolution *c = job->prepared;
+    const km_sliding *s = c->sliding;
+    const km_window_axis *width = &s->width;
+    for (int tap = 0; tap < km_taps(s); tap++) {
+        for (int pixel = first; pixel < first + rows; pixel++) {
+            int row = km_input_row(s, pixel / width->out, tap / width->size);
+            int x = pixel % width->out * width->stride + tap % width->size * width->dilation - width->before;
+            *pieces++ = row < 0 || x < 0 || x >= width->in ? c->zeros : (float *)job->inputs[KM_SOURCE]->data + ((size_t)row * width->in + x) * s->channels;
+        }
+    }
+}
+
 static void prepare_conv(km_program *p, km_job *job)
 {
     km_convolution *c = job->prepared;
@@ -36,9 +50,11 @@ static void prepare_conv(km_program *p, km_job *job)
     uint64_t floats =
         ((uint64_t)km_taps(s) * KM_MAX_TILE_ROWS + km_window_lines(s)) * POINTER_FLOATS;
     if (c->copies_patches) floats += (uint64_t)KM_MAX_TILE_ROWS * patch_floats(c);
-    uint64_t winograd_floats = km_prepare_winograd(p, job);
+    uint64_t other_floats = km_prepare_winograd(p, job);
+    if (!c->winograd && s->groups == 1 && !c->copies_patches)
+        other_floats = km_prepare_skipping(&c->skipping, job, &c->product, pixels, point_at_taps);
     c->product.epilogue = km_prepare_epilogue(p, job, c->winograd);
-    km_reserve_scratch(job, floats > winograd_floats ? floats : winograd_floats);
+    km_reserve_scratch(job, floats > other_floats ? floats : other_floats);
     if (!c->winograd) pack_kernel(job);
 }
 
@@ -157,6 +173,7 @@ static void run_conv(km_job *job)
     c->product.out = job->outputs[0]->data;
     km_bind_residual(&c->product.epilogue, job);
     if (c->winograd && km_run_winograd(job)) return;
+    if (km_run_skipping(&c->skipping)) return;
     if (!c->product.packed) pack_kernel(job);
     km_parallel(convolve_block, job, c->blocking.tasks, c->blocking.threads);
 }

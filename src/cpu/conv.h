@@ -3,6 +3,7 @@
 
 #include "cpu/blocking.h"
 #include "cpu/epilogue.h"
+#include "cpu/skipping.h"
 #include "cpu/window.h"
 
 typedef struct km_winograd km_winograd;
@@ -12,6 +13,7 @@ typedef struct {
     bool copies_patches; /* with few channels, pointing at each tap costs more than copying it */
     const float *zeros;
     km_winograd *winograd; /* NULL when it does not pay */
+    km_skipping skipping;
     km_blocking blocking;
     km_product product; /* its weights are packed only once it runs, if there is a `winograd` */
 } km_convolution;

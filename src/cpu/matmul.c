@@ -1,5 +1,6 @@
 #include "cpu/blocking.h"
 #include "cpu/epilogue.h"
+#include "cpu/skipping.h"
 #include "cpu/statics.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ typedef struct {
     bool is_packed;    /* the right side, once and for all */
     km_blocking blocking;
     km_product product;
+    km_skipping skipping;
 } matmul;
 
 static void prepare_product(km_program *p, km_job *job)
@@ -25,6 +27,13 @@ static void prepare_product(km_program *p, km_job *job)
         km_reserve_scratch(job, km_packed_floats(m->sizes.depth, columns));
 }
 
+static void point_at_rows(const km_job *job, int first, int rows, const float **pieces)
+{
+    size_t depth = ((const matmul *)job->prepared)->sizes.depth;
+    for (int r = 0; r < rows; r++)
+        pieces[r] = (float *)job->inputs[KM_SOURCE]->data + (first + r) * depth;
+}
+
 static void prepare_matmul(km_program *p, km_job *job)
 {
     matmul *m = job->prepared;
@@ -32,6 +41,8 @@ static void prepare_matmul(km_program *p, km_job *job)
     m->blocking =
         km_plan_blocks(m->sizes.rows, m->sizes.depth, job->step->columns, job->step->columns);
     job->flops = 2.0 * m->sizes.batches * m->sizes.rows * m->sizes.depth * job->step->columns;
+    if (m->is_packed)
+        km_reserve_scratch(job, km_prepare_skipping(&m->skipping, job, &m->product, m->sizes.rows, point_at_rows));
 }
 
 /* Packs a right side that is not static, into the thread's scratch. */
@@ -80,6 +91,7 @@ static void run_matmul(km_job *job)
         return;
     }
     m->product.packed = packed_right(job, 0, 0);
+    if (km_run_skipping(&m->skipping)) return;
     if (m->blocking.tasks == 1)
         km_multiply_rows(&m->product, job->inputs[KM_SOURCE]->data, m->sizes.depth, m->sizes.rows);
     else

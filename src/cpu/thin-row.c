@@ -3,6 +3,7 @@
 
 #include "cpu/blocking.h"
 #include "cpu/epilogue.h"
+#include "cpu/kernels/skipping.h"
 #include "cpu/statics.h"
 #include "ir/build.h"
 

@@ -50,10 +50,3 @@ void km_multiply_entries(const km_product *product, const km_row_entry *entries,
     }
     km_finish_later(&epilogue, product->out, 1, product->columns, product->columns);
 }
-
-bool km_are_finite(const float *packed, size_t count)
-{
-    km_ints found = {0};
-    for (size_t at = 0; at < count; at += 4) found |= km_is_nan(km_load_vector(packed + at) * 0);
-    return !(found[0] | found[1] | found[2] | found[3]);
-}

@@ -14,5 +14,3 @@ int km_list_entries(const float *left, int depth, km_row_entry *entries);
 
 /* As km_multiply_rows() for that row, if the right side is finite. */
 void km_multiply_entries(const km_product *product, const km_row_entry *entries, int count);
-
-bool km_are_finite(const float *packed, size_t count); /* a multiple of 4 */
