@@ -25,8 +25,12 @@ static void point_at_taps(const km_job *job, int first, int rows, const float **
     for (int tap = 0; tap < km_taps(s); tap++) {
         for (int pixel = first; pixel < first + rows; pixel++) {
             int row = km_input_row(s, pixel / width->out, tap / width->size);
-            int x = pixel % width->out * width->stride + tap % width->size * width->dilation - width->before;
-            *pieces++ = row < 0 || x < 0 || x >= width->in ? c->zeros : (float *)job->inputs[KM_SOURCE]->data + ((size_t)row * width->in + x) * s->channels;
+            int x = pixel % width->out * width->stride + tap % width->size * width->dilation -
+                    width->before;
+            *pieces++ = row < 0 || x < 0 || x >= width->in
+                            ? c->zeros
+                            : (float *)job->inputs[KM_SOURCE]->data +
+                                  ((size_t)row * width->in + x) * s->channels;
         }
     }
 }
@@ -109,25 +113,29 @@ static void take_pixel(cursor *at, const float **pieces, float *patch)
 }
 
 /*
- * Away from the sides, each line of the window is one run of floats, and so one piece.
- * Returns false, having done nothing, when these pixels are not all like that.
+ * Away from the sides, each line of the window is one run of floats, and so one piece. Takes as
+ * many of the tiles as are like that. Returns false, having done nothing, when the first is not.
  */
-static bool take_runs(cursor *at, const float **pieces, int count)
+static bool take_runs(cursor *at, const float **pieces, km_tiles *tiles)
 {
     const km_convolution *c = at->conv;
     const km_window_axis *width = &c->sliding->width;
-    int left = at->x * width->stride - width->before;
-    if (c->sliding->groups > 1 || width->dilation > 1 || left < 0 || count > width->out - at->x ||
-        left + (count - 1) * width->stride + width->size > width->in)
+    int left = at->x * width->stride - width->before, spare = width->in - width->size - left;
+    int pixels = km_min(spare / width->stride + 1, width->out - at->x);
+    if (c->sliding->groups > 1 || width->dilation > 1 || left < 0 || spare < 0 ||
+        pixels < tiles->rows)
         return false;
+    tiles->count = km_min(tiles->count, pixels / tiles->rows);
     size_t channels = c->sliding->channels;
+    tiles->step = tiles->rows * width->stride * channels;
     for (int line = 0; line < at->line_count; line++, pieces += KM_MAX_TILE_ROWS) {
         const float *row = at->lines[line];
+        if (!row) tiles->count = 1;
         const float *run = row ? row + left * channels : c->zeros;
         size_t step = row ? width->stride * channels : 0;
-        for (int r = 0; r < count; r++, run += step) pieces[r] = run;
+        for (int r = 0; r < tiles->rows; r++, run += step) pieces[r] = run;
     }
-    at->x += count;
+    at->x += tiles->rows * tiles->count;
     return true;
 }
 
@@ -156,12 +164,15 @@ static void convolve_block(void *context, int task, int thread)
     by_lines.depth = s->width.size * s->channels;
     int most = km_tile_rows();
     for (int row = 0, count; row < block.rows; row += count) {
-        count = km_next_tile_rows(block.rows - row, most);
-        bool has_runs = take_runs(&at, pieces, count);
-        for (int r = 0; r < count && !has_runs; r++)
+        km_tiles tiles = {pieces, row, km_next_tile_rows(block.rows - row, most),
+                          km_next_tile_count(product, block.rows - row)};
+        bool has_runs = take_runs(&at, pieces, &tiles);
+        if (!has_runs) tiles.count = 1;
+        for (int r = 0; r < tiles.rows && !has_runs; r++)
             take_pixel(&at, pieces + r,
                        c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL);
-        km_multiply_tile(has_runs ? &by_lines : product, pieces, row, count);
+        km_multiply_tiles(has_runs ? &by_lines : product, &tiles);
+        count = tiles.rows * tiles.count;
         km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
                         product->columns, product->out_stride);
     }

@@ -97,38 +97,41 @@ static size_t panel_size(const km_product *product)
     return (size_t)product->taps * product->depth * KM_PANEL + product->panel_gap;
 }
 
-KM_INLINE void tile(const km_product *product, const float *const *pieces, int first_row,
-                    int column, const int rows)
+KM_INLINE void tile(const km_product *product, const km_tiles *tiles, int first_column,
+                    const int rows)
 {
     const bool is_rare = rows == 2; /* and not worth an epilogue of its own */
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
-    const float *right = product->packed + column / KM_PANEL * panel_size(product);
-    for (;; column += KM_PANEL) {
-        if (column >= product->columns) return;
-        km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
-        const float *const *piece = pieces;
-        int taps = product->taps;
-        do {
-            const float *left[KM_MAX_TILE_ROWS];
-            KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r];
-            accumulate_piece(sums, left, right, product->depth, rows);
-            right += product->depth * KM_PANEL;
-            piece += KM_MAX_TILE_ROWS;
-        } while (--taps);
-        right += product->panel_gap;
-        if (is_rare || column + KM_PANEL > product->columns) {
-            KM_UNROLL for (int r = 0; r < rows; r++)
-            {
-                km_store_vector(edge[r], sums[r][0]);
-                km_store_vector(edge[r] + 4, sums[r][1]);
+    const float *first_right = product->packed + first_column / KM_PANEL * panel_size(product);
+    size_t shift = 0;
+    for (int row = tiles->first_row, count = tiles->count; count--;
+         row += rows, shift += tiles->step) {
+        const float *right = first_right;
+        for (int column = first_column; column < product->columns; column += KM_PANEL) {
+            km_floats sums[KM_MAX_TILE_ROWS][2] = {0};
+            const float *const *piece = tiles->pieces;
+            int taps = product->taps;
+            do {
+                const float *left[KM_MAX_TILE_ROWS];
+                KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[r] + shift;
+                accumulate_piece(sums, left, right, product->depth, rows);
+                right += product->depth * KM_PANEL;
+                piece += KM_MAX_TILE_ROWS;
+            } while (--taps);
+            right += product->panel_gap;
+            if (is_rare || column + KM_PANEL > product->columns) {
+                KM_UNROLL for (int r = 0; r < rows; r++)
+                {
+                    km_store_vector(edge[r], sums[r][0]);
+                    km_store_vector(edge[r] + 4, sums[r][1]);
+                }
+                finish_edge(product, edge[0], row, rows, column,
+                            km_min(product->columns - column, KM_PANEL));
+                continue;
             }
-            if (column + KM_PANEL > product->columns) break;
-            finish_edge(product, edge[0], first_row, rows, column, KM_PANEL);
-            continue;
+            finish_panel(product, sums, row, column, rows);
         }
-        finish_panel(product, sums, first_row, column, rows);
     }
-    finish_edge(product, edge[0], first_row, rows, column, product->columns - column);
 }
 
 /* Two panels at once: 20 vectors, which fit x86's registers only where pairs of them are widened.
@@ -157,10 +160,8 @@ KM_INLINE void accumulate_wide(km_floats sums[][WIDE_VECTORS], const float **lef
     }
 }
 
-/* A short tile computes its last row several times. */
-__attribute__((noinline)) int km_multiply_wide_tile(const km_product *product,
-                                                    const float *const *pieces, int first_row,
-                                                    int rows)
+/* Returns how many columns it did. A short tile computes its last row several times. */
+__attribute__((noinline)) static int wide_tile(const km_product *product, const km_tiles *tiles)
 {
     const km_epilogue *epilogue = &product->epilogue;
     size_t piece_floats = (size_t)product->depth * KM_PANEL;
@@ -169,37 +170,44 @@ __attribute__((noinline)) int km_multiply_wide_tile(const km_product *product,
     size_t starts[WIDE_ROWS];
     KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++)
     {
-        row_of[r] = r < 2 ? r : km_min(r, rows - 1);
-        starts[r] = (first_row + row_of[r]) * product->out_stride;
+        row_of[r] = r < 2 ? r : km_min(r, tiles->rows - 1);
+        starts[r] = row_of[r] * product->out_stride;
     }
-    for (int column = 0; column < columns; column += KM_WIDE_TILE_COLUMNS) {
-        km_floats sums[WIDE_ROWS][WIDE_VECTORS] = {0};
-        const float *right = product->packed + column / KM_PANEL * panel_floats;
-        const float *const *piece = pieces;
-        int taps = product->taps;
-        do {
-            const float *left[WIDE_ROWS];
-            KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] = piece[row_of[r]];
-            accumulate_wide(sums, left, right, right + panel_floats, product->depth);
-            right += piece_floats;
-            piece += KM_MAX_TILE_ROWS;
-        } while (--taps);
+    bool clamps = epilogue->low > -__builtin_inff() || epilogue->high < __builtin_inff();
+    size_t shift = 0, offset = tiles->first_row * product->out_stride;
+    for (int count = tiles->count; count--;
+         shift += tiles->step, offset += WIDE_ROWS * product->out_stride) {
+        for (int column = 0; column < columns; column += KM_WIDE_TILE_COLUMNS) {
+            km_floats sums[WIDE_ROWS][WIDE_VECTORS] = {0};
+            const float *right = product->packed + column / KM_PANEL * panel_floats;
+            const float *const *piece = tiles->pieces;
+            int taps = product->taps;
+            do {
+                const float *left[WIDE_ROWS];
+                KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] = piece[row_of[r]] + shift;
+                accumulate_wide(sums, left, right, right + panel_floats, product->depth);
+                right += piece_floats;
+                piece += KM_MAX_TILE_ROWS;
+            } while (--taps);
 
-        if (epilogue->scale) {
-            const float *scale = epilogue->scale + column, *bias = epilogue->bias + column;
-            KM_UNROLL for (int v = 0; v < WIDE_VECTORS;
-                           v++) KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) sums[r][v] =
-                km_madd(sums[r][v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
+            if (epilogue->scale) {
+                const float *scale = epilogue->scale + column, *bias = epilogue->bias + column;
+                KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++)
+                    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) sums[r][v] = km_madd(
+                        sums[r][v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
+            }
+            if (epilogue->residual) {
+                const float *residual = epilogue->residual + offset + column;
+                EACH_WIDE_SUM (r, v) sums[r][v] += km_load_vector(residual + starts[r] + 4 * v);
+            }
+            if (clamps) {
+                km_floats low = km_load_splat(&epilogue->low),
+                          high = km_load_splat(&epilogue->high);
+                EACH_WIDE_SUM (r, v) sums[r][v] = km_at_most(km_at_least(sums[r][v], low), high);
+            }
+            float *out = product->out + offset + column;
+            EACH_WIDE_SUM (r, v) km_store_vector(out + starts[r] + 4 * v, sums[r][v]);
         }
-        if (epilogue->residual) {
-            const float *residual = epilogue->residual + column;
-            EACH_WIDE_SUM (r, v) sums[r][v] += km_load_vector(residual + starts[r] + 4 * v);
-        }
-        km_floats low = km_load_splat(&epilogue->low), high = km_load_splat(&epilogue->high);
-        float *out = product->out + column;
-        EACH_WIDE_SUM (r, v)
-            km_store_vector(out + starts[r] + 4 * v,
-                            km_at_most(km_at_least(sums[r][v], low), high));
     }
     return columns;
 }
@@ -228,7 +236,7 @@ KM_INLINE void accumulate_row(km_floats sums[][2], const float *left, const floa
     }
 }
 
-static void tile_1(const km_product *product, const float *const *pieces, int row, int column)
+static void tile_1(const km_product *product, const km_tiles *tiles, int column)
 {
     size_t panel_floats = panel_size(product);
     int step = PANELS * KM_PANEL;
@@ -243,22 +251,22 @@ static void tile_1(const km_product *product, const float *const *pieces, int ro
         KM_UNROLL for (int i = 1; i < PANELS; i++) right[i] =
             right[i - 1] + (count > i * KM_PANEL ? panel_floats : 0);
         for (int tap = 0; tap < product->taps; tap++) {
-            accumulate_row(sums, pieces[tap * KM_MAX_TILE_ROWS], right, product->depth);
+            accumulate_row(sums, tiles->pieces[tap * KM_MAX_TILE_ROWS], right, product->depth);
             KM_UNROLL for (int i = 0; i < PANELS; i++) right[i] += product->depth * KM_PANEL;
         }
         float results[PANELS * KM_PANEL];
         KM_UNROLL for (int i = 0; i < 2 * PANELS; i++)
             km_store_vector(results + 4 * i, sums[i / 2][i % 2]);
-        finish_edge(product, results, row, 1, column,
+        finish_edge(product, results, tiles->first_row, 1, column,
                     count < PANELS * KM_PANEL ? count : PANELS * KM_PANEL);
     }
 }
 
 #define TILE(rows)                                                                                 \
-    __attribute__((noinline)) static void tile_##rows(                                             \
-        const km_product *product, const float *const *pieces, int first_row, int column)          \
+    __attribute__((noinline)) static void tile_##rows(const km_product *product,                   \
+                                                      const km_tiles *tiles, int column)           \
     {                                                                                              \
-        tile(product, pieces, first_row, column, rows);                                            \
+        tile(product, tiles, column, rows);                                                        \
     }
 TILE(2)
 TILE(3)
@@ -266,26 +274,30 @@ TILE(4)
 TILE(5)
 TILE(8)
 
-void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
-                      int rows)
+static bool has_long_sums(const km_product *product)
 {
-    static void (*const TILES[])(const km_product *, const float *const *, int,
+    return product->taps * product->depth > KM_LONGEST_FLOAT_SUM;
+}
+
+void km_multiply_tiles(const km_product *product, const km_tiles *tiles)
+{
+    static void (*const TILES[])(const km_product *, const km_tiles *,
                                  int) = {0, tile_1, tile_2, tile_3, tile_4, tile_5, 0, 0, tile_8};
-    if (product->taps * product->depth > KM_LONGEST_FLOAT_SUM) {
-        km_multiply_long_tile(product, pieces, first_row, rows);
+    int rows = tiles->rows;
+    if (has_long_sums(product)) {
+        km_multiply_long_tile(product, tiles->pieces, tiles->first_row, rows);
         return;
     }
     bool is_wide = km_is_widened() && rows > 1 && rows <= WIDE_ROWS &&
                    product->columns >= KM_WIDE_TILE_COLUMNS;
-    int column = is_wide ? km_multiply_wide_tile(product, pieces, first_row, rows) : 0;
+    int column = is_wide ? wide_tile(product, tiles) : 0;
     if (column == product->columns) return;
-    if (!TILES[rows]) {
-        tile_3(product, pieces, first_row, 0);
-        pieces += 3;
-        first_row += 3;
-        rows -= 3;
+    if (TILES[rows]) {
+        TILES[rows](product, tiles, column);
+        return;
     }
-    TILES[rows](product, pieces, first_row, column);
+    tile_3(product, tiles, 0);
+    TILES[rows - 3](product, &(km_tiles){tiles->pieces + 3, tiles->first_row + 3, rows - 3, 1}, 0);
 }
 
 static int tile_rows;
@@ -305,14 +317,26 @@ int km_tile_rows(void)
     return tile_rows;
 }
 
+int km_next_tile_count(const km_product *product, int rows)
+{
+    int most = km_tile_rows(), count = rows / most - (rows % most != 0);
+    /* A second pass should find the results still in the first-level cache. */
+    int limit = product->epilogue.later.kind ? 512 / product->columns : 16;
+    return has_long_sums(product) ? 1 : km_max(km_min(count, limit), 1);
+}
+
 void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows)
 {
     int most = km_tile_rows();
+    const float *pieces[KM_MAX_TILE_ROWS];
+    km_tiles tiles = {.pieces = pieces, .step = most * stride};
     for (int row = 0, count; row < rows; row += count) {
-        count = km_next_tile_rows(rows - row, most);
-        const float *pieces[KM_MAX_TILE_ROWS];
-        for (int r = 0; r < count; r++) pieces[r] = left + (row + r) * stride;
-        km_multiply_tile(product, pieces, row, count);
+        tiles.first_row = row;
+        tiles.rows = km_next_tile_rows(rows - row, most);
+        tiles.count = km_next_tile_count(product, rows - row);
+        count = tiles.rows * tiles.count;
+        for (int r = 0; r < tiles.rows; r++) pieces[r] = left + (row + r) * stride;
+        km_multiply_tiles(product, &tiles);
         if (product->epilogue.later.kind)
             km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,
                             product->columns, product->out_stride);

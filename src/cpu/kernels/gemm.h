@@ -63,17 +63,23 @@ static inline int km_next_tile_rows(int rows, int most)
 }
 
 /*
- * One tile, to output rows from `first_row`. Piece `tap` of its row `r` is at
- * `pieces[tap * KM_MAX_TILE_ROWS + r]`. It leaves the epilogue's second pass to the caller.
+ * Tiles of `rows` rows each, to the output rows from `first_row`. Piece `tap` of the first one's
+ * row `r` is at `pieces[tap * KM_MAX_TILE_ROWS + r]`, and each other's is `step` floats after the
+ * last.
  */
-void km_multiply_tile(const km_product *product, const float *const *pieces, int first_row,
-                      int rows);
+typedef struct {
+    const float *const *pieces;
+    int first_row, rows, count;
+    size_t step;
+} km_tiles;
 
-/* What it does with wide vectors, for two rows or more. Returns how many columns it did. */
-int km_multiply_wide_tile(const km_product *product, const float *const *pieces, int first_row,
-                          int rows);
+/* How many full tiles to take at once when `rows` are left, or 1 for a short one. */
+int km_next_tile_count(const km_product *product, int rows);
 
-/* What km_multiply_tile() does when the sums are long. */
+/* It leaves the epilogue's second pass to the caller. */
+void km_multiply_tiles(const km_product *product, const km_tiles *tiles);
+
+/* What it does when the sums are long, for one tile. */
 void km_multiply_long_tile(const km_product *whole, const float *const *pieces, int first_row,
                            int rows);
 

@@ -26,7 +26,7 @@ KM_COMPACT void km_multiply_long_tile(const km_product *whole, const float *cons
                 part.depth = km_min(depth - done, PART_DEPTH);
                 size_t floats = (size_t)part.taps * part.depth * KM_PANEL;
                 part.panel_gap = panel_floats - floats;
-                km_multiply_tile(&part, left, 0, rows);
+                km_multiply_tiles(&part, &(km_tiles){left, 0, rows, 1});
                 km_add_to_totals(totals, sums, rows * part.columns);
                 part.packed += floats;
                 for (int r = 0; r < rows; r++) later[r] = left[r] + part.depth;

@@ -30,7 +30,22 @@ KM_INLINE int km_lane_bits(km_ints mask)
 KM_INLINE km_floats km_keep_lanes(km_floats v, int kept)
 {
 #define LANE(i) (0x03020100 + 0x04040404 * (i))
-    static const km_ints BYTES[] = {{0}, {LANE(0)}, {LANE(1)}, {LANE(0), LANE(1)}, {LANE(2)}, {LANE(0), LANE(2)}, {LANE(1), LANE(2)}, {LANE(0), LANE(1), LANE(2)}, {LANE(3)}, {LANE(0), LANE(3)}, {LANE(1), LANE(3)}, {LANE(0), LANE(1), LANE(3)}, {LANE(2), LANE(3)}, {LANE(0), LANE(2), LANE(3)}, {LANE(1), LANE(2), LANE(3)}, {LANE(0), LANE(1), LANE(2), LANE(3)}};
+    static const km_ints BYTES[] = {{0},
+                                    {LANE(0)},
+                                    {LANE(1)},
+                                    {LANE(0), LANE(1)},
+                                    {LANE(2)},
+                                    {LANE(0), LANE(2)},
+                                    {LANE(1), LANE(2)},
+                                    {LANE(0), LANE(1), LANE(2)},
+                                    {LANE(3)},
+                                    {LANE(0), LANE(3)},
+                                    {LANE(1), LANE(3)},
+                                    {LANE(0), LANE(1), LANE(3)},
+                                    {LANE(2), LANE(3)},
+                                    {LANE(0), LANE(2), LANE(3)},
+                                    {LANE(1), LANE(2), LANE(3)},
+                                    {LANE(0), LANE(1), LANE(2), LANE(3)}};
     km_ints from = BYTES[kept];
 #ifdef __wasm_relaxed_simd__
     return (km_floats)wasm_i8x16_relaxed_swizzle((v128_t)v, (v128_t)from);
@@ -53,7 +68,8 @@ KM_COMPACT uint64_t km_skipping_scratch_floats(const km_product *product, int ro
     return PATCH_FLOATS + (3 * COLUMNS + product->taps * for_tap) * rows + 16;
 }
 
-/* Appends `depth` values of each row, from `first`, to the `count` entries. Returns the new count. */
+/* Appends `depth` values of each row, from `first`, to the `count` entries. Returns the new count.
+ */
 __attribute__((noinline)) static int list_rows(const float *const *left, int rows, int first,
                                                int depth, const entries *list, int count)
 {
@@ -84,10 +100,9 @@ __attribute__((noinline)) static void copy_patch(const float *packed, size_t pan
     for (int k = 0; k < depth; k += 4, packed += 4 * KM_PANEL, patch += 4 * COLUMNS) {
         const float *from = packed;
         for (int c = 0; c < columns; c += KM_PANEL, from += panel_floats) {
-            KM_UNROLL for (int i = 0; i < 4; i++)
-                km_store_pair(patch + i * COLUMNS + c,
-                              (km_floats[]){km_load_vector(from + i * KM_PANEL),
-                                            km_load_vector(from + i * KM_PANEL + 4)});
+            KM_UNROLL for (int i = 0; i < 4; i++) km_store_pair(
+                patch + i * COLUMNS + c, (km_floats[]){km_load_vector(from + i * KM_PANEL),
+                                                       km_load_vector(from + i * KM_PANEL + 4)});
         }
     }
 }
@@ -120,17 +135,20 @@ KM_INLINE void accumulate(const pass *p, const float *patch, float *kept, const 
     }
 }
 
-__attribute__((noinline)) static void accumulate_half(const pass *p, const float *patch, float *kept)
+__attribute__((noinline)) static void accumulate_half(const pass *p, const float *patch,
+                                                      float *kept)
 {
     accumulate(p, patch, kept, COLUMNS / 8);
 }
 
-__attribute__((noinline)) static void accumulate_whole(const pass *p, const float *patch, float *kept)
+__attribute__((noinline)) static void accumulate_whole(const pass *p, const float *patch,
+                                                       float *kept)
 {
     accumulate(p, patch, kept, COLUMNS / 4);
 }
 
-__attribute__((noinline)) static void finish(const km_product *product, const float *sums, int rows, int column, int columns)
+__attribute__((noinline)) static void finish(const km_product *product, const float *sums, int rows,
+                                             int column, int columns)
 {
     const km_epilogue epilogue = km_epilogue_at(&product->epilogue, column, column);
     size_t stride = product->out_stride;
@@ -144,7 +162,8 @@ __attribute__((noinline)) static void finish(const km_product *product, const fl
             EACH_VECTOR y[v] = km_load_vector(from + 4 * v);
             if (epilogue.scale) {
                 const float *scale = epilogue.scale + c, *bias = epilogue.bias + c;
-                EACH_VECTOR y[v] = km_madd(y[v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
+                EACH_VECTOR y[v] =
+                    km_madd(y[v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
             }
             if (epilogue.residual) {
                 const float *residual = epilogue.residual + r * stride + c;

@@ -16,8 +16,8 @@ int km_patch_depth(int depth);
 uint64_t km_skipping_scratch_floats(const km_product *product, int rows);
 
 /*
- * Piece `tap` of row `r` is at `pieces[tap * rows + r]`. The depth is a multiple of 4, and the right
- * side is finite. Unless the sums are long, the results are exactly those of the tiles.
+ * Piece `tap` of row `r` is at `pieces[tap * rows + r]`. The depth is a multiple of 4, and the
+ * right side is finite. Unless the sums are long, the results are exactly those of the tiles.
  */
 void km_multiply_skipping(const km_product *product, const float *const *pieces, int rows,
                           float *scratch);
