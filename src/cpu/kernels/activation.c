@@ -25,25 +25,23 @@
 
 KERNEL sigmoid(const float *in, float *out, size_t count)
 {
-    km_exp_table k = km_load_exp_table();
-    km_floats to_power = KM_PINNED(-KM_LOG2_E);
-    MAP_PAIRS(k.one / km_one_plus_exp2(&k, x * to_power))
+    km_sigmoid_table k = km_load_sigmoid_table();
+    MAP_PAIRS(km_sigmoid(&k, x))
 }
 
 KERNEL swish(const float *in, float *out, size_t count)
 {
-    km_exp_table k = km_load_exp_table();
-    km_floats to_power = KM_PINNED(-KM_LOG2_E);
-    MAP_PAIRS(x / km_one_plus_exp2(&k, x * to_power))
+    km_sigmoid_table k = km_load_sigmoid_table();
+    MAP_PAIRS(x * km_sigmoid(&k, x))
 }
 
 /* 0.5 (1 + tanh(u)) is sigmoid(2 u). */
 KERNEL gelu_tanh(const float *in, float *out, size_t count)
 {
-    km_exp_table k = km_load_exp_table();
-    km_floats linear = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F);
-    km_floats cubic = KM_PINNED(-2 * KM_LOG2_E * 0.797884561F * 0.044715F);
-    MAP_PAIRS(x / km_one_plus_exp2(&k, x * km_madd(x * x, cubic, linear)))
+    km_sigmoid_table k = km_load_sigmoid_table();
+    km_floats linear = KM_PINNED(2 * 0.797884561F);
+    km_floats cubic = KM_PINNED(2 * 0.797884561F * 0.044715F);
+    MAP_PAIRS(x * km_sigmoid(&k, x * km_madd(x * x, cubic, linear)))
 }
 
 KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)

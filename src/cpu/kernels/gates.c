@@ -39,20 +39,22 @@ __attribute__((noinline)) void km_copy_floats(const float *from, float *to, int 
         km_store_some(to + at, km_load_vector(from + at), count - at);
 }
 
-/* tanh(x) / (1 + 2^power), with one division for both. */
+/* tanh(x) times a gate, with one division for both. */
 KM_INLINE km_floats gated_tanh(const km_exp_table *k, km_floats to_power, km_floats x,
-                               km_floats power)
+                               km_ratio gate)
 {
     km_ints sign = (km_ints)to_power ^ (km_ints)-to_power;
     km_floats below = km_exp2_minus_one(k, km_magnitude(x + x) * to_power);
-    return km_blend(sign, x, below / ((below + (k->one + k->one)) * km_one_plus_exp2(k, power)));
+    return km_blend(sign, x, below * gate.above / ((below + (k->one + k->one)) * gate.below));
 }
 
 /* Two loops, because the chain through both would be too long for the processor to overlap. */
 void km_advance_lstm(const float *gates, const float *input, float *hidden, float *carry, int units)
 {
     km_exp_table k = km_load_exp_table();
-    km_floats to_power = KM_PINNED(-KM_LOG2_E);
+    km_sigmoid_table s = km_load_sigmoid_table();
+    km_floats to_power = s.to_power;
+    k.rounder = s.rounder;
     size_t size = units;
 #define GATE(index)                                                                                \
     (km_load_vector(gates + (index)*size + at + 4 * half) +                                        \
@@ -62,16 +64,15 @@ void km_advance_lstm(const float *gates, const float *input, float *hidden, floa
     float last[8];
     for (size_t at = 0; at < size; at += 8) {
         KM_EACH_HALF (half)
-            pair[half] =
-                km_load_vector(carry + at + 4 * half) / km_one_plus_exp2(&k, GATE(1) * to_power) +
-                gated_tanh(&k, to_power, GATE(2), GATE(0) * to_power);
+            pair[half] = km_load_vector(carry + at + 4 * half) * km_sigmoid(&s, GATE(1)) +
+                         gated_tanh(&k, to_power, GATE(2), km_sigmoid_ratio(&s, GATE(0)));
         km_store_pair(at < whole ? carry + at : last, pair);
     }
     km_copy_floats(last, carry + whole, units % 8);
     for (size_t at = 0; at < size; at += 8) {
         KM_EACH_HALF (half)
-            pair[half] =
-                gated_tanh(&k, to_power, km_load_vector(carry + at + 4 * half), GATE(3) * to_power);
+            pair[half] = gated_tanh(&k, to_power, km_load_vector(carry + at + 4 * half),
+                                    km_sigmoid_ratio(&s, GATE(3)));
         km_store_pair(at < whole ? hidden + at : last, pair);
     }
     km_copy_floats(last, hidden + whole, units % 8);

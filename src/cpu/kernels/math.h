@@ -58,16 +58,50 @@ KM_INLINE km_floats km_exp2_negative(const km_exp_table *k, km_floats t)
     return power.whole * km_madd(power.fraction, power.slope, k->one);
 }
 
-/* 1 + 2^t, infinite from 2^127.5. */
-KM_INLINE km_floats km_one_plus_exp2(const km_exp_table *k, km_floats t)
-{
-    km_power power = km_split_power(k, km_at_most(km_at_least(t, k->lowest), k->highest));
-    return km_madd(power.whole, km_madd(power.fraction, power.slope, k->one), k->one);
-}
-
 /* 2^t - 1 for t <= 0, without cancelling near zero. */
 KM_INLINE km_floats km_exp2_minus_one(const km_exp_table *k, km_floats t)
 {
     km_power power = km_split_power(k, km_at_least(t, k->lowest));
     return km_madd(power.whole, power.fraction * power.slope, power.whole - k->one);
+}
+
+typedef struct {
+    km_floats lowest, highest, to_power, rounder, even, odd, less_odd;
+} km_sigmoid_table;
+
+KM_INLINE km_sigmoid_table km_load_sigmoid_table(void)
+{
+    return (km_sigmoid_table){
+        .lowest = KM_PINNED(-128 / KM_LOG2_E),
+        .highest = KM_PINNED(127 / KM_LOG2_E),
+        .to_power = KM_PINNED(-KM_LOG2_E),
+        .rounder = KM_PINNED(0x1.8p23F + 127),
+        .even = KM_PINNED(25.0391067F),
+        .odd = KM_PINNED(8.67783884F),
+        .less_odd = KM_PINNED(-8.67783884F),
+    };
+}
+
+typedef struct {
+    km_floats above, below;
+} km_ratio;
+
+/*
+ * 1 / (1 + e^-x), which needs a division anyway. So 2^f is the ratio q(f) / q(-f), with
+ * q(f) = f^2 + odd f + even: a minimax fit on [-1/2, 1/2], good to 5e-7.
+ */
+KM_INLINE km_ratio km_sigmoid_ratio(const km_sigmoid_table *k, km_floats x)
+{
+    x = km_at_most(km_at_least(x, k->lowest), k->highest);
+    km_floats rounded = km_madd(x, k->to_power, k->rounder);
+    km_floats f = km_madd(x, k->to_power, k->rounder - rounded);
+    km_floats even = km_madd(f, f, k->even), above = km_madd(f, k->less_odd, even);
+    km_floats whole = (km_floats)((km_bits)rounded << 23);
+    return (km_ratio){above, km_madd(whole, km_madd(f, k->odd, even), above)};
+}
+
+KM_INLINE km_floats km_sigmoid(const km_sigmoid_table *k, km_floats x)
+{
+    km_ratio ratio = km_sigmoid_ratio(k, x);
+    return ratio.above / ratio.below;
 }
