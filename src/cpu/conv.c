@@ -17,20 +17,53 @@ static void pack_kernel(km_job *job)
         km_packed_input(job, KM_KERNEL, product->taps * product->depth, product->columns);
 }
 
-static void point_at_taps(const km_job *job, int first, int rows, const float **pieces)
+km_pixel_run km_source_row(const km_job *job, int source, int row)
 {
     const km_convolution *c = job->prepared;
     const km_sliding *s = c->sliding;
+    km_pixel_run run = {
+        .pixels = job->inputs[source ? KM_JOINED : KM_SOURCE]->data,
+        .padding = c->zeros,
+        .count = row < 0 ? 0 : s->width.in,
+        .channels = source ? s->joined_channels : s->channels - s->joined_channels,
+        .is_doubled = s->is_doubled[source],
+    };
+    if (row > 0)
+        run.pixels +=
+            (size_t)(row >> run.is_doubled) * (run.count >> run.is_doubled) * run.channels;
+    return run;
+}
+
+/* Points at what a tap of an output pixel's window reads, and returns how many channels that is. */
+static int point_at_tap(const km_job *job, int source, int pixel, int tap, const float **found)
+{
+    const km_sliding *s = job->attributes;
     const km_window_axis *width = &s->width;
+    km_pixel_run run =
+        km_source_row(job, source, km_input_row(s, pixel / width->out, tap / width->size));
+    int x = pixel % width->out * width->stride + tap % width->size * width->dilation;
+    km_point_at_pixels(&run, x - width->before, 1, 1, found);
+    return run.channels;
+}
+
+static void point_at_taps(const km_job *job, int first, int rows, const float **pieces)
+{
+    for (int tap = 0; tap < km_taps(job->attributes); tap++)
+        for (int r = 0; r < rows; r++) point_at_tap(job, 0, first + r, tap, pieces++);
+}
+
+/* A window that is not in one place. Only what Winograd's method leaves comes here. */
+static bool is_scattered(const km_sliding *s) { return s->joined_channels || s->is_doubled[0]; }
+
+static void gather_patch(const km_job *job, int pixel, float *patch)
+{
+    const km_sliding *s = job->attributes;
     for (int tap = 0; tap < km_taps(s); tap++) {
-        for (int pixel = first; pixel < first + rows; pixel++) {
-            int row = km_input_row(s, pixel / width->out, tap / width->size);
-            int x = pixel % width->out * width->stride + tap % width->size * width->dilation -
-                    width->before;
-            *pieces++ = row < 0 || x < 0 || x >= width->in
-                            ? c->zeros
-                            : (float *)job->inputs[KM_SOURCE]->data +
-                                  ((size_t)row * width->in + x) * s->channels;
+        for (int source = 0; source < (s->joined_channels ? 2 : 1); source++) {
+            const float *from;
+            int channels = point_at_tap(job, source, pixel, tap, &from);
+            km_copy_floats_roughly(from, patch, channels);
+            patch += channels;
         }
     }
 }
@@ -45,7 +78,7 @@ static void prepare_conv(km_program *p, km_job *job)
     int pixels = km_output_rows(s) * s->width.out;
     job->flops = 2.0 * pixels * depth * filters;
     c->zeros = KM_ARRAY(p->arena, float, (uint64_t)s->channels * s->width.size + 8);
-    c->copies_patches = channels < FEWEST_POINTED_CHANNELS;
+    c->copies_patches = channels < FEWEST_POINTED_CHANNELS || is_scattered(s);
     c->blocking = km_plan_blocks(pixels, depth, filters, filters / s->groups);
     int taps = c->copies_patches ? 1 : km_taps(s);
     c->product = (km_product){
@@ -95,7 +128,6 @@ static void take_pixel(cursor *at, const float **pieces, float *patch)
                   left + width->size <= width->in;
     int taps = is_run ? 1 : width->size;
     int floats = is_run ? width->size * channels : channels / c->sliding->groups;
-    if (patch) *pieces = patch;
     for (int line = 0; line < at->line_count; line++) {
         const float *row = at->lines[line];
         for (int tap = 0, x = left; tap < taps; tap++, x += width->dilation) {
@@ -158,7 +190,7 @@ static void convolve_block(void *context, int task, int thread)
         .x = block.row % s->width.out,
     };
     float *patches = (float *)(at.lines + at.line_count);
-    find_lines(&at);
+    if (!is_scattered(s)) find_lines(&at);
     km_product by_lines = *product;
     by_lines.taps = at.line_count;
     by_lines.depth = s->width.size * s->channels;
@@ -166,11 +198,16 @@ static void convolve_block(void *context, int task, int thread)
     for (int row = 0, count; row < block.rows; row += count) {
         km_tiles tiles = {pieces, row, km_next_tile_rows(block.rows - row, most),
                           km_next_tile_count(product, block.rows - row)};
-        bool has_runs = take_runs(&at, pieces, &tiles);
-        if (!has_runs) tiles.count = 1;
-        for (int r = 0; r < tiles.rows && !has_runs; r++)
-            take_pixel(&at, pieces + r,
-                       c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL);
+        bool has_runs = !is_scattered(s) && take_runs(&at, pieces, &tiles);
+        for (int r = 0; r < tiles.rows && !has_runs; r++) {
+            tiles.count = 1;
+            float *patch = c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL;
+            pieces[r] = patch;
+            if (is_scattered(s))
+                gather_patch(job, block.row + row + r, patch);
+            else
+                take_pixel(&at, pieces + r, patch);
+        }
         km_multiply_tiles(has_runs ? &by_lines : product, &tiles);
         count = tiles.rows * tiles.count;
         km_finish_later(&product->epilogue, product->out + row * product->out_stride, count,

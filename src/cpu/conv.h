@@ -3,6 +3,7 @@
 
 #include "cpu/blocking.h"
 #include "cpu/epilogue.h"
+#include "cpu/kernels/window.h"
 #include "cpu/skipping.h"
 #include "cpu/window.h"
 
@@ -17,6 +18,9 @@ typedef struct {
     km_blocking blocking;
     km_product product; /* its weights are packed only once it runs, if there is a `winograd` */
 } km_convolution;
+
+/* Input row `row` of the first or the second source. A row of -1 is all padding. */
+km_pixel_run km_source_row(const km_job *job, int source, int row);
 
 /* Sets `winograd` if it pays, and returns the floats of scratch that each thread needs for it. */
 uint64_t km_prepare_winograd(km_program *p, km_job *job);

@@ -1,11 +1,10 @@
 /* When Winograd's convolution pays, and its split into tasks of a few blocks each. */
 #include "cpu/kernels/winograd.h"
 #include "cpu/conv.h"
-#include "cpu/kernels/window.h"
 #include "cpu/statics.h"
+#include "passes/passes.h"
 
 enum {
-    FEWEST_CHANNELS = 8,
     /* Larger weights than this cost more to stream and to keep than they save on a small image. */
     SMALL_WEIGHT_FLOATS = 384 * 1024,
     FEWEST_BLOCKS_FOR_LARGE_WEIGHTS = 32,
@@ -29,21 +28,10 @@ static void transform_weights(const km_form *form, const float *plain, float *ou
     km_winograd_weights((int)form->block_side, plain, form->rows, form->columns, out);
 }
 
-static bool is_plain_3(const km_window_axis *axis)
-{
-    return axis->size == 3 && axis->stride == 1 && axis->dilation == 1;
-}
-
-static bool is_plain_3x3(const km_sliding *s)
-{
-    return s->depth.size == 1 && is_plain_3(&s->height) && is_plain_3(&s->width) && s->groups == 1;
-}
-
 /* The side of an output block: 4, 2, or 0 for direct convolution. */
 static int choose_block(const km_sliding *s, double filters)
 {
     double channels = s->channels;
-    if (channels < FEWEST_CHANNELS || filters < FEWEST_CHANNELS) return 0;
     double least = 9 * channels * filters * s->height.out * s->width.out;
     int best = 0;
     for (int n = 2; n <= 4; n += 2) {
@@ -70,9 +58,7 @@ uint64_t km_prepare_winograd(km_program *p, km_job *job)
     km_convolution *c = job->prepared;
     const km_sliding *s = c->sliding;
     int filters = job->step->columns;
-    bool is_allowed =
-        is_plain_3x3(s) && !s->confines_rounding && !(p->root->disabled_passes & KM_PASS_WINOGRAD);
-    int n = is_allowed ? choose_block(s, filters) : 0;
+    int n = km_allows_winograd(job->step) ? choose_block(s, filters) : 0;
     if (!n) return 0;
     km_winograd *w = c->winograd = KM_NEW(p->arena, km_winograd);
     w->n = n;
@@ -119,33 +105,28 @@ static corner corner_of(const km_convolution *c, int block)
     };
 }
 
-static void transform_inputs(const km_job *job, int first, int count, float *inputs)
+static void transform_inputs(const km_job *job, int source, int first, int count, float *inputs)
 {
     const km_convolution *c = job->prepared;
     const km_winograd *w = c->winograd;
     const km_sliding *s = c->sliding;
-    const km_window_axis *across = &s->width;
-    int size = w->n + 2;
-    km_pixel_run runs[6];
-    for (int i = 0; i < count; i++) {
-        corner at = corner_of(c, first + i);
-        for (int line = 0; line < size && (!i || !at.x); line++) {
+    /* Blocks side by side share their pointers. */
+    for (int block = first, blocks; block < first + count; block += blocks) {
+        corner at = corner_of(c, block);
+        blocks = km_min(km_min(first + count - block, w->blocks_across - at.x / w->n),
+                        (KM_WINOGRAD_PITCH - 2) / 4);
+        const float *pixels[6 * KM_WINOGRAD_PITCH];
+        km_pixel_run run;
+        for (int line = 0; line < w->n + 2; line++) {
             /* A line of the block is the first that its own output row reads, or a later one. */
             int lowest = km_min(line, s->height.out - 1 - at.y);
             int row = line - lowest < 3 ? km_input_row(s, at.row + lowest, line - lowest) : -1;
-            const float *pixels = job->inputs[KM_SOURCE]->data;
-            if (row > 0) pixels += (size_t)row * across->in * s->channels;
-            runs[line] = (km_pixel_run){
-                .pixels = pixels,
-                .padding = c->zeros,
-                .count = row < 0 ? 0 : across->in,
-                .channels = s->channels,
-            };
+            run = km_source_row(job, source, row);
+            km_point_at_pixels(&run, at.x - s->width.before, 1, blocks * w->n + 2,
+                               pixels + line * KM_WINOGRAD_PITCH);
         }
-        const float *pixels[6 * 6];
-        for (int line = 0; line < size; line++)
-            km_point_at_pixels(&runs[line], at.x - across->before, 1, size, pixels + line * size);
-        km_winograd_input(w->n, pixels, s->channels, inputs + i * w->input_row, w->input_position);
+        for (int i = 0; i < blocks; i++, inputs += w->input_row)
+            km_winograd_input(w->n, pixels + i * w->n, run.channels, inputs, w->input_position);
     }
 }
 
@@ -181,8 +162,9 @@ static void run_task(void *context, int task, int thread)
     float *inputs = km_thread_scratch(job, thread);
     float *products = inputs + w->positions * w->input_position;
 
-    transform_inputs(job, first, count, inputs);
-    int channels = c->sliding->channels;
+    int channels = c->sliding->channels, joined = c->sliding->joined_channels;
+    transform_inputs(job, 0, first, count, inputs);
+    if (joined) transform_inputs(job, 1, first, count, inputs + channels - joined);
     km_product product =
         km_plain_product(channels, w->weights, (int)w->product_row, products, w->product_row);
     for (int position = 0; position < w->positions; position++) {

@@ -1,7 +1,7 @@
 /* Windows that keep channels apart: depthwise convolution, pooling, and adding overlaps. */
 #include "gpu/dispatch.h"
 
-KM_GPU_KNOWS(km_sliding, 24);
+KM_GPU_KNOWS(km_sliding, 27);
 
 int km_gpu_window(km_gpu_dispatch *d, const km_sliding *sliding)
 {

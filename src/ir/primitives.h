@@ -201,7 +201,15 @@ typedef struct {
     km_reduction pooling;  /* KM_MAX or KM_MEAN */
     int pads_with_zeros;   /* otherwise the padding counts for nothing, as in pooling */
     int confines_rounding; /* no input's rounding may reach an output that does not read it */
+    /*
+     * A convolution's last `joined_channels` may come from a second source, KM_JOINED, and either
+     * may be read as if its height and width were doubled. KM_PASS_BANDS disables both.
+     */
+    int joined_channels, is_doubled[2];
 } km_sliding;
+
+/* The first source of a joined convolution has a multiple of KM_JOINED_UNIT channels. */
+enum { KM_JOINED = KM_EPILOGUE_INPUTS, KM_JOINED_UNIT = 8 };
 
 /* All but the first three are optional. The bias and the masks have the four axes of the scores. */
 enum {

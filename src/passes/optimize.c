@@ -16,7 +16,10 @@ static void optimize(km_program *p, const km_step *owner)
     if (!(p->root->disabled_passes & KM_PASS_FUSE)) {
         km_fuse_epilogues(p);
         km_fuse_expressions(p);
-        if (!(p->root->disabled_passes & KM_PASS_BANDS)) km_fuse_bands(p);
+        if (!(p->root->disabled_passes & KM_PASS_BANDS)) {
+            km_fuse_bands(p);
+            km_fuse_sources(p);
+        }
     }
     KM_EACH_ROW (km_pass, pass, km_passes_role, run) pass->run(p);
     km_share_buffers(p, owner);

@@ -19,6 +19,9 @@ void km_prune(km_program *p);
 /* Sets `confines_rounding` where a convolution needs it. Run it before fusing. */
 void km_confine_rounding(km_program *p);
 
+/* Whether a convolution has the window and the channels for Winograd's method, and may round so. */
+bool km_allows_winograd(const km_step *step);
+
 /* Merges padding into windows, and scales, biases, residuals and activations into epilogues. */
 void km_fuse_epilogues(km_program *p);
 
@@ -27,6 +30,9 @@ void km_fuse_expressions(km_program *p);
 
 /* Lets a depthwise convolution and the products beside it run by bands of rows. */
 void km_fuse_bands(km_program *p);
+
+/* Lets a convolution that allows Winograd's method read through upsampling and concatenation. */
+void km_fuse_sources(km_program *p);
 
 /* Lists the origins of `merged` among those of the step that now does its work. */
 void km_note_fused(km_step *step, const km_step *merged);

@@ -41,3 +41,17 @@ void km_confine_rounding(km_program *p)
             if (step->inputs[i]) step->inputs[i]->is_magnified = true;
     }
 }
+
+static bool is_plain_3(const km_window_axis *axis)
+{
+    return axis->size == 3 && axis->stride == 1 && axis->dilation == 1;
+}
+
+bool km_allows_winograd(const km_step *step)
+{
+    enum { FEWEST_CHANNELS = 8 };
+    const km_sliding *s = step->attributes;
+    return s->depth.size == 1 && is_plain_3(&s->height) && is_plain_3(&s->width) &&
+           s->groups == 1 && km_min(s->channels, step->columns) >= FEWEST_CHANNELS &&
+           !s->confines_rounding && !(step->program->root->disabled_passes & KM_PASS_WINOGRAD);
+}

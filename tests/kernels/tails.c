@@ -144,8 +144,9 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
     float *weights = output(size * size * channels * product_row);
     float *inputs = output(size * size * input_row);
     float *products = output(size * size * product_row);
-    const float *pixels[36];
-    for (int i = 0; i < size * size; i++) pixels[i] = image + i * channels;
+    const float *pixels[6 * KM_WINOGRAD_PITCH];
+    for (int i = 0; i < size * size; i++)
+        pixels[i / size * KM_WINOGRAD_PITCH + i % size] = image + i * channels;
     km_winograd_weights(n, kernel, channels, filters, weights);
     km_winograd_input(n, pixels, channels, inputs, input_row);
     for (int i = 0; i < size * size; i++) {
@@ -167,9 +168,9 @@ static void check_winograd(int n, int rows, int columns, int channels, int filte
         int corner = at / filters / columns * size + at / filters % columns;
         double sum = 0;
         for (int k = 0; k < 9 * channels; k++)
-            sum +=
-                (double)pixels[corner + k / channels / 3 * size + k / channels % 3][k % channels] *
-                kernel[k * filters + at % filters];
+            sum += (double)image[(corner + k / channels / 3 * size + k / channels % 3) * channels +
+                                 k % channels] *
+                   kernel[k * filters + at % filters];
         expect("winograd", filters, block.out[at],
                finished(&block.epilogue, sum, at % filters, at));
     }

@@ -94,6 +94,13 @@ KM_INLINE void km_store_pair(float *to, const km_floats *pair)
     km_store_vector(to + 4, pair[1]);
 }
 
+/* The same address, but the compiler cannot rework it, and so gives a pair's loads one base. */
+KM_INLINE const float *km_base(const float *address)
+{
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 #define KM_EACH_HALF(half) KM_UNROLL for (int half = 0; half < 2; half++)
 
 KM_INLINE km_floats km_magnitude(km_floats v) { return (km_floats)((km_ints)v & INT32_MAX); }

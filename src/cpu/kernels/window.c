@@ -228,5 +228,7 @@ void km_point_at_pixels(const km_pixel_run *run, int first, int step, int count,
     km_pixel_run row = *run;
     unsigned x = first;
     for (int i = 0; i < count; i++, x += step)
-        table[i] = x < (unsigned)row.count ? row.pixels + (size_t)x * row.channels : row.padding;
+        table[i] = x < (unsigned)row.count
+                       ? row.pixels + (size_t)(x >> row.is_doubled) * row.channels
+                       : row.padding;
 }

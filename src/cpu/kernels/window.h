@@ -33,6 +33,7 @@ void km_pool_row(const km_window_row *row, bool is_max, const float *padding);
 typedef struct {
     const float *pixels, *padding;
     int count, channels;
+    int is_doubled; /* each stored pixel stands for two */
 } km_pixel_run;
 
 /* Points `count` entries at the pixels from `first`, `step` apart. */

@@ -107,12 +107,13 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
     factors k = load_factors();
     const int size = n + 2;
     for (int c = 0; c < channels; c += 8) {
-        float across[6][6][8];
+        _Alignas(32) float across[6][6][8];
         km_floats d[6], v[2][6];
         for (int x = 0; x < size; x++) {
+            const float *const *column = (const float *const *)km_base((const float *)(pixels + x));
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int y = 0; y < size; y++) d[y] =
-                    km_load_vector(pixels[y * size + x] + c + 4 * half);
+                    km_load_vector(column[y * KM_WINOGRAD_PITCH] + c + 4 * half);
                 spread_inputs(n, &k, d, v[half]);
             }
             KM_UNROLL for (int y = 0; y < size; y++)
@@ -120,9 +121,10 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
         }
         float *to = out + c;
         for (int y = 0; y < size; y++) {
+            const float *line = km_base(across[0][y]);
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int x = 0; x < size; x++) d[x] =
-                    km_load_vector(across[x][y] + 4 * half);
+                    km_load_vector(line + (x * 6 * 8 + 4 * half));
                 spread_inputs(n, &k, d, v[half]);
             }
             KM_UNROLL for (int x = 0; x < size; x++, to += position_stride)
@@ -157,16 +159,22 @@ KM_INLINE void gather_products(const int n, const factors *k, const km_floats *m
     y[3] = km_madd(far_difference, k->far[2], km_madd(near_difference, k->near[2], m[5]));
 }
 
-/* Adds the residual to one column of a block, clamps it, and stores what lies in the image. */
+/* Adds the residual to 8 filters of a block, clamps them, and stores what lies in the image. */
 __attribute__((noinline)) static void finish_edge(const km_winograd_block *block, const float *edge,
-                                                  size_t at, int count)
+                                                  int first)
 {
     km_epilogue rest = block->epilogue;
     rest.scale = NULL;
-    for (int row = 0; row < block->rows; row++, at += block->row_stride, edge += 8)
-        for (int f = 0; f < 8 && f < count; f += 4)
-            km_store_some(block->out + at + f,
-                          km_finished(&rest, km_load_vector(edge + f), 0, at + f), count - f);
+    for (int row = 0; row < block->rows; row++) {
+        for (int x = 0; x < block->columns; x++) {
+            size_t at = row * block->row_stride + (size_t)x * block->filters + first;
+            for (int f = 0; f < 8; f += 4)
+                km_store_some(
+                    block->out + at + f,
+                    km_finished(&rest, km_load_vector(edge + (4 * row + x) * 8 + f), 0, at + f),
+                    block->filters - first - f);
+        }
+    }
 }
 
 /* Out of line, so that the totals stay in memory, where pairs of them can be widened. */
@@ -184,41 +192,49 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
     int filters = block->filters;
     float totals[8] = {0};
     for (int f = 0; f < filters; f += 8) {
-        float across[6][4][8];
+        _Alignas(32) float across[6][4][8];
         km_floats m[6], y[2][4];
         const float *from = products + f;
-        for (int row = 0; row < size; row++, from += size * position_stride) {
+        for (int row = 0; row < size; row++) {
+            const float *places[6];
+            KM_UNROLL for (int x = 0; x < size; x++, from += position_stride) places[x] =
+                km_base(from);
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int x = 0; x < size; x++) m[x] =
-                    km_load_vector(from + x * position_stride + 4 * half);
+                    km_load_vector(places[x] + 4 * half);
                 gather_products(n, &k, m, y[half]);
             }
             KM_UNROLL for (int x = 0; x < n; x++)
                 km_store_pair(across[row][x], (km_floats[]){y[0][x], y[1][x]});
         }
         bool is_whole = block->rows == n && f + 8 <= filters && !epilogue->residual;
-        for (int x = 0; x < block->columns; x++) {
-            km_floats low = km_splat(is_whole ? epilogue->low : -__builtin_inff());
-            km_floats high = km_splat(is_whole ? epilogue->high : __builtin_inff());
+        static const float NO_BOUNDS[] = {-__builtin_inff(), __builtin_inff()};
+        km_floats low = km_load_splat(is_whole ? &epilogue->low : NO_BOUNDS);
+        km_floats high = km_load_splat(is_whole ? &epilogue->high : NO_BOUNDS + 1);
+        float edge[4 * 4 * 8], *top = is_whole ? block->out + f : edge;
+        size_t down = is_whole ? block->row_stride : 4 * 8, along = is_whole ? filters : 8;
+        const float *scale = km_base(epilogue->scale + f), *bias = km_base(epilogue->bias + f);
+        for (int x = 0, columns = block->columns; x < columns; x++, top += along) {
+            const float *column = km_base(across[0][x]);
             km_floats total[2];
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int row = 0; row < size; row++) m[row] =
-                    km_load_vector(across[row][x] + 4 * half);
+                    km_load_vector(column + (row * 4 * 8 + 4 * half));
                 gather_products(n, &k, m, y[half]);
                 /* Between them these depend on every input row. */
                 total[half] = km_load_vector(totals + 4 * half) + (y[half][0] + y[half][n - 1]);
-                km_floats scale = km_load_vector(epilogue->scale + f + 4 * half);
-                km_floats bias = km_load_vector(epilogue->bias + f + 4 * half);
                 KM_UNROLL for (int row = 0; row < n; row++) y[half][row] =
-                    km_at_most(km_at_least(km_madd(y[half][row], scale, bias), low), high);
+                    km_at_most(km_at_least(km_madd(y[half][row], km_load_vector(scale + 4 * half),
+                                                   km_load_vector(bias + 4 * half)),
+                                           low),
+                               high);
             }
             km_store_pair(totals, total);
-            size_t at = (size_t)x * filters + f, stride = is_whole ? block->row_stride : 8;
-            float edge[4 * 8], *to = is_whole ? block->out + at : edge;
-            KM_UNROLL for (int row = 0; row < n; row++, to += stride)
+            float *to = top;
+            KM_UNROLL for (int row = 0; row < n; row++, to += down)
                 km_store_pair(to, (km_floats[]){y[0][row], y[1][row]});
-            if (!is_whole) finish_edge(block, edge, at, filters - f);
         }
+        if (!is_whole) finish_edge(block, edge, f);
     }
     return are_finite(totals);
 }

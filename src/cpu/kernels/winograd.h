@@ -10,6 +10,9 @@
 /* [3, 3, channels, filters] to one packed [channels, filters] matrix for each position. */
 void km_winograd_weights(int n, const float *kernel, int channels, int filters, float *out);
 
+/* How far apart the lines of a block are, in its table of pixels. */
+enum { KM_WINOGRAD_PITCH = 66 };
+
 /*
  * One block's (n + 2)^2 input pixels to a row at each position, `position_stride` floats apart.
  * Rows are padded to a multiple of 8 channels.
