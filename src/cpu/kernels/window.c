@@ -100,6 +100,7 @@ KERNEL(depthwise, 7, 1)
 KERNEL(wide_depthwise, 3, 1)
 KERNEL(wide_depthwise, 3, 2)
 KERNEL(wide_depthwise, 5, 1)
+KERNEL(wide_depthwise, 5, 2)
 KERNEL(wide_depthwise, 7, 1)
 
 #define WIDE(width, stride) (KM_MAY_WIDEN ? wide_depthwise_##width##_##stride : NULL)
@@ -118,7 +119,7 @@ static const forms *find_forms(int width, int stride)
     static const forms FORMS[3][2] = {
         {{depthwise_1_1}},
         {{depthwise_3_1, WIDE(3, 1)}, {depthwise_3_2, WIDE(3, 2)}},
-        {{depthwise_5_1, WIDE(5, 1)}, {depthwise_5_2}},
+        {{depthwise_5_1, WIDE(5, 1)}, {depthwise_5_2, WIDE(5, 2)}},
     };
     if (width == 7 && stride == 1) return km_find_part(seven_taps_role);
     return width % 2 && width < 7 && stride < 3 ? &FORMS[width / 2][stride - 1] : NULL;
