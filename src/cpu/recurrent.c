@@ -3,15 +3,20 @@
 #include "cpu/kernels/elementwise.h"
 #include "cpu/kernels/gates.h"
 #include "cpu/kernels/gemm.h"
+#include "cpu/kernels/strips.h"
 #include "cpu/statics.h"
 
 #include <string.h>
+
+/* The values of a kernel that stays in the second-level cache, and is worth a copy in strips. */
+enum { MOST_STRIP_FLOATS = 256 * 1024 };
 
 typedef struct {
     km_direction direction;
     km_value *const *inputs, *const *outputs; /* its own part of the job's */
     int batch, steps, units, width;
     int tasks, task_rows;
+    bool has_strips;
     const float *kernel, *candidate_kernel;
 } recurrence;
 
@@ -20,9 +25,23 @@ static int first_width(const recurrence *r)
     return r->direction.cell == KM_GRU_RESET_BEFORE ? 2 * r->units : r->width;
 }
 
+static void pack_strips(const km_form *form, const float *plain, float *out)
+{
+    km_pack_strips(plain, form->rows, form->columns, out);
+}
+
+static void prepare_kernel(km_program *p, km_job *job, recurrence *r, int input)
+{
+    km_form form = {.make = pack_strips, .rows = r->units, .columns = first_width(r)};
+    uint64_t floats = (uint64_t)r->units * km_round_up(form.columns, KM_STRIP);
+    r->has_strips = r->task_rows == 1 && floats <= MOST_STRIP_FLOATS;
+    job->packed |= 1U << input;
+    r->kernel = r->has_strips ? km_derived(p, job->inputs[input], &form, floats)
+                              : km_packed_input(job, input, r->units, form.columns);
+}
+
 static void prepare_recurrence(km_program *p, km_job *job)
 {
-    (void)p;
     const km_recurring *recurring = job->attributes;
     uint64_t scratch_floats = 0;
     for (int i = 0; i < recurring->count; i++) {
@@ -35,7 +54,6 @@ static void prepare_recurrence(km_program *p, km_job *job)
         r->steps = km_dim(r->inputs[KM_PROJECTED], 1);
         r->width = km_dim(r->inputs[KM_PROJECTED], 2);
         r->units = km_dim(r->inputs[KM_RECURRENT_KERNEL], 0);
-        r->kernel = km_packed_input(job, first + KM_RECURRENT_KERNEL, r->units, first_width(r));
         if (r->inputs[KM_CANDIDATE_KERNEL])
             r->candidate_kernel =
                 km_packed_input(job, first + KM_CANDIDATE_KERNEL, r->units, r->units);
@@ -43,7 +61,8 @@ static void prepare_recurrence(km_program *p, km_job *job)
         job->flops += flops;
         r->task_rows = km_min(km_divide_up(r->batch, km_threads_for(flops)), 4 * km_tile_rows());
         r->tasks = km_divide_up(r->batch, r->task_rows);
-        uint64_t floats = (uint64_t)r->task_rows * (r->width + r->units);
+        prepare_kernel(p, job, r, first + KM_RECURRENT_KERNEL);
+        uint64_t floats = (uint64_t)r->task_rows * (r->width + r->units) + KM_STRIP;
         if (floats > scratch_floats) scratch_floats = floats;
     }
     km_reserve_scratch(job, scratch_floats);
@@ -69,7 +88,8 @@ static void advance(const recurrence *r, float *gates, const float *input, float
     if (r->direction.cell == KM_SIMPLE_RNN) {
         add(gates, input, hidden, units);
         activate(&r->direction.activation, hidden, units);
-    } else if (r->direction.cell == KM_LSTM && r->direction.activation.kind == KM_TANH &&
+    } else if (r->direction.cell == KM_LSTM && units % 8 == 0 &&
+               r->direction.activation.kind == KM_TANH &&
                r->direction.gate_activation.kind == KM_SIGMOID) {
         km_advance_lstm(gates, input, hidden, carry, units);
     } else if (r->direction.cell == KM_LSTM) {
@@ -138,9 +158,13 @@ static void run_rows(const recurrence *r, int task, float *gates)
     for (int turn = 0; turn < r->steps; turn++) {
         size_t at = first * r->steps + (r->direction.backwards ? r->steps - 1 - turn : turn);
         const float *inputs = r->inputs[KM_PROJECTED]->data;
-        /* What the last step read last is still in the first-level cache. */
+        /* What the last step read last is still in the nearest cache. */
         product.runs_backwards = turn % 2;
-        km_multiply_rows(&product, state[0], units, rows);
+        if (r->has_strips)
+            km_multiply_strips(state[0], r->kernel, r->units, product.columns, gates,
+                               product.runs_backwards);
+        else
+            km_multiply_rows(&product, state[0], units, rows);
         if (r->direction.cell == KM_GRU_RESET_BEFORE)
             reset_first(r, gates, inputs + at * r->width, state[0], rows);
         for (size_t row = 0; row < rows; row++, at += r->steps) {

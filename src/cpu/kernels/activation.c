@@ -46,14 +46,8 @@ KERNEL gelu_tanh(const float *in, float *out, size_t count)
 
 KERNEL hyperbolic_tangent(const float *in, float *out, size_t count)
 {
-    km_exp_table k = km_load_exp_table();
-    km_floats to_power = KM_PINNED(2 * KM_LOG2_E);
-    km_floats two = KM_PINNED(2.0F);
-    km_ints sign = (km_ints)KM_PINNED(-0.0F);
-    MAP_PAIRS(({
-        km_floats below = km_exp2_minus_one(&k, (km_floats)((km_ints)x | sign) * to_power);
-        km_blend(sign, x, below / (below + two));
-    }))
+    km_tanh_table k = km_load_tanh_table();
+    MAP_PAIRS(km_tanh(&k, x))
 }
 
 #define DENSITY_AT_ZERO 0.398942280F

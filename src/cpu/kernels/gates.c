@@ -39,42 +39,42 @@ __attribute__((noinline)) void km_copy_floats(const float *from, float *to, int 
         km_store_some(to + at, km_load_vector(from + at), count - at);
 }
 
-/* tanh(x) times a gate, with one division for both. */
-KM_INLINE km_floats gated_tanh(const km_exp_table *k, km_floats to_power, km_floats x,
-                               km_ratio gate)
+#define HALF(values) km_load_vector((values) + at + 4 * half)
+
+/* Each of these loops is short enough for its constants to stay in registers. */
+#define EACH_PAIR(out, expression)                                                                 \
+    for (int at = 0; at < count; at += 8) {                                                        \
+        km_floats pair[2];                                                                         \
+        KM_EACH_HALF (half) pair[half] = (expression);                                             \
+        km_store_pair(KM_OPAQUE((out) + at), pair);                                                \
+    }
+
+__attribute__((noinline)) static void open_gates(float *gates, const float *input, int count)
 {
-    km_ints sign = (km_ints)to_power ^ (km_ints)-to_power;
-    km_floats below = km_exp2_minus_one(k, km_magnitude(x + x) * to_power);
-    return km_blend(sign, x, below * gate.above / ((below + (k->one + k->one)) * gate.below));
+    km_sigmoid_table k = km_load_sigmoid_table();
+    EACH_PAIR(gates, km_sigmoid(&k, HALF(gates) + HALF(input)))
 }
 
-/* Two loops, because the chain through both would be too long for the processor to overlap. */
-void km_advance_lstm(const float *gates, const float *input, float *hidden, float *carry, int units)
+__attribute__((noinline)) static void update_carry(const float *gates, const float *forget,
+                                                   const float *candidate, const float *input,
+                                                   float *carry, int count)
 {
-    km_exp_table k = km_load_exp_table();
-    km_sigmoid_table s = km_load_sigmoid_table();
-    km_floats to_power = s.to_power;
-    k.rounder = s.rounder;
-    size_t size = units;
-#define GATE(index)                                                                                \
-    (km_load_vector(gates + (index)*size + at + 4 * half) +                                        \
-     km_load_vector(input + (index)*size + at + 4 * half))
-    km_floats pair[2];
-    size_t whole = size & ~(size_t)7;
-    float last[8];
-    for (size_t at = 0; at < size; at += 8) {
-        KM_EACH_HALF (half)
-            pair[half] = km_load_vector(carry + at + 4 * half) * km_sigmoid(&s, GATE(1)) +
-                         gated_tanh(&k, to_power, GATE(2), km_sigmoid_ratio(&s, GATE(0)));
-        km_store_pair(at < whole ? carry + at : last, pair);
-    }
-    km_copy_floats(last, carry + whole, units % 8);
-    for (size_t at = 0; at < size; at += 8) {
-        KM_EACH_HALF (half)
-            pair[half] = gated_tanh(&k, to_power, km_load_vector(carry + at + 4 * half),
-                                    km_sigmoid_ratio(&s, GATE(3)));
-        km_store_pair(at < whole ? hidden + at : last, pair);
-    }
-    km_copy_floats(last, hidden + whole, units % 8);
-#undef GATE
+    km_tanh_table k = km_load_tanh_table();
+    EACH_PAIR(carry, km_madd(km_tanh(&k, HALF(candidate) + HALF(input)), HALF(gates),
+                             HALF(forget) * HALF(carry)))
+}
+
+__attribute__((noinline)) static void show_carry(const float *gate, const float *carry,
+                                                 float *hidden, int count)
+{
+    km_tanh_table k = km_load_tanh_table();
+    EACH_PAIR(hidden, km_tanh(&k, HALF(carry)) * HALF(gate))
+}
+
+void km_advance_lstm(float *gates, const float *input, float *hidden, float *carry, int units)
+{
+    open_gates(gates, input, 2 * units);
+    open_gates(gates + 3 * units, input + 3 * units, units);
+    update_carry(gates, gates + units, gates + 2 * units, input + 2 * units, carry, units);
+    show_carry(gates + 3 * units, carry, hidden, units);
 }

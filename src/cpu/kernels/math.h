@@ -82,26 +82,36 @@ KM_INLINE km_sigmoid_table km_load_sigmoid_table(void)
     };
 }
 
-typedef struct {
-    km_floats above, below;
-} km_ratio;
-
 /*
  * 1 / (1 + e^-x), which needs a division anyway. So 2^f is the ratio q(f) / q(-f), with
  * q(f) = f^2 + odd f + even: a minimax fit on [-1/2, 1/2], good to 5e-7.
  */
-KM_INLINE km_ratio km_sigmoid_ratio(const km_sigmoid_table *k, km_floats x)
+KM_INLINE km_floats km_sigmoid(const km_sigmoid_table *k, km_floats x)
 {
     x = km_at_most(km_at_least(x, k->lowest), k->highest);
     km_floats rounded = km_madd(x, k->to_power, k->rounder);
     km_floats f = km_madd(x, k->to_power, k->rounder - rounded);
     km_floats even = km_madd(f, f, k->even), above = km_madd(f, k->less_odd, even);
     km_floats whole = (km_floats)((km_bits)rounded << 23);
-    return (km_ratio){above, km_madd(whole, km_madd(f, k->odd, even), above)};
+    return above / km_madd(whole, km_madd(f, k->odd, even), above);
 }
 
-KM_INLINE km_floats km_sigmoid(const km_sigmoid_table *k, km_floats x)
+typedef struct {
+    km_exp_table exp;
+    km_floats to_power, two, sign, rest;
+} km_tanh_table;
+
+KM_INLINE km_tanh_table km_load_tanh_table(void)
 {
-    km_ratio ratio = km_sigmoid_ratio(k, x);
-    return ratio.above / ratio.below;
+    return (km_tanh_table){km_load_exp_table(), KM_PINNED(2 * KM_LOG2_E), KM_PINNED(2.0F),
+                           KM_PINNED(-0.0F), KM_PINNED(__builtin_nanf("0x3fffff"))};
+}
+
+KM_INLINE km_floats km_tanh(const km_tanh_table *k, km_floats x)
+{
+    km_ints sign = (km_ints)k->sign;
+    km_floats below = km_exp2_minus_one(&k->exp, (km_floats)((km_ints)x | sign) * k->to_power);
+    /* A blend would invert the mask ahead of the loop, and V8 would not widen that. */
+    return (km_floats)(((km_ints)(below / (below + k->two)) & (km_ints)k->rest) |
+                       ((km_ints)x & sign));
 }

@@ -94,12 +94,16 @@ KM_INLINE void km_store_pair(float *to, const km_floats *pair)
     km_store_vector(to + 4, pair[1]);
 }
 
-/* The same address, but the compiler cannot rework it, and so gives a pair's loads one base. */
-KM_INLINE const float *km_base(const float *address)
-{
-    __asm__("" : "+r"(address));
-    return address;
-}
+/*
+ * The same address, of which the compiler then knows nothing. So it keeps one base for both halves
+ * of a pair, and moves no load past a store there.
+ */
+#define KM_OPAQUE(address)                                                                         \
+    ({                                                                                             \
+        __auto_type opaque = (address);                                                            \
+        __asm__("" : "+r"(opaque));                                                                \
+        opaque;                                                                                    \
+    })
 
 #define KM_EACH_HALF(half) KM_UNROLL for (int half = 0; half < 2; half++)
 

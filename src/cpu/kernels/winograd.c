@@ -110,7 +110,7 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
         _Alignas(32) float across[6][6][8];
         km_floats d[6], v[2][6];
         for (int x = 0; x < size; x++) {
-            const float *const *column = (const float *const *)km_base((const float *)(pixels + x));
+            const float *const *column = KM_OPAQUE(pixels + x);
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int y = 0; y < size; y++) d[y] =
                     km_load_vector(column[y * KM_WINOGRAD_PITCH] + c + 4 * half);
@@ -121,7 +121,7 @@ KM_INLINE void transform_input(const int n, const float *const *pixels, int chan
         }
         float *to = out + c;
         for (int y = 0; y < size; y++) {
-            const float *line = km_base(across[0][y]);
+            const float *line = KM_OPAQUE(across[0][y]);
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int x = 0; x < size; x++) d[x] =
                     km_load_vector(line + (x * 6 * 8 + 4 * half));
@@ -198,7 +198,7 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
         for (int row = 0; row < size; row++) {
             const float *places[6];
             KM_UNROLL for (int x = 0; x < size; x++, from += position_stride) places[x] =
-                km_base(from);
+                KM_OPAQUE(from);
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int x = 0; x < size; x++) m[x] =
                     km_load_vector(places[x] + 4 * half);
@@ -213,9 +213,9 @@ KM_INLINE bool transform_output(const int n, const float *products, size_t posit
         km_floats high = km_load_splat(is_whole ? &epilogue->high : NO_BOUNDS + 1);
         float edge[4 * 4 * 8], *top = is_whole ? block->out + f : edge;
         size_t down = is_whole ? block->row_stride : 4 * 8, along = is_whole ? filters : 8;
-        const float *scale = km_base(epilogue->scale + f), *bias = km_base(epilogue->bias + f);
+        const float *scale = KM_OPAQUE(epilogue->scale + f), *bias = KM_OPAQUE(epilogue->bias + f);
         for (int x = 0, columns = block->columns; x < columns; x++, top += along) {
-            const float *column = km_base(across[0][x]);
+            const float *column = KM_OPAQUE(across[0][x]);
             km_floats total[2];
             KM_EACH_HALF (half) {
                 KM_UNROLL for (int row = 0; row < size; row++) m[row] =
