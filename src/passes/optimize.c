@@ -16,6 +16,7 @@ static void optimize(km_program *p, const km_step *owner)
     if (!(p->root->disabled_passes & KM_PASS_FUSE)) {
         km_fuse_epilogues(p);
         km_fuse_expressions(p);
+        km_advance_strides(p);
         if (!(p->root->disabled_passes & KM_PASS_BANDS)) {
             km_fuse_bands(p);
             km_fuse_sources(p);

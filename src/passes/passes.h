@@ -28,6 +28,9 @@ void km_fuse_epilogues(km_program *p);
 /* Joins chains of element-wise steps into expressions. */
 void km_fuse_expressions(km_program *p);
 
+/* Lets the steps before a strided 1 x 1 convolution leave out the pixels that it skips. */
+void km_advance_strides(km_program *p);
+
 /* Lets a depthwise convolution and the products beside it run by bands of rows. */
 void km_fuse_bands(km_program *p);
 
