@@ -4,7 +4,7 @@
 #include "cpu/kernels/elementwise.h"
 #include "cpu/statics.h"
 
-enum { FEWEST_POINTED_CHANNELS = 8, POINTER_FLOATS = sizeof(void *) / sizeof(float) };
+enum { FEWEST_POINTED_CHANNELS = 8 };
 
 static int patch_floats(const km_convolution *c) { return c->product.depth + 4; }
 
@@ -85,7 +85,7 @@ static void prepare_conv(km_program *p, km_job *job)
         .taps = taps, .depth = depth / taps, .columns = filters, .out_stride = filters};
 
     uint64_t floats =
-        ((uint64_t)km_taps(s) * KM_MAX_TILE_ROWS + km_window_lines(s)) * POINTER_FLOATS;
+        ((uint64_t)km_taps(s) * KM_MAX_TILE_ROWS + km_window_lines(s)) * KM_POINTER_FLOATS;
     if (c->copies_patches) floats += (uint64_t)KM_MAX_TILE_ROWS * patch_floats(c);
     uint64_t other_floats = km_prepare_winograd(p, job);
     if (!c->winograd && s->groups == 1 && !c->copies_patches)

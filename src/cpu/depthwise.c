@@ -18,7 +18,7 @@ void km_prepare_channelwise(km_program *p, km_job *job)
     int pixels = km_round_up(km_min(x->out, KM_ROW_PIECE), is_pool ? 1 : KM_DEPTHWISE_PIXELS);
     row->pitch = km_size(((int64_t)pixels - 1) * row->stride + row->width);
     row->channels = s->channels;
-    km_reserve_scratch(job, (uint64_t)row->lines * row->pitch * (sizeof(void *) / sizeof(float)));
+    km_reserve_scratch(job, (uint64_t)row->lines * row->pitch * KM_POINTER_FLOATS);
 
     float *padding = KM_ARRAY(p->arena, float, s->channels + 4);
     for (int i = 0; s->pooling == KM_MAX && !s->pads_with_zeros && i < s->channels; i++)

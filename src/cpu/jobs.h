@@ -34,6 +34,9 @@ void km_cpu_bind(km_executable *executable, char *memory);
 void km_reserve_scratch(km_job *job, uint64_t floats);
 float *km_thread_scratch(const km_job *job, int thread);
 
+/* What a pointer takes of the scratch. */
+enum { KM_POINTER_FLOATS = sizeof(void *) / sizeof(float) };
+
 /* A string made by a running job. It lasts until the plan runs again. */
 km_string *km_job_string(km_job *job, size_t length);
 

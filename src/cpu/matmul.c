@@ -41,9 +41,10 @@ static void prepare_matmul(km_program *p, km_job *job)
     m->blocking =
         km_plan_blocks(m->sizes.rows, m->sizes.depth, job->step->columns, job->step->columns);
     job->flops = 2.0 * m->sizes.batches * m->sizes.rows * m->sizes.depth * job->step->columns;
-    if (m->is_packed)
-        km_reserve_scratch(
-            job, km_prepare_skipping(&m->skipping, job, &m->product, m->sizes.rows, point_at_rows));
+    if (!m->is_packed) return;
+    uint64_t floats =
+        km_prepare_skipping(&m->skipping, job, &m->product, m->sizes.rows, point_at_rows);
+    if (floats) km_reserve_scratch(job, floats);
 }
 
 /* Packs a right side that is not static, into the thread's scratch. */

@@ -8,33 +8,55 @@
  */
 enum { MOST_ROWS = 256, MOST_LEFT_FLOATS = 256 * 1024 };
 
+/* Few layers are thinner than this, so one that would not gain even then is given no scratch. */
+#define LEAST_DENSITY 0.35F
+
+static int whole_depth(const km_product *product) { return product->taps * product->depth; }
+
+/* Whether it would take less than the tiles. The shares of their time were measured. */
+static bool pays(const km_skipping *s, float density, bool is_wide)
+{
+    float multiplying = 1.3F * density + 3.0F / (float)km_patch_depth(s->product->depth);
+    float listing = (is_wide ? 22.0F : 11.0F) / (float)s->blocking.block_columns;
+    float copying = 4.0F / (float)s->blocking.block_rows;
+    float finishing =
+        (s->job->inputs[KM_RESIDUAL] ? 45.0F : 25.0F) / (float)whole_depth(s->product);
+    return multiplying + listing + copying + finishing < 1;
+}
+
+static km_blocking plan_blocks(int rows, int most_rows, int columns, int threads)
+{
+    km_blocking plan = {.rows = rows, .columns = columns, .threads = threads};
+    int cuts = km_divide_up(rows, most_rows);
+    /* Threads divide the rows if there are enough, and otherwise each lists them all. */
+    plan.block_rows = km_divide_up(rows, cuts > 1 ? km_round_up(cuts, threads) : 1);
+    plan.row_blocks = km_divide_up(rows, plan.block_rows);
+    plan.block_columns =
+        km_round_up(km_divide_up(columns, cuts > 1 ? 1 : threads), KM_PATCH_COLUMNS / 2);
+    plan.column_blocks = km_divide_up(columns, plan.block_columns);
+    plan.tasks = plan.row_blocks * plan.column_blocks;
+    return plan;
+}
+
 static int table_floats(const km_skipping *s)
 {
-    return km_round_up(
-        s->product->taps * s->blocking.block_rows * (int)(sizeof(void *) / sizeof(float)), 16);
+    return km_round_up(s->product->taps * s->blocking.block_rows * KM_POINTER_FLOATS, 16);
 }
 
 uint64_t km_prepare_skipping(km_skipping *s, const km_job *job, const km_product *product, int rows,
                              km_pointer point)
 {
-    int columns = product->columns, depth = product->depth, all = product->taps * depth;
-    int most_rows = km_min(MOST_ROWS, MOST_LEFT_FLOATS / km_max(all, 1));
-    if (!depth || depth % 4 || columns % (KM_PATCH_COLUMNS / 2) || !most_rows ||
-        km_tile_rows() == KM_MAX_TILE_ROWS)
+    int depth = whole_depth(product);
+    /* A host with more registers has more multipliers than its loads could feed. */
+    if (!depth || depth > MOST_LEFT_FLOATS || product->depth % 4 ||
+        product->columns % (KM_PATCH_COLUMNS / 2) || km_tile_rows() == KM_MAX_TILE_ROWS)
         return 0;
-    km_blocking plan = {.rows = rows, .columns = columns, .threads = km_threads_for(job->flops)};
-    plan.row_blocks = km_divide_up(rows, most_rows);
-    plan.block_rows = km_divide_up(rows, plan.row_blocks);
-    plan.block_columns = km_round_up(
-        km_divide_up(columns, km_divide_up(plan.threads, plan.row_blocks)), KM_PATCH_COLUMNS);
-    plan.column_blocks = km_divide_up(columns, plan.block_columns);
-    plan.row_blocks = km_divide_up(rows, plan.block_rows);
-    plan.tasks = plan.row_blocks * plan.column_blocks;
-    float overhead =
-        14.0F / all + 6.0F / km_patch_depth(depth) + 20.0F / columns + 8.0F / plan.block_rows;
-    if (overhead > 0.5F) return 0;
-    *s = (km_skipping){job, product, point, plan, overhead};
-    return table_floats(s) + km_skipping_scratch_floats(product, plan.block_rows);
+    km_skipping planned = {job, product, point,
+                           plan_blocks(rows, km_min(MOST_ROWS, MOST_LEFT_FLOATS / depth),
+                                       product->columns, km_threads_for(job->flops))};
+    if (!pays(&planned, LEAST_DENSITY, false)) return 0;
+    *s = planned;
+    return table_floats(s) + km_skipping_scratch_floats(product, s->blocking.block_rows);
 }
 
 static void multiply_block(void *context, int task, int thread)
@@ -52,17 +74,17 @@ bool km_run_skipping(km_skipping *s)
     const km_product *product = s->product;
     if (!product) return false;
     const km_value *source = s->job->inputs[KM_SOURCE];
-    int all = product->taps * product->depth;
-    /* Long sums round differently here, so for them the choice must not change with the form. */
-    float overhead = km_is_widened() || all > KM_LONGEST_FLOAT_SUM ? s->overhead : s->overhead / 2;
-    if (km_density(source->data, km_count(source)) + overhead > 0.9F) return false;
+    int depth = whole_depth(product);
+    /* Long sums round differently here, and a result must not depend on the form. */
+    bool is_wide = km_is_widened() || depth > KM_LONGEST_FLOAT_SUM;
+    if (!pays(s, km_density(source->data, km_count(source)), is_wide)) return false;
     /* Zero times infinity is NaN. */
-    if (!s->has_checked_weights &&
-        !km_are_finite(product->packed, (size_t)all * product->columns)) {
+    if (!s->has_finite_weights &&
+        !km_are_finite(product->packed, (size_t)depth * product->columns)) {
         s->product = NULL;
         return false;
     }
-    s->has_checked_weights = true;
+    s->has_finite_weights = true;
     km_parallel(multiply_block, s, s->blocking.tasks, s->blocking.threads);
     return true;
 }

@@ -12,8 +12,7 @@ typedef struct {
     const km_product *product; /* NULL when it never pays */
     km_pointer point;
     km_blocking blocking;
-    float overhead; /* all but the multiplying, as a share of what the tiles would take */
-    bool has_checked_weights;
+    bool has_finite_weights;
 } km_skipping;
 
 /* Returns the floats of scratch that each thread needs for it. */

@@ -7,6 +7,9 @@
 #include "cpu/kernels/gates.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/kernels/reduce.h"
+#include "cpu/kernels/skipping.h"
+#include "cpu/kernels/strips.h"
+#include "cpu/kernels/totals.h"
 #include "cpu/kernels/window.h"
 #include "cpu/kernels/winograd.h"
 
@@ -85,6 +88,52 @@ static void check_product(int rows, int depth, int columns)
         expect("product", columns, product.out[at],
                finished(&product.epilogue, sum, at % columns, at));
     }
+    free_blocks();
+}
+
+static void expect_same(const char *kernel, int size, const float *found, const float *wanted,
+                        int count)
+{
+    for (int at = 0; at < count; at++) expect(kernel, size, found[at] == wanted[at], true);
+}
+
+static void check_skipping(int rows, int taps, int depth, int columns)
+{
+    int all = taps * depth;
+    float *left = output(rows * all);
+    for (int at = 0; at < rows * all; at++)
+        left[at] = at < all && rows > 1 ? 0 : fmaxf(left[at], rows == 7 ? 0.1F : 0);
+    km_product product =
+        km_plain_product(all, output(all * columns), columns, output(rows * columns), columns);
+    product.epilogue = some_epilogue(columns, taps % 2 * rows * columns);
+    km_multiply_rows(&product, left, all, rows);
+    const float *wanted = product.out, *pieces[3 * 7];
+    for (int at = 0; at < taps * rows; at++)
+        pieces[at] = left + at % rows * all + at / rows * depth;
+    product.taps = taps;
+    product.depth = depth;
+    product.out = output(rows * columns);
+    km_multiply_skipping(&product, pieces, rows,
+                         output(km_skipping_scratch_floats(&product, rows)));
+    if (all <= KM_LONGEST_FLOAT_SUM)
+        expect_same("skipping", depth, product.out, wanted, rows * columns);
+    for (int at = 0; at < rows * columns; at++)
+        expect("skipping", depth, product.out[at], wanted[at]);
+    free_blocks();
+}
+
+static void check_strips(int depth, int columns, bool backwards)
+{
+    const float *left = output(depth), *right = output(depth * columns);
+    int padded = km_round_up(columns, KM_STRIP);
+    float *packed = output(km_packed_floats(depth, columns)), *strips = output(depth * padded),
+          *out = output(padded);
+    km_pack(right, columns, 1, depth, columns, packed);
+    km_product product = km_plain_product(depth, packed, columns, output(columns), columns);
+    km_multiply_rows(&product, left, depth, 1);
+    km_pack_strips(right, depth, columns, strips);
+    km_multiply_strips(left, strips, depth, columns, out, backwards);
+    expect_same("strips", columns, out, product.out, columns);
     free_blocks();
 }
 
@@ -321,6 +370,9 @@ int main(void)
             for (int tile = 1; tile <= 3; tile++) {
                 km_choose_tile(tile);
                 check_product(rows, 1 + (rows + size) % 11, size);
+                if (rows < 4)
+                    check_skipping(1 + size % 7, rows, 12 * size - 8, 32 * (1 + size % 5));
+                if (rows < 3) check_strips(size, 4 * size + rows, rows == 2);
                 for (int form = 0; form < 6 && size < 22 && tile > 1; form++)
                     check_windows(FORMS[form][0], FORMS[form][1], rows, size);
             }
@@ -328,11 +380,12 @@ int main(void)
         for (int n = 2; n <= 4; n += 2)
             for (int part = 0; part < n * n; part++)
                 check_winograd(n, 1 + part / n, 1 + part % n, 1 + (size + part) % 19, size);
+        check_product(4 * size, 3, 25);
         check_product(1 + size % 9, 1020 + size, 2 * size);
         check_activations(size);
         check_reductions(size);
         check_elementwise(size);
-        check_lstm(size);
+        check_lstm(8 * size);
     }
     printf("The kernels agree with plain loops on %d values.\n", compared);
     return 0;

@@ -52,13 +52,15 @@ function unchanged(g, input, channels) {
   return g.layer('DepthwiseConv2D', { kernelSize: 1, useBias: false, weights: [ones] })(input);
 }
 
-function checkConvolution(g, random, { window, x, filters, groups = 1, addsInput, isHidden }) {
+function checkConvolution(g, random, trial) {
+  const { window, x, filters, groups = 1, addsInput, isHidden, oddWeight } = trial;
   const channels = x.shape[3];
   const isDepthwise = groups > 1 && groups === channels;
   const kernel = random.tensor(
     ...window.size,
     ...(isDepthwise ? [channels, filters / channels] : [channels / groups, filters]),
   );
+  if (oddWeight) kernel.data[random.between(0, kernel.data.length - 1)] = oddWeight;
   const bias = random.tensor(filters);
   const activation = random.pick('relu', 'silu', 'softsign');
   const layer = g.layer(isDepthwise ? 'DepthwiseConv2D' : 'Conv2D', {
@@ -119,8 +121,113 @@ function stage(g, random, window, channels, filters) {
   };
 }
 
+const SQUARE = { ...POINT, size: [3, 3], padding: 'same' };
+
+/** A map of the given sides, whose pixel at each row and column is made by `pixelAt`. */
+function mapOf([batch, height, width], pixelAt) {
+  const pixels = Array.from({ length: batch * height * width }, (_, at) =>
+    pixelAt(Math.floor(at / width / height), Math.floor(at / width) % height, at % width),
+  );
+  return {
+    data: Float32Array.from(pixels.flat()),
+    shape: [batch, height, width, pixels[0].length],
+  };
+}
+
+function pixelOf({ data, shape: [, height, width, channels] }, image, row, column) {
+  const at = ((image * height + row) * width + column) * channels;
+  return [...data.subarray(at, at + channels)];
+}
+
+const sumOf = (a, b) => ({ ...a, data: a.data.map((value, at) => value + b.data[at]) });
+
+function expectKernels(model, x, wanted, what) {
+  const found = model.profile(x).map(({ kernel }) => kernel);
+  if (String(found) !== String(wanted)) throw new Error(`${what} ran as ${found}`);
+}
+
 /** These are too large to repeat often. */
 const LARGE_TRIALS = {
+  'mostly zeros'(g, random) {
+    const { between, pick, tensor } = random;
+    for (const oddWeight of [0, 0, 0, Number.NaN]) {
+      const window = pick(POINT, POINT, { ...POINT, strides: [2, 2] }, { ...SQUARE, size: [3, 2] });
+      const channels = window.size[0] > 1 ? pick(64, 180) : pick(128, 132, 1100);
+      const x = tensor(between(1, 2), between(7, 9), pick(9, 17), channels);
+      x.data = x.data.map((value) => (value > 0.6 ? value : 0));
+      x.data[between(0, x.data.length - 1)] = pick(-0, Number.NaN);
+      const addsInput = window === POINT && channels === 128;
+      checkConvolution(g, random, {
+        window,
+        x,
+        filters: addsInput ? 128 : pick(96, 128),
+        addsInput,
+        oddWeight,
+      });
+    }
+  },
+  'pixels that a stride skips'(g, random) {
+    const { between, pick, tensor } = random;
+    for (const other of ['none', 'the product', 'the convolution']) {
+      const x = tensor(between(1, 2), between(3, 12), between(3, 12), 9);
+      const first = stage(g, random, pick(SQUARE, POINT, { ...SQUARE, size: [2, 5] }), 9, 10);
+      const second = stage(g, random, POINT, 10, 9);
+      const last = [5, 8].map((filters) =>
+        stage(g, random, { ...POINT, strides: [2, 2] }, 9, filters),
+      );
+      const inputs = g.input({ shape: x.shape.slice(1) });
+      const inner = first.layer(inputs);
+      const sum = g.layer('Add')([second.layer(inner), inputs]);
+      const extra = { none: [], 'the product': [sum], 'the convolution': [inner] }[other];
+      const model = g.model({
+        inputs,
+        outputs: [...last.map(({ layer }) => layer(sum)), ...extra],
+      });
+      const plainInner = first.plain(x);
+      const plainSum = sumOf(second.plain(plainInner), x);
+      const wanted = [
+        ...last.map(({ plain }) => plain(plainSum)),
+        other === 'the product' ? plainSum : plainInner,
+      ];
+      const what = `${x.shape} with ${other} as an output`;
+      model.predict(x).forEach((got, at) => {
+        compare(got, wanted[at], what);
+      });
+      const slices = model.profile(x).some(({ kernel }) => kernel === 'slice');
+      if (slices !== (other !== 'the product')) throw new Error(`${what} was planned wrongly`);
+      model.dispose();
+    }
+  },
+  'convolution of upsampled and joined maps'(g, random) {
+    const { between, pick, tensor } = random;
+    for (const scales of [[2, 1], [1, 2], [2, 2], [1, 1], [2]]) {
+      const sides = [between(1, 2), 2 * between(2, 5), 2 * pick(between(2, 9), 37)];
+      const depths = [pick(8, 16), between(1, 11)];
+      const x = scales.map((scale, at) =>
+        tensor(sides[0], sides[1] / scale, sides[2] / scale, depths[at]),
+      );
+      x.at(-1).data[between(0, 3)] = pick(0, 0, Number.NaN);
+      const joined = mapOf(sides, (image, row, column) =>
+        scales.flatMap((scale, at) =>
+          pixelOf(x[at], image, Math.floor(row / scale), Math.floor(column / scale)),
+        ),
+      );
+      const window = { ...SQUARE, padding: pick('same', 'valid') };
+      const { layer, plain } = stage(g, random, window, joined.shape[3], between(8, 19));
+      const inputs = x.map(({ shape }) => g.input({ shape: shape.slice(1) }));
+      const parts = inputs.map((input, at) =>
+        g.layer('UpSampling2D', { size: scales[at] })(unchanged(g, input, depths[at])),
+      );
+      const model = g.model({
+        inputs,
+        outputs: layer(parts[1] ? g.layer('Concatenate')(parts) : parts[0]),
+      });
+      const what = `${joined.shape} from scales ${scales}`;
+      compare(model.predict(x), plain(joined), what);
+      expectKernels(model, x, [...scales.map(() => 'depthwise'), 'convolution'], what);
+      model.dispose();
+    }
+  },
   'expand, depthwise and project by bands'(g, random) {
     const { between, pick, tensor } = random;
     const stride = pick(1, 1, 2);
@@ -148,8 +255,11 @@ const LARGE_TRIALS = {
     const last = stages.reduce((y, { layer }) => layer(y), inputs);
     const model = g.model({ inputs, outputs: adds ? g.layer('Add')([last, inputs]) : last });
     const want = stages.reduce((y, { plain }) => plain(y), x);
-    if (adds) want.data = want.data.map((value, at) => value + x.data[at]);
-    compare(model.predict(x), want, JSON.stringify({ window, shape: x.shape, expands, projects }));
+    compare(
+      model.predict(x),
+      adds ? sumOf(want, x) : want,
+      JSON.stringify({ window, shape: x.shape, expands, projects }),
+    );
     const { kernel } = stages.length > 1 ? model.profile(x)[0] : { kernel: 'bands' };
     if (kernel !== 'bands')
       throw new Error(`${JSON.stringify(window)} of ${x.shape} ran as ${kernel}`);

@@ -134,6 +134,29 @@ KM_INLINE int km_any(km_ints mask)
 #endif
 }
 
+/* Bit i is set where lane i of `mask` is. */
+KM_INLINE int km_lane_bits(km_ints mask)
+{
+#ifdef __wasm__
+    return (int)wasm_i32x4_bitmask((v128_t)mask);
+#else
+    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+/* Each lane of `bytes` holds the places of the four bytes of a lane of `v`. */
+KM_INLINE km_floats km_pick_lanes(km_floats v, km_ints bytes)
+{
+#ifdef __wasm_relaxed_simd__
+    return (km_floats)wasm_i8x16_relaxed_swizzle((v128_t)v, (v128_t)bytes);
+#elif defined(__wasm__)
+    return (km_floats)wasm_i8x16_swizzle((v128_t)v, (v128_t)bytes);
+#else
+    km_ints lanes = bytes >> 2 & 3;
+    return (km_floats){v[lanes[0]], v[lanes[1]], v[lanes[2]], v[lanes[3]]};
+#endif
+}
+
 KM_INLINE void km_transpose_vectors(km_floats v[4])
 {
     km_floats a = KM_SHUFFLE(v[0], v[1], 0, 4, 1, 5), b = KM_SHUFFLE(v[0], v[1], 2, 6, 3, 7);

@@ -16,46 +16,12 @@ typedef struct {
     int *offsets, *ends;
 } entries;
 
-/* Bit i is set where lane i of `mask` is. */
-KM_INLINE int km_lane_bits(km_ints mask)
-{
-#ifdef __wasm__
-    return (int)wasm_i32x4_bitmask((v128_t)mask);
-#else
-    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
-#endif
-}
-
-/* The lanes whose bits are set in `kept`, moved to the front. */
-KM_INLINE km_floats km_keep_lanes(km_floats v, int kept)
-{
-#define LANE(i) (0x03020100 + 0x04040404 * (i))
-    static const km_ints BYTES[] = {{0},
-                                    {LANE(0)},
-                                    {LANE(1)},
-                                    {LANE(0), LANE(1)},
-                                    {LANE(2)},
-                                    {LANE(0), LANE(2)},
-                                    {LANE(1), LANE(2)},
-                                    {LANE(0), LANE(1), LANE(2)},
-                                    {LANE(3)},
-                                    {LANE(0), LANE(3)},
-                                    {LANE(1), LANE(3)},
-                                    {LANE(0), LANE(1), LANE(3)},
-                                    {LANE(2), LANE(3)},
-                                    {LANE(0), LANE(2), LANE(3)},
-                                    {LANE(1), LANE(2), LANE(3)},
-                                    {LANE(0), LANE(1), LANE(2), LANE(3)}};
-    km_ints from = BYTES[kept];
-#ifdef __wasm_relaxed_simd__
-    return (km_floats)wasm_i8x16_relaxed_swizzle((v128_t)v, (v128_t)from);
-#elif defined(__wasm__)
-    return (km_floats)wasm_i8x16_swizzle((v128_t)v, (v128_t)from);
-#else
-    from = from >> 2 & 3;
-    return (km_floats){v[from[0]], v[from[1]], v[from[2]], v[from[3]]};
-#endif
-}
+/* For each set of four lanes, the bytes that move them to the front. */
+enum { A = 0x03020100, B = 0x07060504, C = 0x0b0a0908, D = 0x0f0e0d0c };
+static const km_ints TO_FRONT[] = {
+    {0}, {A},    {B},    {A, B},    {C},    {A, C},    {B, C},    {A, B, C},
+    {D}, {A, D}, {B, D}, {A, B, D}, {C, D}, {A, C, D}, {B, C, D}, {A, B, C, D},
+};
 
 int km_patch_depth(int depth)
 {
@@ -68,30 +34,29 @@ KM_COMPACT uint64_t km_skipping_scratch_floats(const km_product *product, int ro
     return PATCH_FLOATS + (3 * COLUMNS + product->taps * for_tap) * rows + 16;
 }
 
-/* Appends `depth` values of each row, from `first`, to the `count` entries. Returns the new count.
- */
-__attribute__((noinline)) static int list_rows(const float *const *left, int rows, int first,
-                                               int depth, const entries *list, int count)
+/* Appends the entries among `depth` values of each row, from `first`. */
+__attribute__((noinline)) static void list_rows(const float *const *left, int rows, int first,
+                                                int depth, const entries *list)
 {
+    enum { ROW_BYTES = COLUMNS * sizeof(float) };
+    static const volatile int FOUR_ROWS = 4 * ROW_BYTES; /* pinned */
     float *values = list->values;
-    int *offsets = list->offsets;
+    int *offsets = list->offsets, count = list->ends[-1];
     km_floats zero = KM_PINNED(0.0F);
-    km_ints step = (km_ints){0} + (int)KM_PINNED(16.0F * COLUMNS)[0];
+    km_ints step = (km_ints){0} + FOUR_ROWS;
     for (int r = 0; r < rows; r++) {
         const float *from = left[r] + first;
-        km_ints places = (km_ints){0, 1, 2, 3} * (4 * COLUMNS);
+        km_ints places = (km_ints){0, 1, 2, 3} * ROW_BYTES;
         for (int k = 0; k < depth; k += 4, places += step) {
             km_floats four = km_load_vector(from + k);
             int kept = km_lane_bits(four != zero);
-            km_floats packed = km_keep_lanes(four, kept);
-            km_floats where = km_keep_lanes((km_floats)places, kept);
-            km_store_vector(values + count, packed);
-            km_store_vector((float *)offsets + count, where);
+            km_ints order = TO_FRONT[kept];
+            km_store_vector(values + count, km_pick_lanes(four, order));
+            km_store_vector((float *)offsets + count, km_pick_lanes((km_floats)places, order));
             count += __builtin_popcount(kept);
         }
         list->ends[r] = count;
     }
-    return count;
 }
 
 __attribute__((noinline)) static void copy_patch(const float *packed, size_t panel_floats,
@@ -107,6 +72,7 @@ __attribute__((noinline)) static void copy_patch(const float *packed, size_t pan
     }
 }
 
+/* The rows' way through one patch. Their sums start from zero if it is the first. */
 typedef struct {
     entries list;
     int rows;
@@ -179,6 +145,7 @@ KM_COMPACT void km_multiply_skipping(const km_product *product, const float *con
                                      int rows, float *scratch)
 {
     int depth = product->depth, all = product->taps * depth, step = km_patch_depth(depth);
+    /* Each list may be written a vector past its end. */
     float *patch = scratch, *sums = patch + PATCH_FLOATS, *totals = sums + rows * COLUMNS;
     pass p = {.rows = rows, .list.values = totals + 2 * rows * COLUMNS};
     p.list.offsets = (int *)p.list.values + all * rows + 4;
@@ -187,7 +154,7 @@ KM_COMPACT void km_multiply_skipping(const km_product *product, const float *con
     p.list.ends = ends;
     for (int k = 0, count; k < all; k += count, p.list.ends += rows) {
         count = km_min(step, depth - k % depth);
-        list_rows(pieces + k / depth * rows, rows, k % depth, count, &p.list, p.list.ends[-1]);
+        list_rows(pieces + k / depth * rows, rows, k % depth, count, &p.list);
     }
 
     bool is_long = all > KM_LONGEST_FLOAT_SUM;
