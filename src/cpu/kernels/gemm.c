@@ -176,7 +176,7 @@ __attribute__((noinline)) static int wide_tile(const km_product *product, const 
     bool clamps = epilogue->low > -__builtin_inff() || epilogue->high < __builtin_inff();
     size_t shift = 0, offset = tiles->first_row * product->out_stride;
     for (int count = tiles->count; count--;
-         shift += tiles->step, offset += WIDE_ROWS * product->out_stride) {
+         shift += tiles->step, offset += tiles->rows * product->out_stride) {
         for (int column = 0; column < columns; column += KM_WIDE_TILE_COLUMNS) {
             km_floats sums[WIDE_ROWS][WIDE_VECTORS] = {0};
             const float *right = product->packed + column / KM_PANEL * panel_floats;
