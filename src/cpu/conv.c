@@ -194,10 +194,9 @@ static void convolve_block(void *context, int task, int thread)
     km_product by_lines = *product;
     by_lines.taps = at.line_count;
     by_lines.depth = s->width.size * s->channels;
-    int most = km_tile_rows();
     for (int row = 0, count; row < block.rows; row += count) {
-        km_tiles tiles = {pieces, row, km_next_tile_rows(block.rows - row, most),
-                          km_next_tile_count(product, block.rows - row)};
+        km_tiles tiles = {pieces, row};
+        km_choose_next_tiles(product, block.rows - row, &tiles);
         bool has_runs = !is_scattered(s) && take_runs(&at, pieces, &tiles);
         for (int r = 0; r < tiles.rows && !has_runs; r++) {
             tiles.count = 1;

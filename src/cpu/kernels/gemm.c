@@ -139,10 +139,10 @@ KM_INLINE void tile(const km_product *product, const km_tiles *tiles, int first_
 enum { WIDE_ROWS = KM_WIDE_TILE_ROWS, WIDE_VECTORS = KM_WIDE_TILE_COLUMNS / 4, WIDE_UNROLLED = 4 };
 
 #define EACH_WIDE_SUM(r, v)                                                                        \
-    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++)
+    KM_UNROLL for (int r = 0; r < rows; r++) KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++)
 
 KM_INLINE void accumulate_wide(km_floats sums[][WIDE_VECTORS], const float **left,
-                               const float *first, const float *second, int depth)
+                               const float *first, const float *second, int depth, const int rows)
 {
     for (; depth > 0; depth -= WIDE_UNROLLED) {
         KM_UNROLL for (int k = 0; k < WIDE_UNROLLED; k++)
@@ -154,23 +154,24 @@ KM_INLINE void accumulate_wide(km_floats sums[][WIDE_VECTORS], const float **lef
             EACH_WIDE_SUM (r, v)
                 sums[r][v] = km_madd(km_load_splat(left[r] + k), right[v], sums[r][v]);
         }
-        KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] += WIDE_UNROLLED;
+        KM_UNROLL for (int r = 0; r < rows; r++) left[r] += WIDE_UNROLLED;
         first += WIDE_UNROLLED * KM_PANEL;
         second += WIDE_UNROLLED * KM_PANEL;
     }
 }
 
-/* Returns how many columns it did. A short tile computes its last row several times. */
-__attribute__((noinline)) static int wide_tile(const km_product *product, const km_tiles *tiles)
+/* Returns how many columns it did. A tile of fewer than `rows` computes its last row several times.
+ */
+KM_INLINE int wide_tile(const km_product *product, const km_tiles *tiles, const int rows)
 {
     const km_epilogue *epilogue = &product->epilogue;
     size_t piece_floats = (size_t)product->depth * KM_PANEL;
     size_t panel_floats = panel_size(product);
     int columns = product->columns & -KM_WIDE_TILE_COLUMNS, row_of[WIDE_ROWS];
     size_t starts[WIDE_ROWS];
-    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++)
+    KM_UNROLL for (int r = 0; r < rows; r++)
     {
-        row_of[r] = r < 2 ? r : km_min(r, tiles->rows - 1);
+        row_of[r] = r < 2 || rows == WIDE_ROWS ? r : km_min(r, tiles->rows - 1);
         starts[r] = row_of[r] * product->out_stride;
     }
     bool clamps = epilogue->low > -__builtin_inff() || epilogue->high < __builtin_inff();
@@ -184,8 +185,8 @@ __attribute__((noinline)) static int wide_tile(const km_product *product, const 
             int taps = product->taps;
             do {
                 const float *left[WIDE_ROWS];
-                KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) left[r] = piece[row_of[r]] + shift;
-                accumulate_wide(sums, left, right, right + panel_floats, product->depth);
+                KM_UNROLL for (int r = 0; r < rows; r++) left[r] = piece[row_of[r]] + shift;
+                accumulate_wide(sums, left, right, right + panel_floats, product->depth, rows);
                 right += piece_floats;
                 piece += KM_MAX_TILE_ROWS;
             } while (--taps);
@@ -193,7 +194,7 @@ __attribute__((noinline)) static int wide_tile(const km_product *product, const 
             if (epilogue->scale) {
                 const float *scale = epilogue->scale + column, *bias = epilogue->bias + column;
                 KM_UNROLL for (int v = 0; v < WIDE_VECTORS; v++)
-                    KM_UNROLL for (int r = 0; r < WIDE_ROWS; r++) sums[r][v] = km_madd(
+                    KM_UNROLL for (int r = 0; r < rows; r++) sums[r][v] = km_madd(
                         sums[r][v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
             }
             if (epilogue->residual) {
@@ -211,6 +212,15 @@ __attribute__((noinline)) static int wide_tile(const km_product *product, const 
     }
     return columns;
 }
+
+#define WIDE_TILE(rows)                                                                            \
+    __attribute__((noinline)) static int wide_tile_##rows(const km_product *product,               \
+                                                          const km_tiles *tiles)                   \
+    {                                                                                              \
+        return wide_tile(product, tiles, rows);                                                    \
+    }
+WIDE_TILE(4)
+WIDE_TILE(5)
 
 /* One row has too few sums to hide the latency of adding, so it takes four panels at once. */
 enum { PANELS = 4 };
@@ -290,7 +300,7 @@ void km_multiply_tiles(const km_product *product, const km_tiles *tiles)
     }
     bool is_wide = km_is_widened() && rows > 1 && rows <= WIDE_ROWS &&
                    product->columns >= KM_WIDE_TILE_COLUMNS;
-    int column = is_wide ? wide_tile(product, tiles) : 0;
+    int column = is_wide ? (rows == WIDE_ROWS ? wide_tile_5 : wide_tile_4)(product, tiles) : 0;
     if (column == product->columns) return;
     if (TILES[rows]) {
         TILES[rows](product, tiles, column);
@@ -317,23 +327,31 @@ int km_tile_rows(void)
     return tile_rows;
 }
 
-int km_next_tile_count(const km_product *product, int rows)
+void km_choose_next_tiles(const km_product *product, int rows, km_tiles *tiles)
 {
-    int most = km_tile_rows(), count = rows / most - (rows % most != 0);
-    /* A second pass should find the results still in the first-level cache. */
-    int limit = product->epilogue.later.kind ? 512 / product->columns : 16;
-    return has_long_sums(product) ? 1 : km_max(km_min(count, limit), 1);
+    /* A second pass should find its results in the first-level cache, and a long call stays in slow
+     * code. */
+    enum { SECOND_PASS_COLUMNS = 512, MOST_TILES = 16 };
+    int most = km_tile_rows();
+    tiles->rows = rows;
+    tiles->count = 1;
+    if (rows <= most) return;
+    /* Short tiles are slow, so several lack a row each. Of the tallest, any that lacks one is
+     * split. */
+    int all = km_divide_up(rows, most), lacking = all * most - rows;
+    int full = all - (most == KM_MAX_TILE_ROWS ? km_min(lacking, 2) : lacking);
+    tiles->rows = full > 0 ? most : km_divide_up(rows, all);
+    int limit = product->epilogue.later.kind ? SECOND_PASS_COLUMNS / product->columns : MOST_TILES;
+    if (!has_long_sums(product)) tiles->count = km_max(km_min(full, km_min(limit, MOST_TILES)), 1);
 }
 
 void km_multiply_rows(const km_product *product, const float *left, size_t stride, int rows)
 {
-    int most = km_tile_rows();
     const float *pieces[KM_MAX_TILE_ROWS];
-    km_tiles tiles = {.pieces = pieces, .step = most * stride};
     for (int row = 0, count; row < rows; row += count) {
-        tiles.first_row = row;
-        tiles.rows = km_next_tile_rows(rows - row, most);
-        tiles.count = km_next_tile_count(product, rows - row);
+        km_tiles tiles = {pieces, row};
+        km_choose_next_tiles(product, rows - row, &tiles);
+        tiles.step = tiles.rows * stride;
         count = tiles.rows * tiles.count;
         for (int r = 0; r < tiles.rows; r++) pieces[r] = left + (row + r) * stride;
         km_multiply_tiles(product, &tiles);

@@ -55,13 +55,6 @@ int km_tile_rows(void);
  */
 void km_choose_tile(int choice);
 
-/* The rows for the next tile, when `rows` are left. Short tiles are slow, so the last two share. */
-static inline int km_next_tile_rows(int rows, int most)
-{
-    if (rows <= most) return rows;
-    return rows < 2 * most ? (rows + 1) / 2 : most;
-}
-
 /*
  * Tiles of `rows` rows each, to the output rows from `first_row`. Piece `tap` of the first one's
  * row `r` is at `pieces[tap * KM_MAX_TILE_ROWS + r]`, and each other's is `step` floats after the
@@ -73,8 +66,8 @@ typedef struct {
     size_t step;
 } km_tiles;
 
-/* How many full tiles to take at once when `rows` are left, or 1 for a short one. */
-int km_next_tile_count(const km_product *product, int rows);
+/* Sets the `rows` and `count` of the next tiles, when `rows` are left. */
+void km_choose_next_tiles(const km_product *product, int rows, km_tiles *tiles);
 
 /* It leaves the epilogue's second pass to the caller. */
 void km_multiply_tiles(const km_product *product, const km_tiles *tiles);
