@@ -18,6 +18,11 @@ static inline km_epilogue km_plain_epilogue(void)
     return (km_epilogue){.low = -__builtin_inff(), .high = __builtin_inff()};
 }
 
+static inline bool km_clamps(const km_epilogue *epilogue)
+{
+    return epilogue->low > -__builtin_inff() || epilogue->high < __builtin_inff();
+}
+
 /* The same for a block that starts at `column`, `offset` floats into the output. */
 static inline km_epilogue km_epilogue_at(const km_epilogue *whole, int column, size_t offset)
 {

@@ -60,7 +60,7 @@ KM_INLINE void accumulate_piece(km_floats sums[][2], const float **left, const f
 }
 
 KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int first_row,
-                            int column, const int rows)
+                            int column, bool clamps, const int rows)
 {
     const km_epilogue *epilogue = &product->epilogue;
     size_t stride = product->out_stride;
@@ -82,14 +82,13 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
             sums[r][1] += km_load_vector(residual + r * stride + 4);
         }
     }
-    km_floats low = km_load_splat(&epilogue->low);
-    km_floats high = km_load_splat(&epilogue->high);
-    float *out = product->out + offset;
-    KM_UNROLL for (int r = 0; r < rows; r++)
-    {
-        km_store_vector(out + r * stride, km_at_most(km_at_least(sums[r][0], low), high));
-        km_store_vector(out + r * stride + 4, km_at_most(km_at_least(sums[r][1], low), high));
+    if (clamps) {
+        km_floats low = km_load_splat(&epilogue->low), high = km_load_splat(&epilogue->high);
+        KM_UNROLL for (int r = 0; r < rows; r++)
+            KM_EACH_HALF (half) sums[r][half] = km_at_most(km_at_least(sums[r][half], low), high);
     }
+    float *out = product->out + offset;
+    KM_UNROLL for (int r = 0; r < rows; r++) km_store_pair(out + r * stride, sums[r]);
 }
 
 static size_t panel_size(const km_product *product)
@@ -103,6 +102,7 @@ KM_INLINE void tile(const km_product *product, const km_tiles *tiles, int first_
     const bool is_rare = rows == 2; /* and not worth an epilogue of its own */
     float edge[KM_MAX_TILE_ROWS][KM_PANEL];
     const float *first_right = product->packed + first_column / KM_PANEL * panel_size(product);
+    bool clamps = km_clamps(&product->epilogue);
     size_t shift = 0;
     for (int row = tiles->first_row, count = tiles->count; count--;
          row += rows, shift += tiles->step) {
@@ -129,7 +129,7 @@ KM_INLINE void tile(const km_product *product, const km_tiles *tiles, int first_
                             km_min(product->columns - column, KM_PANEL));
                 continue;
             }
-            finish_panel(product, sums, row, column, rows);
+            finish_panel(product, sums, row, column, clamps, rows);
         }
     }
 }
@@ -174,7 +174,7 @@ KM_INLINE int wide_tile(const km_product *product, const km_tiles *tiles, const 
         row_of[r] = r < 2 || rows == WIDE_ROWS ? r : km_min(r, tiles->rows - 1);
         starts[r] = row_of[r] * product->out_stride;
     }
-    bool clamps = epilogue->low > -__builtin_inff() || epilogue->high < __builtin_inff();
+    bool clamps = km_clamps(epilogue);
     size_t shift = 0, offset = tiles->first_row * product->out_stride;
     for (int count = tiles->count; count--;
          shift += tiles->step, offset += tiles->rows * product->out_stride) {
