@@ -17,56 +17,8 @@ static void pack_kernel(km_job *job)
         km_packed_input(job, KM_KERNEL, product->taps * product->depth, product->columns);
 }
 
-km_pixel_run km_source_row(const km_job *job, int source, int row)
-{
-    const km_convolution *c = job->prepared;
-    const km_sliding *s = c->sliding;
-    km_pixel_run run = {
-        .pixels = job->inputs[source ? KM_JOINED : KM_SOURCE]->data,
-        .padding = c->zeros,
-        .count = row < 0 ? 0 : s->width.in,
-        .channels = source ? s->joined_channels : s->channels - s->joined_channels,
-        .is_doubled = s->is_doubled[source],
-    };
-    if (row > 0)
-        run.pixels +=
-            (size_t)(row >> run.is_doubled) * (run.count >> run.is_doubled) * run.channels;
-    return run;
-}
-
-/* Points at what a tap of an output pixel's window reads, and returns how many channels that is. */
-static int point_at_tap(const km_job *job, int source, int pixel, int tap, const float **found)
-{
-    const km_sliding *s = job->attributes;
-    const km_window_axis *width = &s->width;
-    km_pixel_run run =
-        km_source_row(job, source, km_input_row(s, pixel / width->out, tap / width->size));
-    int x = pixel % width->out * width->stride + tap % width->size * width->dilation;
-    km_point_at_pixels(&run, x - width->before, 1, 1, found);
-    return run.channels;
-}
-
-static void point_at_taps(const km_job *job, int first, int rows, const float **pieces)
-{
-    for (int tap = 0; tap < km_taps(job->attributes); tap++)
-        for (int r = 0; r < rows; r++) point_at_tap(job, 0, first + r, tap, pieces++);
-}
-
 /* A window that is not in one place. Only what Winograd's method leaves comes here. */
 static bool is_scattered(const km_sliding *s) { return s->joined_channels || s->is_doubled[0]; }
-
-static void gather_patch(const km_job *job, int pixel, float *patch)
-{
-    const km_sliding *s = job->attributes;
-    for (int tap = 0; tap < km_taps(s); tap++) {
-        for (int source = 0; source < (s->joined_channels ? 2 : 1); source++) {
-            const float *from;
-            int channels = point_at_tap(job, source, pixel, tap, &from);
-            km_copy_floats_roughly(from, patch, channels);
-            patch += channels;
-        }
-    }
-}
 
 static void prepare_conv(km_program *p, km_job *job)
 {
@@ -89,7 +41,8 @@ static void prepare_conv(km_program *p, km_job *job)
     if (c->copies_patches) floats += (uint64_t)KM_MAX_TILE_ROWS * patch_floats(c);
     uint64_t other_floats = km_prepare_winograd(p, job);
     if (!c->winograd && s->groups == 1 && !c->copies_patches)
-        other_floats = km_prepare_skipping(&c->skipping, job, &c->product, pixels, point_at_taps);
+        other_floats =
+            km_prepare_skipping(&c->skipping, job, &c->product, pixels, km_point_at_taps);
     c->product.epilogue = km_prepare_epilogue(p, job, c->winograd);
     km_reserve_scratch(job, floats > other_floats ? floats : other_floats);
     if (!c->winograd) pack_kernel(job);
@@ -203,7 +156,7 @@ static void convolve_block(void *context, int task, int thread)
             float *patch = c->copies_patches ? patches + (size_t)r * patch_floats(c) : NULL;
             pieces[r] = patch;
             if (is_scattered(s))
-                gather_patch(job, block.row + row + r, patch);
+                km_gather_patch(job, block.row + row + r, patch);
             else
                 take_pixel(&at, pieces + r, patch);
         }

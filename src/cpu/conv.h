@@ -22,6 +22,12 @@ typedef struct {
 /* Input row `row` of the first or the second source. A row of -1 is all padding. */
 km_pixel_run km_source_row(const km_job *job, int source, int row);
 
+/* A km_pointer, for a convolution of one source and one group. */
+void km_point_at_taps(const km_job *job, int first, int rows, const float **pieces);
+
+/* Copies the window of an output pixel, for one group. It may write a vector past the end. */
+void km_gather_patch(const km_job *job, int pixel, float *patch);
+
 /* Sets `winograd` if it pays, and returns the floats of scratch that each thread needs for it. */
 uint64_t km_prepare_winograd(km_program *p, km_job *job);
 

@@ -88,8 +88,7 @@ static void advance(const recurrence *r, float *gates, const float *input, float
     if (r->direction.cell == KM_SIMPLE_RNN) {
         add(gates, input, hidden, units);
         activate(&r->direction.activation, hidden, units);
-    } else if (r->direction.cell == KM_LSTM && units % 8 == 0 &&
-               r->direction.activation.kind == KM_TANH &&
+    } else if (r->direction.cell == KM_LSTM && r->direction.activation.kind == KM_TANH &&
                r->direction.gate_activation.kind == KM_SIGMOID) {
         km_advance_lstm(gates, input, hidden, carry, units);
     } else if (r->direction.cell == KM_LSTM) {

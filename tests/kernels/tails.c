@@ -309,13 +309,12 @@ static void check_reductions(int count)
 
 static void check_lstm(int units)
 {
-    const float *gates = output(4 * units);
+    const float *gates = input(4 * units);
     const float *projected = input(4 * units);
     const float *before = input(units);
     float *carry = memcpy(input(units), before, units * sizeof(float));
     float *hidden = output(units);
-    km_advance_lstm(memcpy(output(4 * units), gates, 4 * units * sizeof(float)), projected, hidden,
-                    carry, units);
+    km_advance_lstm(gates, projected, hidden, carry, units);
     for (int i = 0; i < units; i++) {
         double open[4];
         for (int gate = 0; gate < 4; gate++)
@@ -385,7 +384,8 @@ int main(void)
         check_activations(size);
         check_reductions(size);
         check_elementwise(size);
-        check_lstm(8 * size);
+        check_lstm(size);
+        check_lstm(7 * size);
     }
     printf("The kernels agree with plain loops on %d values.\n", compared);
     return 0;

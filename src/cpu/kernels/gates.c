@@ -1,8 +1,7 @@
 #include "cpu/kernels/gates.h"
 
+#include "base/shape.h"
 #include "cpu/kernels/math.h"
-
-#include <stddef.h>
 
 void km_sum_of_products(const float *a, const float *b, const float *c, const float *d, float *out,
                         int count)
@@ -41,7 +40,6 @@ __attribute__((noinline)) void km_copy_floats(const float *from, float *to, int 
 
 #define HALF(values) km_load_vector((values) + at + 4 * half)
 
-/* Each of these loops is short enough for its constants to stay in registers. */
 #define EACH_PAIR(out, expression)                                                                 \
     for (int at = 0; at < count; at += 8) {                                                        \
         km_floats pair[2];                                                                         \
@@ -49,32 +47,45 @@ __attribute__((noinline)) void km_copy_floats(const float *from, float *to, int 
         km_store_pair(KM_OPAQUE((out) + at), pair);                                                \
     }
 
-__attribute__((noinline)) static void open_gates(float *gates, const float *input, int count)
+/* The units that go through the loops together. Each loop is short, to keep its constants in
+ * registers. */
+enum { CHUNK = 128 };
+
+/* The input, forget and output gates, a chunk apart. */
+__attribute__((noinline)) static void open_gates(const float *gates, const float *input, int units,
+                                                 float *open, int count)
 {
     km_sigmoid_table k = km_load_sigmoid_table();
-    EACH_PAIR(gates, km_sigmoid(&k, HALF(gates) + HALF(input)))
+    for (int gate = 0; gate < 4; gate++, gates += units, input += units) {
+        if (gate == 2) continue;
+        EACH_PAIR(open, km_sigmoid(&k, HALF(gates) + HALF(input)))
+        open += CHUNK;
+    }
 }
 
-__attribute__((noinline)) static void update_carry(const float *gates, const float *forget,
-                                                   const float *candidate, const float *input,
-                                                   float *carry, int count)
+__attribute__((noinline)) static void update_state(const float *open, const float *candidate,
+                                                   const float *input, const float *carry,
+                                                   float *next_carry, float *next_hidden, int count)
 {
     km_tanh_table k = km_load_tanh_table();
-    EACH_PAIR(carry, km_madd(km_tanh(&k, HALF(candidate) + HALF(input)), HALF(gates),
-                             HALF(forget) * HALF(carry)))
+    const float *forget = KM_OPAQUE(open + CHUNK), *output = KM_OPAQUE(open + 2 * CHUNK);
+    EACH_PAIR(next_carry, km_madd(km_tanh(&k, HALF(candidate) + HALF(input)), HALF(open),
+                                  HALF(forget) * HALF(carry)))
+    EACH_PAIR(next_hidden, km_tanh(&k, HALF(next_carry)) * HALF(output))
 }
 
-__attribute__((noinline)) static void show_carry(const float *gate, const float *carry,
-                                                 float *hidden, int count)
+void km_advance_lstm(const float *gates, const float *input, float *hidden, float *carry, int units)
 {
-    km_tanh_table k = km_load_tanh_table();
-    EACH_PAIR(hidden, km_tanh(&k, HALF(carry)) * HALF(gate))
-}
-
-void km_advance_lstm(float *gates, const float *input, float *hidden, float *carry, int units)
-{
-    open_gates(gates, input, 2 * units);
-    open_gates(gates + 3 * units, input + 3 * units, units);
-    update_carry(gates, gates + units, gates + 2 * units, input + 2 * units, carry, units);
-    show_carry(gates + 3 * units, carry, hidden, units);
+    _Alignas(32) float open[3 * CHUNK];
+    for (int at = 0; at < units; at += CHUNK) {
+        int count = km_min(units - at, CHUNK);
+        open_gates(gates + at, input + at, units, open, count);
+        /* The loops write whole pairs, so a ragged state takes the place of two gates first. */
+        bool is_ragged = count % 8;
+        update_state(open, gates + 2 * units + at, input + 2 * units + at, carry + at,
+                     is_ragged ? open : carry + at, is_ragged ? open + CHUNK : hidden + at, count);
+        if (!is_ragged) continue;
+        km_copy_floats(open, carry + at, count);
+        km_copy_floats(open + CHUNK, hidden + at, count);
+    }
 }

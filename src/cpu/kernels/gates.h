@@ -14,8 +14,6 @@ void km_interpolate(const float *keep, const float *candidate, float *state, int
 /* Faster than memcpy for a short run. `to` may be `from`. */
 void km_copy_floats(const float *from, float *to, int count);
 
-/*
- * One step of an LSTM with the usual sigmoid and tanh, and a multiple of 8 units. The four gates
- * are `gates` + `input`, and the former is overwritten.
- */
-void km_advance_lstm(float *gates, const float *input, float *hidden, float *carry, int units);
+/* One step of an LSTM with the usual sigmoid and tanh. The four gates are `gates` + `input`. */
+void km_advance_lstm(const float *gates, const float *input, float *hidden, float *carry,
+                     int units);

@@ -84,8 +84,8 @@ KM_INLINE void finish_panel(const km_product *product, km_floats sums[][2], int 
     }
     if (clamps) {
         km_floats low = km_load_splat(&epilogue->low), high = km_load_splat(&epilogue->high);
-        KM_UNROLL for (int r = 0; r < rows; r++)
-            KM_EACH_HALF (half) sums[r][half] = km_at_most(km_at_least(sums[r][half], low), high);
+        KM_UNROLL for (int r = 0; r < rows; r++) KM_EACH_HALF (half) sums[r][half] =
+            km_at_most(km_at_least(sums[r][half], low), high);
     }
     float *out = product->out + offset;
     KM_UNROLL for (int r = 0; r < rows; r++) km_store_pair(out + r * stride, sums[r]);
@@ -160,8 +160,7 @@ KM_INLINE void accumulate_wide(km_floats sums[][WIDE_VECTORS], const float **lef
     }
 }
 
-/* Returns how many columns it did. A tile of fewer than `rows` computes its last row several times.
- */
+/* Returns how many columns it did. A shorter tile computes its last row several times. */
 KM_INLINE int wide_tile(const km_product *product, const km_tiles *tiles, const int rows)
 {
     const km_epilogue *epilogue = &product->epilogue;
@@ -329,15 +328,14 @@ int km_tile_rows(void)
 
 void km_choose_next_tiles(const km_product *product, int rows, km_tiles *tiles)
 {
-    /* A second pass should find its results in the first-level cache, and a long call stays in slow
-     * code. */
+    /* A second pass needs its rows still in the cache, and V8 replaces code only between calls. */
     enum { SECOND_PASS_COLUMNS = 512, MOST_TILES = 16 };
     int most = km_tile_rows();
     tiles->rows = rows;
     tiles->count = 1;
     if (rows <= most) return;
-    /* Short tiles are slow, so several lack a row each. Of the tallest, any that lacks one is
-     * split. */
+    /* Short tiles are slow, so several lack a row each. But 7 rows are slow too, so there only two
+     * do. */
     int all = km_divide_up(rows, most), lacking = all * most - rows;
     int full = all - (most == KM_MAX_TILE_ROWS ? km_min(lacking, 2) : lacking);
     tiles->rows = full > 0 ? most : km_divide_up(rows, all);

@@ -12,30 +12,35 @@ KM_COMPACT void km_pack_strips(const float *matrix, int depth, int columns, floa
                 *strips++ = c < columns ? matrix[k * columns + c] : 0;
 }
 
+enum { VECTORS = KM_STRIP / 4 };
+
 KM_INLINE void multiply(const float *left, const float *right, int depth, float *out,
-                        const int vectors)
+                        const int strips)
 {
-    km_floats sums[KM_STRIP / 4] = {0};
+    km_floats sums[2 * VECTORS] = {0};
     for (const float *end = left + depth; left < end; left++, right += KM_STRIP) {
         km_floats value = km_load_splat(left);
-        const float *row = KM_OPAQUE(right);
-        KM_UNROLL for (int v = 0; v < vectors; v++) sums[v] =
-            km_madd(value, km_load_vector(row + 4 * v), sums[v]);
+        KM_UNROLL for (int strip = 0; strip < strips; strip++)
+        {
+            const float *row = KM_OPAQUE(right + strip * depth * KM_STRIP);
+            km_floats *own = sums + strip * VECTORS;
+            KM_UNROLL for (int v = 0; v < VECTORS; v++) own[v] =
+                km_madd(value, km_load_vector(row + 4 * v), own[v]);
+        }
     }
-    KM_UNROLL for (int v = 0; v < vectors; v++) km_store_vector(out + 4 * v, sums[v]);
+    KM_UNROLL for (int v = 0; v < strips * VECTORS; v++) km_store_vector(out + 4 * v, sums[v]);
 }
 
 void km_multiply_strips(const float *left, const float *strips, int depth, int columns, float *out,
                         bool backwards)
 {
-    bool is_wide = km_is_widened();
-    int step = is_wide ? KM_STRIP : KM_STRIP / 2, last = (columns - 1) & -step;
+    /* Wide vectors need two strips for enough sums to hide the latency of adding. */
+    int step = km_is_widened() ? 2 * KM_STRIP : KM_STRIP, last = (columns - 1) & -step;
     for (int done = 0; done <= last; done += step) {
         int column = backwards ? last - done : done;
-        const float *right = strips + (column & -KM_STRIP) * depth + (column & (KM_STRIP - 1));
-        if (is_wide)
-            multiply(left, right, depth, out + column, KM_STRIP / 4);
+        if (km_is_widened() && columns - column > KM_STRIP)
+            multiply(left, strips + column * depth, depth, out + column, 2);
         else
-            multiply(left, right, depth, out + column, KM_STRIP / 8);
+            multiply(left, strips + column * depth, depth, out + column, 1);
     }
 }
