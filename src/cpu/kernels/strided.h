@@ -3,15 +3,23 @@
 
 #include "cpu/kernels/elementwise.h"
 
+/* For runs in the cache. The host's memcpy can be several times slower, by how the two are aligned.
+ */
+void km_copy_run(const float *from, float *to, int count);
+
 /* `to[c * to_stride + r]` becomes `from[r * from_stride + c]`. */
 void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
                          int rows, int columns);
 
-/* As km_copy_block(), an element at a time along the columns. `size` may also be 12. */
+/* `to[at * count + run]` becomes `runs[run][at]`, for two to four runs. */
+void km_interleave_floats(const float *const *runs, int count, int length, float *to);
+
+/* As km_copy_block(), an element at a time along the columns. `size` may also be 12, or 16 to 32.
+ */
 void km_copy_strided(const km_block *block, int size);
 
-/* As km_copy_block() to one run, where each short row repeats a float. Returns false otherwise. */
-bool km_repeat_floats(const km_block *block, int size);
+/* As km_copy_block() to one run, for some blocks whose rows repeat an element. Or else false. */
+bool km_repeat_elements(const km_block *block, int size);
 
 /* Copies entry `positions[i]` of `from` to entry i of `to`. An entry has up to 64 `bytes`. */
 void km_gather_entries(const char *from, const int32_t *positions, int count, int bytes, char *to);

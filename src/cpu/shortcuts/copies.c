@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PIECE = 4096, LINE = 16 };
+enum { PIECE = 4096, LINE = 16, PAGE = 4096, LONGEST_ELEMENT = 32 };
 
 typedef struct {
     const km_loop_nest *nest;
@@ -23,34 +23,58 @@ static int longest_axis(const km_shape *shape, int other)
     return longest;
 }
 
+/* The kernel needs four rows, or else a few long ones that it can write as one run. */
+static bool suits_transposing(const copying *c, const km_shape *shape)
+{
+    int rows = shape->dims[c->written_axis], columns = shape->dims[c->read_axis];
+    if (rows >= 4) return rows * columns >= 16 && columns > 1;
+    return columns >= 16 && c->nest->strides[0][c->read_axis] == rows * c->size;
+}
+
+/* Rows that are whole pages apart compete for the same sets of the cache, so they are first
+ * gathered. */
+static void transpose_block(const km_block *block)
+{
+    const float *from = (const float *)block->data[1];
+    ptrdiff_t stride = block->row_stride[1] / 4;
+    float gathered[PIECE + 4];
+    if (block->columns >= LINE && block->rows >= LINE && block->row_stride[1] % PAGE == 0) {
+        for (int row = 0; row < block->rows; row++)
+            km_copy_run(from + row * stride, gathered + row * block->columns, block->columns);
+        from = gathered;
+        stride = block->columns;
+    }
+    km_transpose_floats(from, stride, (float *)block->data[0], block->column_stride[0] / 4,
+                        block->rows, block->columns);
+}
+
 static void copy_piece(const copying *c, const km_shape *shape, const char *from, char *to)
 {
     const int *to_strides = c->nest->strides[0], *from_strides = c->nest->strides[1];
-    bool transposes =
-        c->read_axis >= 0 && shape->dims[c->read_axis] >= 4 && shape->dims[c->written_axis] >= 4;
+    bool transposes = c->read_axis >= 0 && suits_transposing(c, shape);
     int across = transposes ? c->read_axis : longest_axis(shape, -1);
     int down = transposes ? c->written_axis : longest_axis(shape, across);
     km_block block = {
+        .data = {to, (char *)from},
         .row_stride = {to_strides[down], from_strides[down]},
         .column_stride = {to_strides[across], from_strides[across]},
         .rows = shape->dims[down],
         .columns = shape->dims[across],
     };
-    for (int at = 0, count = km_shape_count(shape) / block.rows / block.columns; at < count; at++) {
-        block.data[0] = to;
-        block.data[1] = (char *)from;
-        for (int axis = shape->rank - 1, rest = at; rest; axis--) {
-            if (axis == across || axis == down) continue;
-            block.data[0] += (ptrdiff_t)(rest % shape->dims[axis]) * to_strides[axis];
-            block.data[1] += (ptrdiff_t)(rest % shape->dims[axis]) * from_strides[axis];
-            rest /= shape->dims[axis];
-        }
+    int position[KM_MAX_RANK] = {0};
+    for (int axis = 0; axis >= 0;) {
         if (transposes)
-            km_transpose_floats((float *)block.data[1], from_strides[down] / 4,
-                                (float *)block.data[0], to_strides[across] / 4, block.rows,
-                                block.columns);
+            transpose_block(&block);
         else
             km_copy_strided(&block, c->size);
+        for (axis = shape->rank - 1; axis >= 0; axis--) {
+            if (axis == across || axis == down) continue;
+            int move = ++position[axis] < shape->dims[axis] ? 1 : 1 - shape->dims[axis];
+            block.data[0] += (ptrdiff_t)move * to_strides[axis];
+            block.data[1] += (ptrdiff_t)move * from_strides[axis];
+            if (move == 1) break;
+            position[axis] = 0;
+        }
     }
 }
 
@@ -103,8 +127,9 @@ static bool copy_in_tiles(const km_loop_nest *nest, const km_value *input, km_va
     int size = km_dtype_size(output->dtype), last = nest->shape.rank - 1;
     int length = nest->shape.dims[last], read_stride = nest->strides[1][last];
     bool writes_runs = nest->strides[0][last] == size;
-    if (writes_runs &&
-        (read_stride == size ? length * size >= 16 : !read_stride && size == 4 && length >= 8))
+    int longest_run = size == 4 ? LONGEST_ELEMENT : 15;
+    if (writes_runs && (read_stride == size ? length * size > longest_run
+                                            : !read_stride && size == 4 && length >= 8))
         return false;
     /* A short run, such as a pixel, moves as one element. */
     km_loop_nest whole = *nest;

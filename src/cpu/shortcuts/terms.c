@@ -4,4 +4,4 @@
 #include "cpu/kernels/strided.h"
 
 const km_feature km_cpu_term_kernels = {
-    km_term_kernels_role, &(const km_term_kernels){km_apply_typed_term, km_repeat_floats}};
+    km_term_kernels_role, &(const km_term_kernels){km_apply_typed_term, km_repeat_elements}};

@@ -5,8 +5,6 @@
 #include "cpu/jobs.h"
 #include "cpu/kernels/strided.h"
 
-#include <string.h>
-
 /* Rows an odd number of cache lines apart do not compete for the same sets. */
 enum { SIDE = 256, PITCH = SIDE + 16, FEWEST_VALUES = 1 << 19 };
 
@@ -25,7 +23,7 @@ static void transpose_block(void *context, int task, int thread)
     float *to = (float *)job->outputs[0]->data + start + (size_t)column * m->rows + row;
     float *block = km_thread_scratch(job, thread);
     for (int r = 0; r < rows; r++, from += m->columns)
-        memcpy(block + r * PITCH, from, columns * sizeof *from);
+        km_copy_run(from, block + r * PITCH, columns);
     km_transpose_floats(block, PITCH, to, m->rows, rows, columns);
 }
 
