@@ -117,3 +117,11 @@ bool km_compare(km_scalar_op op, int order);
 
 /* What an op of two operands gives for integers or bools of `dtype`, before it wraps to fit. */
 int64_t km_combine_integers(km_scalar_op op, km_dtype dtype, int64_t a, int64_t b);
+
+#define KM_LARGEST_FLOAT16 65504
+
+/* Above this, KM_NARROW gives an infinity. Only float16, with 10 bits, overflows before a float. */
+static inline float km_largest_narrowed(float bits)
+{
+    return bits == 10 ? KM_LARGEST_FLOAT16 : __builtin_inff();
+}

@@ -135,8 +135,5 @@ km_value *km_narrow(km_program *p, km_value *x, km_narrow_float type)
         [KM_BFLOAT16] = {KM_NARROW, 7, -126},
         [KM_FLOAT8] = {KM_NARROW, 3, -6}, /* E4M3 */
     };
-    x = km_activate(p, x, ROUNDINGS[type]);
-    if (type != KM_FLOAT16) return x;
-    km_value *overflows = km_with_number(p, KM_GREATER, km_unary(p, KM_ABS, x), KM_LARGEST_FLOAT16);
-    return km_select(p, overflows, km_affine(p, x, INFINITY, 0), x);
+    return km_activate(p, x, ROUNDINGS[type]);
 }

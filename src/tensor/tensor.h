@@ -32,7 +32,6 @@ km_value *km_saturate(km_program *p, km_value *x, km_dtype dtype); /* a cast tha
 
 /* The nearest number of a narrow float type, still held as float32. */
 typedef enum { KM_FLOAT16, KM_BFLOAT16, KM_FLOAT8 } km_narrow_float;
-#define KM_LARGEST_FLOAT16 65504
 km_value *km_narrow(km_program *p, km_value *x, km_narrow_float type);
 
 /* axes.c */
