@@ -56,7 +56,8 @@ static float narrowed(float x, int bits, int least_exponent)
 {
     if (!isfinite(x) || x == 0) return x;
     int unit = km_max(ilogbf(x), least_exponent) - bits;
-    return (float)ldexp(rint(ldexp(x, -unit)), unit);
+    float nearest = (float)ldexp(rint(ldexp(x, -unit)), unit);
+    return fabsf(nearest) > km_largest_narrowed((float)bits) ? x * INFINITY : nearest;
 }
 
 static float (*const OF_TWO[])(float, float) = {

@@ -54,16 +54,18 @@ const FUNCTIONS = {
   mod: (x, y) => (x % y !== 0 && x % y < 0 !== y < 0 ? (x % y) + y : x % y),
 };
 
-for (const [name, exact] of Object.entries(FUNCTIONS)) {
-  test(`${name} is within the last bit of a float`, () => {
-    const operands = Array.from({ length: exact.length }, floats);
-    run(operands, (...inputs) => g.op(name, ...inputs)).forEach((found, at) => {
-      const given = operands.map((values) => values[at]);
-      const want = Math.fround(exact(...given));
-      const isClose = want !== 0 && Math.abs(found - want) <= 2 ** -22 * Math.abs(want);
-      assert(Object.is(found, want) || isClose, `${name}(${given}) is ${found}, not ${want}`);
-    });
+function check(name, operands) {
+  run(operands, (...inputs) => g.op(name, ...inputs)).forEach((found, at) => {
+    const given = operands.map((values) => values[at]);
+    const want = Math.fround(FUNCTIONS[name](...given));
+    const isClose = want !== 0 && Math.abs(found - want) <= 2 ** -22 * Math.abs(want);
+    assert(Object.is(found, want) || isClose, `${name}(${given}) is ${found}, not ${want}`);
   });
+}
+
+for (const [name, exact] of Object.entries(FUNCTIONS)) {
+  test(`${name} is within the last two bits of a float`, () =>
+    check(name, Array.from({ length: exact.length }, floats)));
 }
 
 test('whole results come out whole', () => {
@@ -80,6 +82,55 @@ test('whole results come out whole', () => {
   assert.deepEqual(
     run([steps], (x) => g.op('power', 10, x)),
     [...tens],
+  );
+});
+
+test('functions are as exact where their forms begin and end', () => {
+  const edges = [
+    2 ** -126,
+    2 ** -24,
+    1 - 2 ** -24,
+    1 + 2 ** -23,
+    Math.SQRT2,
+    Math.PI / 2,
+    Math.PI,
+    4,
+    20,
+    88,
+    88.7,
+    89.4,
+    999_999,
+    2 ** 24,
+    3.4e38,
+  ];
+  const x = Float32Array.from(
+    { length: COUNT },
+    (_, at) => edges[at % edges.length] * (at % 2 ? -1 : 1),
+  );
+  for (const [name, exact] of Object.entries(FUNCTIONS)) if (exact.length === 1) check(name, [x]);
+});
+
+test('a cast to float16 rounds halves to even, and overflows', () => {
+  const pairs = [
+    [1 + 2 ** -11, 1],
+    [1 + 3 * 2 ** -11, 1 + 2 ** -9],
+    [2 ** -25, 0],
+    [3 * 2 ** -25, 2 ** -23],
+    [65_519, 65_504],
+    [65_520, Infinity],
+    [3e38, Infinity],
+    [Infinity, Infinity],
+    [Number.NaN, Number.NaN],
+  ];
+  const [x, want] = [0, 1].map((side) =>
+    Float32Array.from(
+      { length: COUNT },
+      (_, at) => pairs[at % pairs.length][side] * (at % 2 ? -1 : 1),
+    ),
+  );
+  assert.deepEqual(
+    run([x], (a) => g.op('cast', a, 'float16')),
+    [...want],
   );
 });
 

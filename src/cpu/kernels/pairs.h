@@ -26,6 +26,28 @@ KM_INLINE km_floats km_pair_to_floats(km_pair v) /* in the first two lanes */
 
 KM_INLINE km_pair km_both(double value) { return (km_pair){value, value}; }
 
+/* As KM_PINNED() in math.h. */
+#define KM_PINNED_PAIR(value)                                                                      \
+    ({                                                                                             \
+        static const volatile double pinned = (value);                                             \
+        km_both(pinned);                                                                           \
+    })
+
+/* The first two lanes, or for a `half` of 1 the last two. */
+KM_INLINE km_pair km_half_of(km_floats v, const int half)
+{
+#ifdef __wasm__
+    return (km_pair)wasm_f64x2_promote_low_f32x4((v128_t)(half ? KM_SHUFFLE(v, v, 2, 3, 2, 3) : v));
+#else
+    return (km_pair){v[2 * half], v[2 * half + 1]};
+#endif
+}
+
+KM_INLINE km_floats km_join_halves(const km_pair halves[2])
+{
+    return KM_SHUFFLE(km_pair_to_floats(halves[0]), km_pair_to_floats(halves[1]), 0, 1, 4, 5);
+}
+
 KM_INLINE km_pair km_pair_root(km_pair v)
 {
 #ifdef __wasm__

@@ -131,10 +131,11 @@ fn erf(x: f32) -> f32 {
   return select(1 - 2 * normal_tail(x * 1.41421356), 1.12837917 * x * series, abs(x) < 0.5);
 }
 
-// To the nearest float with that many bits of mantissa. Halves go to even.
+// To the nearest float with that many bits of mantissa. Halves go to even. Float16 overflows.
 fn narrowed(x: f32, bits: i32, least_exponent: i32) -> f32 {
   if !is_finite(x) || x == 0 { return x; }
   let exponent = max(exponent_of(x), least_exponent);
   let scale = ldexp(1.0, bits);
-  return ldexp(round(ldexp(x, -exponent) * scale) / scale, exponent);
+  let nearest = ldexp(round(ldexp(x, -exponent) * scale) / scale, exponent);
+  return select(nearest, select(infinity(), -infinity(), x < 0), bits == 10 && abs(nearest) > 65504);
 }
