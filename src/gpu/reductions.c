@@ -2,8 +2,8 @@
 #include "gpu/dispatch.h"
 
 KM_GPU_KNOWS(km_reducing, 4);
-KM_GPU_KNOWS(km_scanning, 2);
-KM_GPU_KNOWS(km_seeking, 2);
+KM_GPU_KNOWS(km_scanning, 3);
+KM_GPU_KNOWS(km_seeking, 3);
 
 /* Declares T, `combine`, and `neutral`, which changes nothing that it is combined with. */
 static void print_reduction(km_gpu_dispatch *d, km_reduction kind, km_dtype dtype)

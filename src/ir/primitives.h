@@ -27,7 +27,7 @@ typedef enum {
     KM_REDUCE,      /* km_reducing: x, and perhaps a centre that broadcasts to the result */
     KM_SCAN,        /* km_scanning: x, along its last axis */
     KM_ARGMAX,      /* km_seeking: floats, along their last axis */
-    KM_SOFTMAX,     /* an epilogue's inputs */
+    KM_SOFTMAX,     /* int later_axes, or none: an epilogue's inputs */
     KM_STANDARDIZE, /* float epsilon: an epilogue's inputs */
 
     /* Products and windows. */
@@ -156,14 +156,20 @@ typedef struct {
     int squares;  /* it adds up (x - centre)^2, where a missing centre is 0 */
 } km_reducing;
 
+/*
+ * A scan, an argmax or a softmax works along the axis that has `later_axes` after it. Only a pass
+ * sets that above 0; a back end that has no use for it disables KM_PASS_INNER_AXES.
+ */
 typedef struct {
     km_reduction kind; /* KM_SUM or KM_PRODUCT */
     int is_exclusive;
+    int later_axes;
 } km_scanning;
 
 typedef struct {
     int is_largest;
     int tells_zeros_apart; /* -0 is below 0 */
+    int later_axes;
 } km_seeking;
 
 /* [batches, rows, depth] by [batches, depth, columns]. */

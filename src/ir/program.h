@@ -71,7 +71,8 @@ enum {
     KM_PASS_REUSE_MEMORY = 2,
     KM_PASS_WINOGRAD = 4,
     KM_PASS_BANDS = 8,
-    KM_PASS_LEVELS = 16
+    KM_PASS_LEVELS = 16,
+    KM_PASS_INNER_AXES = 32
 };
 
 struct km_program {

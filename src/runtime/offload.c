@@ -13,7 +13,7 @@ KM_EXPORT(km_gpu_open_session) km_session *km_gpu_open_session(km_model *model, 
 {
     km_gpu_page_words = page_bytes / 4;
     km_session *session = km_session_new(model);
-    session->disabled_passes = KM_PASS_STAY_ON_CPU | KM_PASS_BANDS;
+    session->disabled_passes = KM_PASS_STAY_ON_CPU | KM_PASS_BANDS | KM_PASS_INNER_AXES;
     return session;
 }
 
