@@ -46,7 +46,7 @@ static km_span *spans_of(km_arena *arena, int from, int to, const km_resampling 
     return spans;
 }
 
-static void prepare_resample(km_program *p, km_job *job)
+void km_prepare_resample(km_program *p, km_job *job)
 {
     const km_value *in = job->inputs[0], *out = job->outputs[0];
     km_image_spans *spans = job->prepared;
@@ -56,7 +56,7 @@ static void prepare_resample(km_program *p, km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_RESAMPLE, km_run_resize, prepare_resample, sizeof(km_image_spans)},
+    {KM_RESAMPLE, km_run_resize, km_prepare_resample, sizeof(km_image_spans)},
     {0},
 };
 const km_feature km_cpu_resample = {km_cpu_role, PRIMITIVES};

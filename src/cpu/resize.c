@@ -5,7 +5,7 @@
 
 enum { BATCH, HEIGHT, WIDTH, CHANNELS };
 
-static void prepare_resize(km_program *p, km_job *job)
+void km_prepare_resize(km_program *p, km_job *job)
 {
     const km_resizing *how = job->attributes;
     km_image_spans *spans = job->prepared;
@@ -33,7 +33,7 @@ void km_run_resize(km_job *job)
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
-    {KM_RESIZE, km_run_resize, prepare_resize, sizeof(km_image_spans)},
+    {KM_RESIZE, km_run_resize, km_prepare_resize, sizeof(km_image_spans)},
     {0},
 };
 const km_feature km_cpu_resize = {km_cpu_role, PRIMITIVES};

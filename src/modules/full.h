@@ -108,11 +108,14 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_one_hot);
     KM_ADD(km_cpu_tiled_copies);
     KM_ADD(km_cpu_large_transposes);
+    KM_ADD(km_cpu_narrow_joins);
     KM_ADD(km_cpu_small_gathers);
     KM_ADD(km_cpu_reduction_shortcuts);
     KM_ADD(km_cpu_short_rows);
     KM_ADD(km_cpu_planar_windows);
     KM_ADD(km_cpu_narrow_groups);
+    KM_ADD(km_cpu_narrow_pooling);
+    KM_ADD(km_cpu_narrow_resizing);
     KM_ADD(km_cpu_small_products);
     KM_ADD(km_cpu_seven_taps);
     KM_ADD(km_cpu_math_library);

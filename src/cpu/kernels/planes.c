@@ -4,8 +4,6 @@
 #include "cpu/kernels/strided.h"
 #include "cpu/kernels/totals.h"
 
-#include <float.h>
-
 enum { MOST_FILTERS = 5, MOST_VECTORS = 8 };
 
 /* One block of a long sum. Each after the first is added to what `out` holds. */
@@ -73,51 +71,28 @@ void km_filter_planes(const km_plane_taps *taps, const float *weights, int strid
     }
 }
 
-KM_INLINE void pool(const km_plane_taps taps, float *out, int length, const bool is_max)
-{
-    for (int x = 0; x < length; x += KM_PLANE_UNIT) {
-        km_floats results[4];
-        KM_UNROLL for (int v = 0; v < 4; v++) results[v] = km_splat(is_max ? -FLT_MAX : 0);
-        for (int tap = 0; tap < taps.count; tap++) {
-            const float *in = taps.from + taps.offsets[tap] + x;
-            KM_UNROLL for (int v = 0; v < 4; v++)
-            {
-                km_floats value = km_load_vector(in + 4 * v);
-                results[v] = is_max ? km_at_least(results[v], value) : results[v] + value;
-            }
-        }
-        KM_UNROLL for (int v = 0; v < 4; v++) km_store_vector(out + x + 4 * v, results[v]);
-    }
-}
-
-void km_pool_plane(const km_plane_taps *taps, bool is_max, float *out, int length)
-{
-    if (is_max)
-        pool(*taps, out, length, true);
-    else
-        pool(*taps, out, length, false);
-}
-
-/* `at` visits each plane's vector at `x`. */
+/* `at` visits each vector of each plane's pair at `x`, and `half` says which of the two it is. */
 #define ACROSS(planes, x)                                                                          \
-    for (float *at = (planes).data + (x), *end = at + (planes).count * (planes).pitch; at != end;  \
-         at += (planes).pitch)
+    for (float *pair = (planes).data + (x), *end = pair + (planes).count * (planes).pitch, *at;    \
+         pair != end; pair += (planes).pitch)                                                      \
+    KM_UNROLL for (int half = 0; at = pair + 4 * half, half < 2; half++)
 
 void km_softmax_planes(const km_planes *planes)
 {
     const km_planes own = *planes;
     km_exp_table k = km_load_exp_table();
     km_floats to_power = KM_PINNED(KM_LOG2_E);
-    for (int x = 0; x < own.length; x += 4) {
-        km_floats largest = km_load_vector(own.data + x), sum = {0};
-        ACROSS (own, x) largest = km_at_least(largest, km_load_vector(at));
+    for (int x = 0; x < own.length; x += 8) {
+        km_floats largest[2], sum[2] = {0}, factor[2];
+        KM_EACH_HALF (half) largest[half] = km_load_vector(own.data + x + 4 * half);
+        ACROSS (own, x) largest[half] = km_at_least(largest[half], km_load_vector(at));
         ACROSS (own, x) {
-            km_floats power = km_exp2_negative(&k, (km_load_vector(at) - largest) * to_power);
+            km_floats power = km_exp2_negative(&k, (km_load_vector(at) - largest[half]) * to_power);
             km_store_vector(at, power);
-            sum += power;
+            sum[half] += power;
         }
-        km_floats factor = k.one / sum;
-        ACROSS (own, x) km_store_vector(at, km_load_vector(at) * factor);
+        KM_EACH_HALF (half) factor[half] = k.one / sum[half];
+        ACROSS (own, x) km_store_vector(at, km_load_vector(at) * factor[half]);
     }
 }
 
@@ -125,17 +100,18 @@ void km_standardize_planes(const km_planes *planes, float epsilon)
 {
     const km_planes own = *planes;
     km_floats count = km_splat((float)own.count);
-    for (int x = 0; x < own.length; x += 4) {
+    for (int x = 0; x < own.length; x += 8) {
         /* Summing the distances from the first keeps the mean of equal values exact. */
-        km_floats first = km_load_vector(own.data + x), sum = {0}, squares = {0};
-        ACROSS (own, x) sum += km_load_vector(at) - first;
-        km_floats mean = first + sum / count;
+        km_floats mean[2], sum[2] = {0}, squares[2] = {0}, factor[2];
+        KM_EACH_HALF (half) mean[half] = km_load_vector(own.data + x + 4 * half);
+        ACROSS (own, x) sum[half] += km_load_vector(at) - mean[half];
+        KM_EACH_HALF (half) mean[half] += sum[half] / count;
         ACROSS (own, x) {
-            km_floats distance = km_load_vector(at) - mean;
-            squares = km_madd(distance, distance, squares);
+            km_floats distance = km_load_vector(at) - mean[half];
+            squares[half] = km_madd(distance, distance, squares[half]);
         }
-        km_floats factor = 1 / km_root(squares / count + epsilon);
-        ACROSS (own, x) km_store_vector(at, (km_load_vector(at) - mean) * factor);
+        KM_EACH_HALF (half) factor[half] = 1 / km_root(squares[half] / count + epsilon);
+        ACROSS (own, x) km_store_vector(at, (km_load_vector(at) - mean[half]) * factor[half]);
     }
 }
 

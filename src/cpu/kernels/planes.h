@@ -26,9 +26,6 @@ typedef struct {
 void km_filter_planes(const km_plane_taps *taps, const float *weights, int stride,
                       const km_planes *out);
 
-/* The largest passes over a NaN, and is at least -FLT_MAX. Otherwise it is the sum. */
-void km_pool_plane(const km_plane_taps *taps, bool is_max, float *out, int length);
-
 /* These work across the planes, in place. */
 void km_softmax_planes(const km_planes *planes);
 void km_standardize_planes(const km_planes *planes, float epsilon);

@@ -1,12 +1,11 @@
 /*
- * Convolution and pooling with too few filters or channels to fill a vector. A task takes a band of
+ * Convolution with too few filters or channels to fill a vector. A task takes a band of
  * output rows and a piece of their width, and keeps the input rows under its window as planes. With
  * a stride, each channel has a plane for each phase, so that every tap reads a plain run.
  */
 #include "cpu/epilogue.h"
 #include "cpu/kernels/planes.h"
 #include "cpu/kernels/strided.h"
-#include "cpu/kernels/totals.h"
 #include "cpu/window.h"
 
 enum { PIECE_FLOATS = 2048, SHORTEST_PIECE = 64, FEWEST_PIXELS = 1024, TASKS_PER_THREAD = 4 };
@@ -20,7 +19,6 @@ typedef struct {
     int span, slots;   /* of the rows that are kept; one more slot holds a row of padding */
     int slot_floats;
     int *line_offsets; /* of the taps of one line, in a slot */
-    float padding;
 } planar;
 
 static int64_t reach_of(const km_window_axis *axis)
@@ -63,9 +61,7 @@ static bool has_few_filters(const km_step *step)
 static bool has_few_channels(const km_step *step)
 {
     const km_sliding *s = step->attributes;
-    bool adds_many =
-        step->primitive == KM_POOL && s->pooling != KM_MAX && km_taps(s) > KM_FEW_TERMS;
-    return (s->channels < 4 || s->channels == 5) && !adds_many && is_worth_planes(step);
+    return (s->channels < 4 || s->channels == 5) && is_worth_planes(step);
 }
 
 static bool is_thin_product(const km_step *step)
@@ -100,19 +96,17 @@ static void prepare(km_program *p, km_job *job)
     planar *c = job->prepared = KM_NEW(p->arena, planar);
     const km_sliding *s = &c->sliding;
     c->sliding = sliding_of(job->step);
-    bool is_pool = job->step->primitive == KM_POOL;
-    c->filters = is_pool ? s->channels : job->step->columns;
-    c->groups = is_pool || job->step->primitive == KM_DEPTHWISE ? s->channels : s->groups;
+    c->filters = job->step->columns;
+    c->groups = job->step->primitive == KM_DEPTHWISE ? s->channels : s->groups;
     int channels = s->channels / c->groups;
     c->tap_count = km_size_times(km_taps(s), channels);
-    c->padding = is_pool && s->pooling == KM_MAX && !s->pads_with_zeros ? -__builtin_inff() : 0;
-    c->epilogue = is_pool ? km_plain_epilogue() : km_prepare_epilogue(p, job, false);
-    job->flops = (is_pool ? 1.0 : 2.0) * km_count(job->outputs[0]) * c->tap_count;
+    c->epilogue = km_prepare_epilogue(p, job, false);
+    job->flops = 2.0 * km_count(job->outputs[0]) * c->tap_count;
     lay_out_planes(c);
     int tasks = km_thread_count() > 1 ? km_thread_count() * TASKS_PER_THREAD : 1;
     c->bands = km_min(km_divide_up(tasks, c->pieces), km_output_rows(s));
     km_reserve_scratch(job, (c->slots + 1ULL) * (c->slot_floats + 1ULL) + c->tap_count +
-                                (2ULL * c->filters + 1) * c->piece);
+                                2ULL * c->filters * c->piece);
 
     int *offset = c->line_offsets = KM_ARRAY(p->arena, int, (uint64_t)s->width.size *channels);
     for (int tap = 0; tap < s->width.size; tap++) {
@@ -127,7 +121,7 @@ typedef struct {
     const planar *plan;
     const float *input;
     int left; /* the input column of its first tap */
-    float *slots, *staging, *counts;
+    float *slots, *staging;
     int *held, *offsets; /* the input row in each slot, and where each tap starts */
     km_planes sums;
 } band;
@@ -144,7 +138,7 @@ static int columns_before(const km_window_axis *width, int64_t x, int end, int c
 static void pad_planes(const planar *c, float *planes, int from, int to)
 {
     for (int channel = 0; from < to && channel < c->sliding.channels; channel++, planes += c->pitch)
-        for (int x = from; x < to; x++) planes[x] = c->padding;
+        for (int x = from; x < to; x++) planes[x] = 0;
 }
 
 static void load_row(const band *b, int row, float *planes)
@@ -165,12 +159,12 @@ static void load_row(const band *b, int row, float *planes)
     }
 }
 
-/* Points the taps at the rows under an output row. Returns how many are not padding. */
-static int find_taps(const band *b, int output_row)
+/* Points the taps at the rows under an output row. */
+static void find_taps(const band *b, int output_row)
 {
     const planar *c = b->plan;
     const km_sliding *s = &c->sliding;
-    int lines = km_window_lines(s), line_taps = c->tap_count / lines, inside = 0;
+    int lines = km_window_lines(s), line_taps = c->tap_count / lines;
     for (int line = 0, *offset = b->offsets; line < lines; line++) {
         int row = km_input_row(s, output_row, line);
         int slot =
@@ -178,22 +172,7 @@ static int find_taps(const band *b, int output_row)
         int start = slot * c->slot_floats;
         if (b->held[slot] != row) load_row(b, row, b->slots + start);
         b->held[slot] = row;
-        inside += row >= 0;
         for (int tap = 0; tap < line_taps; tap++) *offset++ = start + c->line_offsets[tap];
-    }
-    return inside;
-}
-
-/* What each mean of the row is divided by, when `lines` lines of its window are inside. */
-static void count_taps(const band *b, int lines)
-{
-    const km_sliding *s = &b->plan->sliding;
-    const km_window_axis *width = &s->width;
-    for (int x = 0, left = b->left; x < b->sums.length; x++, left += width->stride) {
-        int inside = 0;
-        for (int tap = 0, at = left; tap < width->size; tap++, at += width->dilation)
-            inside += at >= 0 && at < width->in;
-        b->counts[x] = (float)(s->pads_with_zeros ? km_taps(s) : lines * inside);
     }
 }
 
@@ -204,14 +183,7 @@ static void slide_groups(const km_job *job, const band *b)
     km_planes sums = b->sums;
     sums.count = c->filters / c->groups;
     for (int filter = 0; filter < c->filters; filter += sums.count) {
-        if (job->step->primitive == KM_POOL) {
-            bool is_max = c->sliding.pooling == KM_MAX;
-            km_pool_plane(&taps, is_max, sums.data, sums.length);
-            if (!is_max) km_combine_floats(KM_DIVIDE, sums.data, b->counts, sums.data, sums.length);
-        } else {
-            km_filter_planes(&taps, (float *)job->inputs[KM_KERNEL]->data + filter, c->filters,
-                             &sums);
-        }
+        km_filter_planes(&taps, (float *)job->inputs[KM_KERNEL]->data + filter, c->filters, &sums);
         taps.from += c->sliding.channels / c->groups * c->pitch;
         sums.data += sums.count * sums.pitch;
     }
@@ -231,18 +203,14 @@ static void run_band(void *context, int task, int thread)
                  c->piece},
     };
     b.staging = b.sums.data + c->filters * c->piece;
-    b.counts = b.staging + c->filters * c->piece;
-    b.slots = b.counts + c->piece;
+    b.slots = b.staging + c->filters * c->piece;
     b.held = (int *)(b.slots + (c->slots + 1) * c->slot_floats);
     b.offsets = b.held + c->slots + 1;
     for (int slot = 0; slot <= c->slots; slot++) b.held[slot] = NO_ROW;
 
-    bool averages = job->step->primitive == KM_POOL && s->pooling != KM_MAX;
     int end = km_part_start(km_output_rows(s), c->bands, part + 1);
-    for (int row = km_part_start(km_output_rows(s), c->bands, part), counted = -1; row < end;
-         row++) {
-        int lines = find_taps(&b, row);
-        if (averages && lines != counted) count_taps(&b, counted = lines);
+    for (int row = km_part_start(km_output_rows(s), c->bands, part); row < end; row++) {
+        find_taps(&b, row);
         slide_groups(job, &b);
         size_t offset = ((size_t)row * s->width.out + first) * c->filters;
         km_epilogue epilogue = km_epilogue_at(&c->epilogue, 0, offset);
@@ -253,7 +221,7 @@ static void run_band(void *context, int task, int thread)
 static void run(km_job *job)
 {
     planar *c = job->prepared;
-    if (job->step->primitive != KM_POOL) km_bind_residual(&c->epilogue, job);
+    km_bind_residual(&c->epilogue, job);
     km_parallel(run_band, job, c->bands * c->pieces, km_threads_for(4 * job->flops));
 }
 
@@ -266,7 +234,10 @@ static bool take(km_program *p, km_job *job)
 }
 
 static const km_cpu_shortcut SHORTCUTS[] = {
-    {KM_CONVOLUTION, take}, {KM_DEPTHWISE, take}, {KM_POOL, take}, {KM_MATMUL, take}, {0},
+    {KM_CONVOLUTION, take},
+    {KM_DEPTHWISE, take},
+    {KM_MATMUL, take},
+    {0},
 };
 const km_feature km_cpu_planar_windows = {km_cpu_shortcuts_role, SHORTCUTS};
 const km_feature km_cpu_narrow_groups = {km_narrow_groups_role,
