@@ -110,8 +110,9 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_large_transposes);
     KM_ADD(km_cpu_narrow_joins);
     KM_ADD(km_cpu_small_gathers);
+    KM_ADD(km_cpu_short_rows); /* before the next two, which take rows of any length */
     KM_ADD(km_cpu_reduction_shortcuts);
-    KM_ADD(km_cpu_short_rows);
+    KM_ADD(km_cpu_float_standardizing);
     KM_ADD(km_cpu_planar_windows);
     KM_ADD(km_cpu_narrow_groups);
     KM_ADD(km_cpu_narrow_pooling);

@@ -1,7 +1,7 @@
 /* Fusing: a sum takes over the squaring before it, so a variance or a norm writes no tensor. */
 #include "passes/passes.h"
 
-/* Below this many values for each position of the outer axes, plain sums are faster. */
+/* Below this many values for each position of the outer axes, fusing a centre is slower. */
 enum { FEWEST_VALUES = 65 };
 
 static bool is_constant_along(const km_value *centre, const km_value *x, const km_reducing *how)
@@ -17,8 +17,7 @@ static void take_squares(km_step *step)
     const km_value *squares = step->inputs[0];
     const km_step *squaring = squares->producer;
     if (how->kind > KM_MEAN || squares->dtype != KM_FLOAT32 || squares->readers != 1 || !squaring ||
-        squaring->primitive != KM_ELEMENTWISE || !km_count(squares) ||
-        km_shape_product(&squares->shape, how->from, km_rank(squares)) < FEWEST_VALUES)
+        squaring->primitive != KM_ELEMENTWISE || !km_count(squares))
         return;
     const km_expression *expression = squaring->attributes;
     const km_term *first = expression->terms, *last = first + expression->count - 1;
@@ -28,8 +27,9 @@ static void take_squares(km_step *step)
                       last->operands[0] == KM_MAX_OPERANDS && last->operands[1] == KM_MAX_OPERANDS;
     if (last->op != KM_MULTIPLY || !(has_centre || (first == last && inputs[0] == inputs[1])))
         return;
+    bool is_short = km_shape_product(&squares->shape, how->from, km_rank(squares)) < FEWEST_VALUES;
     if (!km_shapes_equal(&inputs[0]->shape, &squares->shape) ||
-        (has_centre && !is_constant_along(inputs[1], squares, how)))
+        (has_centre && (is_short || !is_constant_along(inputs[1], squares, how))))
         return;
     how->squares = true;
     step->inputs = km_arena_copy(step->program->arena, inputs, sizeof inputs);

@@ -225,3 +225,19 @@ bool km_apply_typed_term(const km_term *term, km_dtype dtype, void *const *slots
     default: return go_through_int64(op, dtype, x, y, term->dtype, out, count);
     }
 }
+
+#define FOLD(type, start, operator)                                                                \
+    {                                                                                              \
+        type a = start;                                                                            \
+        VECTORIZED for (int i = 0; i < count; i++) a = a operator((const type *)in)[i];            \
+        *(type *)out = a;                                                                          \
+        return true;                                                                               \
+    }
+
+bool km_reduce_integer_run(km_reduction kind, km_dtype dtype, const void *in, int count, void *out)
+{
+    if (dtype == KM_INT32 && kind == KM_SUM) FOLD(uint32_t, 0, +)
+    if (dtype == KM_BOOL && kind == KM_MAX) FOLD(uint8_t, 0, |)
+    if (dtype == KM_BOOL && kind == KM_MIN) FOLD(uint8_t, 1, &)
+    return false;
+}

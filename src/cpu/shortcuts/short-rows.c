@@ -55,8 +55,11 @@ static void run_tile(void *context, int tile, int thread)
     } else if (job->step->primitive == KM_STANDARDIZE) {
         km_standardize_planes(&planes, *(const float *)job->attributes);
     } else {
+        const km_reducing *how = job->attributes;
         int pitch = work->inner * planes.pitch;
-        km_reduce_planes(((const km_reducing *)job->attributes)->kind,
+        if (how->squares)
+            km_combine_floats(KM_MULTIPLY, scratch, scratch, scratch, planes.count * planes.pitch);
+        km_reduce_planes(how->kind,
                          &(km_planes){scratch, work->columns / work->inner, pitch, pitch});
         planes.count = work->inner;
     }
