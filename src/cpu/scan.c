@@ -14,6 +14,15 @@ static void multiply_floats(const km_scanning *how, const float *in, float *out,
     }
 }
 
+/* As in positions from a mask. */
+static void add_words(const km_scanning *how, const uint32_t *in, uint32_t *out, int length)
+{
+    uint32_t running = 0;
+    if (how->is_exclusive) *out++ = 0;
+    for (const uint32_t *end = in + length - how->is_exclusive; in < end;)
+        *out++ = running += *in++;
+}
+
 static void scan_integers(const km_scanning *how, const km_value *x, void *out, int start,
                           int length)
 {
@@ -39,6 +48,8 @@ static void run_scan(km_job *job)
     for (int start = 0; start < count; start += length)
         if (x->dtype == KM_FLOAT32)
             multiply_floats(how, (const float *)x->data + start, (float *)out + start, length);
+        else if (x->dtype == KM_INT32 && how->kind == KM_SUM)
+            add_words(how, (const uint32_t *)x->data + start, (uint32_t *)out + start, length);
         else
             scan_integers(how, x, out, start, length);
 }

@@ -102,8 +102,10 @@ static inline void km_add_full_features(void)
     KM_ADD(km_ragged_op_forms);
 
     KM_ADD(km_squares_pass);
+    KM_ADD(km_inner_axes_pass);
 
     KM_ADD(km_cpu_compressed); /* before other shortcuts, which would expand its weights */
+    KM_ADD(km_cpu_inner_axes); /* before those that know only the last axis */
     KM_ADD(km_cpu_term_kernels);
     KM_ADD(km_cpu_one_hot);
     KM_ADD(km_cpu_tiled_copies);

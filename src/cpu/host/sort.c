@@ -31,6 +31,8 @@ static void sort_row(const km_job *job, size_t row, uint32_t *keys)
     int32_t *out = (int32_t *)job->outputs[0]->data + row * s->count;
     if (x->dtype == KM_FLOAT32) {
         km_keys_of_floats((const float *)x->data + start, s->length, flip, keys);
+    } else if (x->dtype == KM_INT32) {
+        km_keys_of_words((const uint32_t *)x->data + start, s->length, flip ^ SIGN, keys);
     } else {
         uint32_t mask = flip ^ (s->has_halves || km_is_unsigned(x->dtype) ? 0 : SIGN);
         for (int i = 0; i < s->length; i++)

@@ -1,35 +1,85 @@
 #include "cpu/kernels/ranking.h"
 
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/math.h"
 
 #include <float.h>
 
-enum { MOST_INSERTED = 32, WIDE_DIGIT = 11, FEWEST_FOR_WIDE_DIGITS = 2048, MOST_PASSES = 4 };
+enum {
+    MOST_INSERTED = 32,
+    WIDE_DIGIT = 11,
+    FEWEST_FOR_WIDE_DIGITS = 2048,
+    MOST_PASSES = 4,
+    LANES = 16
+};
 
 void km_keys_of_floats(const float *values, int count, uint32_t flip, uint32_t *keys)
 {
+    km_ints sign = (km_ints)KM_PINNED(-0.0F);
     for (int at = 0; at < count; at += 4) {
         km_floats x = km_load_vector(values + at) + 0;
-        km_ints key = ((km_ints)x ^ ((km_ints)x >> 31 | INT32_MIN)) | km_is_nan(x);
+        km_ints key = ((km_ints)x ^ ((km_ints)x >> 31 | sign)) | km_is_nan(x);
         *(km_bits *)(keys + at) = (km_bits)key ^ flip;
     }
+}
+
+void km_keys_of_words(const uint32_t *values, int count, uint32_t flip, uint32_t *keys)
+{
+    for (int at = 0; at < count; at += 4)
+        *(km_bits *)(keys + at) = *(const km_bits *)(values + at) ^ flip;
 }
 
 /* An entry is a key above its position, so entries compare as a stable sort needs. */
 KM_INLINE uint64_t entry_of(const uint32_t *keys, int at) { return (uint64_t)keys[at] << 32 | at; }
 
+KM_INLINE km_bits lower(km_bits a, km_bits b) { return __builtin_elementwise_min(a, b); }
+
+/* A key that at least `count` do not exceed: that rank among the lowest of each of sixteen lanes.
+ */
+static uint32_t bound_of(const uint32_t *keys, int length, int count)
+{
+    if (count > LANES || length < 4 * LANES) return UINT32_MAX;
+    km_bits lows[4], bounds = ~(km_bits){0};
+    uint32_t lanes[LANES];
+    KM_UNROLL for (int v = 0; v < 4; v++) lows[v] = ((const km_bits *)keys)[v];
+    for (int at = LANES; at + LANES <= length; at += LANES)
+        KM_UNROLL for (int v = 0; v < 4; v++) lows[v] =
+            lower(lows[v], ((const km_bits *)(keys + at))[v]);
+    KM_UNROLL for (int v = 0; v < 4; v++)((km_bits *)lanes)[v] = lows[v];
+    km_ints ranks[4] = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        KM_UNROLL for (int v = 0; v < 4; v++) ranks[v] -= lanes[lane] <= lows[v];
+    KM_UNROLL for (int v = 0; v < 4; v++) bounds =
+        lower(bounds, lows[v] | (km_bits)(ranks[v] < count));
+    bounds = lower(bounds, KM_SHUFFLE(bounds, bounds, 2, 3, 0, 1));
+    return bounds[0] < bounds[1] ? bounds[0] : bounds[1];
+}
+
+/* The first of some sixteen keys from `at` that are not all above the bound, or of the last few. */
+KM_INLINE int skip_above(const uint32_t *keys, int at, int length, uint32_t bound)
+{
+    for (; at + LANES <= length; at += LANES) {
+        const km_bits *v = (const km_bits *)(keys + at);
+        if (km_any(lower(lower(v[0], v[1]), lower(v[2], v[3])) <= bound)) break;
+    }
+    return at;
+}
+
 static void insert(const uint32_t *keys, int length, int count, uint64_t *best)
 {
-    for (int at = 0; at < length; at++) {
-        if (at >= count) {
-            uint32_t worst = (uint32_t)(best[count - 1] >> 32);
-            while (at + 4 < length && !km_any(*(const km_bits *)(keys + at) < worst)) at += 4;
-            if (keys[at] >= worst) continue;
+    uint32_t bound = bound_of(keys, length, count);
+    for (int at = 0, kept = 0; at < length;) {
+        at = skip_above(keys, at, length, bound);
+        for (int end = km_min(at + LANES, length); at < end; at++) {
+            if (keys[at] > bound) continue;
+            uint64_t entry = entry_of(keys, at);
+            int place = kept < count ? kept++ : count - 1;
+            for (; place > 0 && best[place - 1] > entry; place--) best[place] = best[place - 1];
+            best[place] = entry;
+            if (kept < count) continue;
+            /* Only a lower key can now displace the last. */
+            bound = (uint32_t)(best[count - 1] >> 32);
+            if (!bound--) return;
         }
-        uint64_t entry = entry_of(keys, at);
-        int place = km_min(at, count - 1);
-        for (; place > 0 && best[place - 1] > entry; place--) best[place] = best[place - 1];
-        best[place] = entry;
     }
 }
 
@@ -83,13 +133,25 @@ void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, i
 
 /* Each lane seeks on its own. Scores rise toward the best. */
 typedef struct {
-    km_floats sign, negative_zero, best;
+    km_floats sign, best;
+    km_ints negative_zero, nudge; /* the bits of -0, and those that it gains to fall below 0 */
     km_ints positions;
 } seeker;
 
+KM_INLINE seeker start_seeking(const km_seeking *how)
+{
+    return (seeker){
+        .sign = km_splat(how->is_largest ? 1 : -1),
+        .best = km_splat(-__builtin_inff()),
+        .negative_zero = (km_ints)KM_PINNED(-0.0F),
+        .nudge = (km_ints)km_splat(how->tells_zeros_apart ? FLT_MIN : 0),
+    };
+}
+
 KM_INLINE void consider(seeker *s, km_floats x, km_ints positions)
 {
-    km_floats score = km_blend((km_ints)x == INT32_MIN, s->negative_zero, x) * s->sign;
+    km_floats score =
+        (km_floats)((km_ints)x | (((km_ints)x == s->negative_zero) & s->nudge)) * s->sign;
     s->positions =
         (km_ints)km_blend(score > s->best, (km_floats)positions, (km_floats)s->positions);
     s->best = km_at_least(s->best, score);
@@ -112,11 +174,7 @@ static int best_of_row(seeker s, const float *row, int length)
 
 void km_find_best(const km_seeking *how, const float *in, int rows, int length, int32_t *out)
 {
-    const seeker start = {
-        .sign = km_splat(how->is_largest ? 1 : -1),
-        .negative_zero = km_splat(how->tells_zeros_apart ? -FLT_MIN : 0),
-        .best = km_splat(-__builtin_inff()),
-    };
+    const seeker start = start_seeking(how);
     /* Short rows go four at a time, one in each lane. */
     for (; length < 48 && rows >= 4; rows -= 4, in += 4 * length, out += 4) {
         seeker s = start;
@@ -127,4 +185,29 @@ void km_find_best(const km_seeking *how, const float *in, int rows, int length, 
         *(km_ints *)out = s.positions;
     }
     for (; rows > 0; rows--, in += length) *out++ = best_of_row(start, in, length);
+}
+
+void km_find_best_in_columns(const km_seeking *how, const float *in, size_t stride, int rows,
+                             int columns, float *scratch, int32_t *out)
+{
+    enum { BLOCK_ROWS = 4 };
+    const seeker start = start_seeking(how);
+    int32_t *positions = (int32_t *)scratch + km_round_up(columns, 4);
+    for (int first = 0; first < rows; first += BLOCK_ROWS) {
+        for (int c = 0; c < columns; c += 4) {
+            seeker s = start;
+            if (first) {
+                s.best = km_load_vector(scratch + c);
+                s.positions = *(km_ints *)(positions + c);
+            }
+            KM_UNROLL for (int i = 0; i < BLOCK_ROWS; i++)
+            {
+                int row = km_min(first + i, rows - 1);
+                consider(&s, km_load_vector(in + row * stride + c), (km_ints){0} + row);
+            }
+            km_store_vector(scratch + c, s.best);
+            *(km_ints *)(positions + c) = s.positions;
+        }
+    }
+    memcpy(out, positions, columns * sizeof *out);
 }

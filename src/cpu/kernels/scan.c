@@ -18,3 +18,20 @@ void km_running_sums(const float *in, int rows, int length, bool is_exclusive, f
         }
     }
 }
+
+void km_running_column_sums(const float *in, size_t stride, int rows, int columns,
+                            bool is_exclusive, void *scratch, float *out)
+{
+    memset(scratch, 0, (columns + 3) * sizeof(double));
+    if (is_exclusive) memset(out, 0, columns * sizeof *out);
+    for (size_t row = is_exclusive; row < rows; row++, in += stride) {
+        km_pair *totals = scratch;
+        float *to = out + row * stride;
+        for (int c = 0; c < columns; c += 4, totals += 2) {
+            km_pair sums[2];
+            KM_EACH_HALF (half)
+                totals[half] = sums[half] = totals[half] + km_load_pair(in + c + 2 * half);
+            km_store_some(to + c, km_join_halves(sums), columns - c);
+        }
+    }
+}
