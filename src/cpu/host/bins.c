@@ -1,13 +1,27 @@
 /* Putting numbers in bins, and counting what is in each. */
+#include "cpu/kernels/bins.h"
 #include "cpu/jobs.h"
 #include "ir/host.h"
 
 #include <string.h>
 
+enum { MOST_COUNTED_EDGES = 256 };
+
 static bool is_below(const km_value *a, int i, const km_value *b, int j)
 {
     if (a->dtype == KM_FLOAT32) return ((const float *)a->data)[i] < ((const float *)b->data)[j];
     return km_load_integer(a->dtype, a->data, i) < km_load_integer(b->dtype, b->data, j);
+}
+
+/* Only for edges in order does counting them agree with a search. */
+static bool are_few_rising_floats(const km_value *edges)
+{
+    const float *data = edges->data;
+    if (edges->dtype != KM_FLOAT32 || km_rank(edges) > 1 || km_count(edges) > MOST_COUNTED_EDGES)
+        return false;
+    for (int i = 1; i < km_count(edges); i++)
+        if (!(data[i - 1] <= data[i])) return false;
+    return true;
 }
 
 /* So a NaN lands in the last bin if equal boundaries are passed, and otherwise in the first. */
@@ -17,6 +31,10 @@ static void run_bucketize(km_job *job)
     bool passes_equal = *(const bool *)job->attributes;
     int32_t *bins = job->outputs[0]->data;
     int edge_count = km_dim(edges, -1), count = km_count(x);
+    if (are_few_rising_floats(edges)) {
+        km_count_edges(x->data, count, edges->data, edge_count, passes_equal, bins);
+        return;
+    }
     int width = km_rank(edges) > 1 ? km_dim(x, -1) : count;
     for (int i = 0; i < count; i++) {
         int first = i / width * edge_count, low = 0;

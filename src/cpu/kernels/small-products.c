@@ -21,20 +21,32 @@ static float dot(const float *a, const float *b, int count)
     return (float)total;
 }
 
+/* These rows share the loads of the right side. */
+KM_INLINE void multiply_rows(const float *left, const float *right, int depth, int columns,
+                             float *out, const int rows)
+{
+    for (int c = 0; c < columns; c += 4) {
+        km_floats sums[4] = {0};
+        for (int k = 0; k < depth; k++) {
+            km_floats weights = km_load_vector(right + k * columns + c);
+            KM_UNROLL for (int row = 0; row < rows; row++) sums[row] =
+                km_madd(km_load_splat(left + row * depth + k), weights, sums[row]);
+        }
+        KM_UNROLL for (int row = 0; row < rows; row++)
+            km_store_some(out + row * columns + c, sums[row], columns - c);
+    }
+}
+
 void km_multiply_unpacked(const float *left, const float *right, int rows, int depth, int columns,
                           float *out)
 {
-    for (int row = 0; row < rows; row++, left += depth, out += columns) {
-        if (columns == 1) {
-            *out = dot(left, right, depth);
-            continue;
-        }
-        for (int c = 0; c < columns; c += 4) {
-            km_floats sum = {0};
-            for (int k = 0; k < depth; k++)
-                sum =
-                    km_madd(km_load_splat(left + k), km_load_vector(right + k * columns + c), sum);
-            km_store_some(out + c, sum, columns - c);
-        }
+    if (rows == 4 && columns > 1) {
+        multiply_rows(left, right, depth, columns, out, 4);
+        return;
     }
+    for (int row = 0; row < rows; row++, left += depth, out += columns)
+        if (columns == 1)
+            *out = dot(left, right, depth);
+        else
+            multiply_rows(left, right, depth, columns, out, 1);
 }

@@ -1,6 +1,7 @@
 /* Comparing indices with 0, 1, 2... to choose one of two numbers: a fill, and a store for each row.
  */
 #include "cpu/jobs.h"
+#include "cpu/kernels/bins.h"
 #include "cpu/kernels/elementwise.h"
 #include "cpu/statics.h"
 
@@ -57,9 +58,14 @@ static void run_chunk(void *context, int chunk, int thread)
         km_copy_block(&filling, sizeof *out);
     else
         memset(out, 0, filling.columns * sizeof *out);
-    for (int row = 0; row < rows; row++, out += hot->classes) {
+    int row = 0;
+    if (hot->indices->dtype == KM_FLOAT32)
+        row = km_mark_classes((const float *)hot->indices->data + first, rows, hot->classes,
+                              hot->on, hot->off, (float *)out);
+    for (; row < rows; row++) {
         int64_t index = index_at(hot->indices, first + row);
-        if (index >= 0 && index < hot->classes) out[index] = *(const uint32_t *)hot->on;
+        if (index >= 0 && index < hot->classes)
+            out[row * hot->classes + index] = *(const uint32_t *)hot->on;
     }
 }
 
@@ -77,11 +83,13 @@ static bool take(km_program *p, km_job *job)
     const km_term *test = expression->terms, *choice = test + 1;
     const km_value *out = job->outputs[0];
     if (expression->count != 2 || test->op != KM_EQUAL || choice->operands[0] != KM_MAX_OPERANDS ||
-        out->dtype != KM_FLOAT32 || !km_rank(out) || km_dim(out, -1) < FEWEST_CLASSES)
+        out->dtype != KM_FLOAT32 || !km_rank(out))
         return false;
     one_hot hot = {.classes = km_dim(out, -1), .on = &ONE, .off = &ZERO};
     hot.chunk_rows = km_max(CHUNK_VALUES / hot.classes, 1);
     hot.indices = job->inputs[test->operands[0]];
+    /* With one class the output may lie where the indices do. */
+    if (hot.classes < (hot.indices->dtype == KM_FLOAT32 ? 2 : FEWEST_CLASSES)) return false;
     if (choice->op == KM_SELECT) {
         hot.on = scalar_at(job, choice->operands[1]);
         hot.off = scalar_at(job, choice->operands[2]);
