@@ -14,6 +14,7 @@ typedef struct {
     km_transform way;
     int length;       /* of the signal */
     int size, padded; /* of the complex transform, and of the one that computes it */
+    int bins;         /* the results of the complex transform that are needed */
     km_factor *roots;
     km_factor *splitting;      /* only when `size` is not `length` */
     km_factor *chirp, *filter; /* only when `padded` is not `size` */
@@ -34,13 +35,21 @@ static km_factor *first_roots(km_arena *arena, int count, int whole)
     return roots;
 }
 
-static bool has_small_factors(int length, int largest)
+static bool has_small_factors(int length)
 {
     for (int radix; length > 1; length /= radix) {
         radix = km_radix_of(length);
-        if (!radix || radix > largest) return false;
+        if (!radix) return false;
     }
     return true;
+}
+
+/* Stages of four cost least, so this is a power of two times 4, 5 or 6. */
+static int easy_length(int least)
+{
+    int64_t power = 1;
+    while (6 * power < least) power *= 2;
+    return km_size(power * km_max(km_divide_up(least, (int)power), 4));
 }
 
 static void prepare_chirp(km_arena *arena, transform *plan)
@@ -50,9 +59,9 @@ static void prepare_chirp(km_arena *arena, transform *plan)
     km_samples *x = KM_ARRAY(km_arena_deferred(), km_samples, 2ULL * plan->padded);
     for (int64_t i = 0, whole = 2LL * plan->size; i < plan->size; i++) {
         km_factor root = plan->chirp[i] = root_of_unity(i * i % whole, whole);
-        x[i].real[0] = root.real / plan->padded;
-        x[i].imaginary[0] = -root.imaginary / plan->padded;
-        x[(plan->padded - i) % plan->padded] = x[i];
+        km_samples tap = {{root.real / plan->padded}, {-root.imaginary / plan->padded}};
+        x[(plan->padded - i) % plan->padded] = tap;
+        if (i < plan->bins) x[i] = tap;
     }
     x = km_transform_samples(x, x + plan->padded, plan->padded, plan->roots);
     for (int i = 0; i < plan->padded; i++)
@@ -71,9 +80,9 @@ static void prepare_transform(km_program *p, km_job *job)
         plan->size /= 2;
         plan->splitting = first_roots(p->arena, plan->size + 1, plan->length);
     }
-    plan->padded = plan->size;
-    if (!has_small_factors(plan->size, KM_LARGEST_RADIX))
-        for (plan->padded *= 2; !has_small_factors(plan->padded, 5);) plan->padded++;
+    plan->bins = plan->splitting ? plan->size : km_min(km_dim(job->outputs[0], -1), plan->size);
+    plan->padded =
+        has_small_factors(plan->size) ? plan->size : easy_length(plan->size + plan->bins);
     plan->roots = first_roots(p->arena, plan->padded, plan->padded);
     if (plan->padded != plan->size) prepare_chirp(p->arena, plan);
     km_reserve_scratch(job, 2 * (plan->padded + 1ULL) * (sizeof(km_samples) / sizeof(float)));
@@ -92,8 +101,8 @@ static km_samples *forward(const transform *plan, km_samples *buffers[2])
     if (plan->chirp) {
         km_scale_samples(x, plan->filter, plan->padded, true);
         x = km_transform_samples(x, other_of(buffers, x), plan->padded, plan->roots);
-        for (int i = 0; i < plan->size; i++) x[i] = (km_samples){x[i].imaginary, x[i].real};
-        km_scale_samples(x, plan->chirp, plan->size, false);
+        for (int i = 0; i < plan->bins; i++) x[i] = (km_samples){x[i].imaginary, x[i].real};
+        km_scale_samples(x, plan->chirp, plan->bins, false);
     }
     if (!plan->splitting) return x;
     km_split_spectrum(x, plan->size, plan->splitting, other_of(buffers, x));

@@ -36,7 +36,7 @@ typedef struct {
 
 KM_INLINE void put(const butterfly *b, int k, km_samples value)
 {
-    b->out[k * b->out_step] = k ? times(value, b->roots + k * b->turn) : value;
+    b->out[k * b->out_step] = k && b->turn ? times(value, b->roots + k * b->turn) : value;
 }
 
 KM_INLINE void even_butterfly(const butterfly *b, const int radix)
