@@ -6,7 +6,11 @@
 #include "cpu/kernels/elementwise.h"
 #include "cpu/kernels/gates.h"
 #include "cpu/kernels/gemm.h"
+#include "cpu/kernels/pools.h"
 #include "cpu/kernels/reduce.h"
+#include "cpu/kernels/runs.h"
+#include "cpu/kernels/scan.h"
+#include "cpu/kernels/strided.h"
 #include "cpu/kernels/window.h"
 #include "cpu/kernels/winograd.h"
 
@@ -310,12 +314,61 @@ static void check_elementwise(int count)
     free_blocks();
 }
 
+static void check_transpose(int rows, int columns)
+{
+    float *in = input((size_t)rows * columns), *out = output((size_t)rows * columns);
+    km_transpose_floats(in, columns, out, rows, rows, columns);
+    for (int at = 0; at < rows * columns; at++)
+        expect("transpose", columns, out[at], in[at % rows * columns + at / rows]);
+    free_blocks();
+}
+
+static void check_pool(int pixels, int channels, int stride, bool is_max)
+{
+    int step = stride * channels, offsets[] = {0, channels};
+    float *in = input((size_t)(pixels - 1) * step + 2 * channels),
+          *out = output((size_t)pixels * channels);
+    km_pooling how = {.from = in,
+                      .offsets = offsets,
+                      .taps = 2,
+                      .is_max = is_max,
+                      .start = is_max ? -1 : 0,
+                      .divisor = 2};
+    km_pool_pixels(&how, step, pixels, channels, out);
+    for (int at = 0; at < pixels * channels; at++) {
+        const float *from = in + at / channels * step + at % channels;
+        expect("pool pixels", pixels, out[at],
+               reduced(is_max ? KM_MAX : KM_MEAN, from, channels, 2));
+    }
+    free_blocks();
+}
+
+static void check_columns(int rows, int columns)
+{
+    float *in = input((size_t)rows * columns), *sums = output((size_t)rows * columns);
+    km_running_column_sums(in, columns, rows, columns, false, output(2 * (columns + 3)), sums);
+    for (int at = 0; at < rows * columns; at++)
+        expect("running sums", columns, sums[at],
+               reduced(KM_SUM, in + at % columns, columns, at / columns + 1));
+    if ((columns <= 4 || columns >= KM_SHORTEST_RUN) && rows * columns >= KM_SHORTEST_RUN) {
+        float *out = output(columns);
+        km_find_extremes(false, in, rows * columns, columns, out);
+        for (int c = 0; c < columns; c++)
+            expect("extremes", columns, out[c], reduced(KM_MIN, in + c, columns, rows));
+    }
+    free_blocks();
+}
+
 int main(void)
 {
     km_start(0);
     static const int FORMS[][2] = {{1, 1}, {3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
     for (int size = 1; size <= 41; size++) {
         for (int rows = 1; rows <= 17; rows++) {
+            check_transpose(rows, size);
+            check_columns(rows, size);
+            for (int stride = 1; stride <= 3; stride++)
+                check_pool(size, rows, stride, (size + stride) % 2);
             for (int tile = 1; tile <= 3; tile++) {
                 km_choose_tile(tile);
                 check_product(rows, 1 + (rows + size) % 11, size);
