@@ -14,13 +14,15 @@ import { openOutput } from './write/output.js';
  * @returns {Result[]}
  */
 export function namedResults(outputs, declared) {
+  /** @type {(name: string, tensor: any) => Result} */
+  const named = (name, { data, shape, dtype }) => ({ name, data, shape, dtype });
+  if (typeof outputs.dtype === 'string') return [named(declared[0].name, outputs)];
   /** @type {Result[]} */
   const results = [];
   /** @type {(node: any, path: string[], isKeyed: boolean) => void} */
   const visit = (node, path, isKeyed) => {
     if (typeof node.dtype === 'string') {
-      const name = isKeyed ? path.join('.') : declared[results.length].name;
-      results.push({ name, data: node.data, shape: node.shape, dtype: node.dtype });
+      results.push(named(isKeyed ? path.join('.') : declared[results.length].name, node));
       return;
     }
     for (const key of Array.isArray(node) ? node.keys() : Object.keys(node).sort()) {
@@ -33,12 +35,13 @@ export function namedResults(outputs, declared) {
 
 /**
  * @param {import('./flags.js').Model} model
+ * @param {Pick<import('./flags.js').Model, 'inputs' | 'outputs'>} ends The model's own, which it
+ *   copies each time that it is asked.
  * @param {Tensor[]} batch
  * @param {number} done The rows before this batch.
  */
-function runBatch(model, batch, done) {
+function runBatch(model, { inputs, outputs }, batch, done) {
   const [rows] = batch[0].shape;
-  const { inputs, outputs } = model;
   let results;
   try {
     const given = batch.map((x, at) =>
@@ -83,11 +86,18 @@ export async function predict(source, flags, paths) {
     );
     const batchSize = batchSizeOf(model, flags, isUnbounded ? 1 : 32);
     const inputs = openInputs(paths, model.inputs, batchSize, flags);
+    const ends = { inputs: model.inputs, outputs: model.outputs };
     let done = 0;
-    for await (const { tensors, ids } of inputs.batches) {
-      await output.add(ranked(runBatch(model, tensors, done)), ids);
-      done += tensors[0].shape[0];
-      progress.show(plural(done, 'row'), inputs.shareRead());
+    const showProgress = () => progress.show(plural(done, 'row'), inputs.shareRead());
+    for await (const batches of inputs.batchLists) {
+      for (const { tensors, ids } of batches) {
+        const writing = output.add(ranked(runBatch(model, ends, tensors, done)), ids);
+        done += tensors[0].shape[0];
+        if (!writing) continue;
+        await writing;
+        showProgress();
+      }
+      showProgress();
     }
     if (!done) throw inputError('The input holds no rows.');
     await output.finish();

@@ -43,6 +43,11 @@ async function openCounted(source, flags) {
   return { model, bytesRead };
 }
 
+/** @param {AsyncIterable<{tensors: any[]}[]>} lists */
+async function* oneByOne(lists) {
+  for await (const list of lists) yield* list;
+}
+
 /**
  * @param {Model[]} models The original and its copy.
  * @param {AsyncIterable<{tensors: any[]}> | {tensors: any[]}[]} batches
@@ -82,7 +87,7 @@ async function measure(models, flags) {
   const [model] = models;
   if (flags.input) {
     const inputs = openInputs(flags.input, model.inputs, batchSizeOf(model, flags, 8), flags);
-    return compare(models, inputs.batches, inputs.shareRead);
+    return compare(models, oneByOne(inputs.batchLists), inputs.shareRead);
   }
   try {
     return await compare(models, [{ tensors: sampleInputs(model, flags) }], () => 1);

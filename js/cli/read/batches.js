@@ -110,23 +110,28 @@ function joined(parts) {
 
 /**
  * @param {Block[]} blocks
- * @param {number} rows In all of them.
+ * @returns {Block}
  */
-function batchOf(blocks, rows) {
-  const tensors = blocks[0].tensors.map(({ shape }, index) => ({
-    shape: [rows, ...shape],
-    data: joined(blocks.map((block) => block.tensors[index].data)),
-  }));
-  const ids = blocks[0].ids && {
-    name: blocks[0].ids.name,
-    data: joined(blocks.map((block) => block.ids?.data)),
-    shape: [rows],
-    dtype: 'string',
+function joinedBlocks(blocks) {
+  const [{ tensors, ids }] = blocks;
+  return {
+    count: blocks.reduce((sum, { count }) => sum + count, 0),
+    tensors: tensors.map(({ shape }, index) => ({
+      shape,
+      data: joined(blocks.map((block) => block.tensors[index].data)),
+    })),
+    ids: ids && { name: ids.name, data: joined(blocks.map((block) => block.ids?.data)) },
   };
-  return { tensors, ids };
 }
 
+/** @param {Block} block */
+const batchOf = ({ count, tensors, ids }) => ({
+  tensors: tensors.map(({ data, shape }) => ({ data, shape: [count, ...shape] })),
+  ids: ids && { ...ids, shape: [count], dtype: 'string' },
+});
+
 /**
+ * Gives the batches that each block completes, in a list.
  * A batch also ends where the rows change shape.
  * @param {AsyncIterable<Block>} blocks
  * @param {readonly Input[]} inputs
@@ -137,20 +142,24 @@ export async function* inBatches(blocks, inputs, size) {
   const waiting = [];
   let rows = 0;
   const takeBatch = () => {
-    const batch = batchOf(waiting.splice(0), rows);
     rows = 0;
-    return batch;
+    return batchOf(joinedBlocks(waiting.splice(0)));
   };
   for await (const given of blocks) {
     const block = converted(given, inputs);
-    if (rows && !areAlike(waiting[0], block)) yield takeBatch();
+    const batches = rows && !areAlike(waiting[0], block) ? [takeBatch()] : [];
     for (let done = 0; done < block.count; ) {
-      const count = Math.min(block.count - done, size - rows);
-      waiting.push(rowsIn(block, done, count));
-      done += count;
-      rows += count;
-      if (rows === size) yield takeBatch();
+      const part = rowsIn(block, done, Math.min(block.count - done, size - rows));
+      done += part.count;
+      if (part.count === size) {
+        batches.push(batchOf(part));
+        continue;
+      }
+      waiting.push(part);
+      rows += part.count;
+      if (rows === size) batches.push(takeBatch());
     }
+    if (batches.length) yield batches;
   }
-  if (rows) yield takeBatch();
+  if (rows) yield [takeBatch()];
 }

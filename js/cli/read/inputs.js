@@ -135,6 +135,7 @@ class FileRows {
       this.#finished = index;
       this.#source = new Source(path);
       yield* rowsOf(this.#source, inputs, flags);
+      this.close();
     }
   }
 
@@ -184,7 +185,7 @@ export function openInputs(operands, inputs, batchSize, flags) {
       }),
   );
   return {
-    batches: inBatches(joinedRows(readers), inputs, batchSize),
+    batchLists: inBatches(joinedRows(readers), inputs, batchSize),
     shareRead: () => readers[0].shareRead,
   };
 }

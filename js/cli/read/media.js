@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { audioToTensor } from '../../audio.js';
 import { optionsForInput } from '../../helpers/image-input.js';
 import { INTERPOLATIONS } from '../../helpers/interpolations.js';
-import { imageToTensor } from '../../image.js';
 import { choiceOf, toCount } from '../flags.js';
 import { inputError, plural, printable, quote, shapeText } from '../terminal.js';
 import { fittedShape, widthOf } from './rows.js';
@@ -52,6 +51,7 @@ export function expanded(path) {
 
 /** @type {Converter} */
 async function toPicture(bytes, input, flags) {
+  const { imageToTensor } = await import('../../image.js');
   const options = /** @type {import('../../image.js').ImageOptions} */ ({
     mode: choiceOf(flags, 'mode', ['raw', 'unit', 'tf', 'caffe', 'torch']),
     fit: choiceOf(flags, 'fit', ['stretch', 'crop', 'pad']),

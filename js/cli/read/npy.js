@@ -35,7 +35,7 @@ function fromHalf(bits) {
 }
 
 /**
- * The size of one item, and a function from the bytes of some to their values.
+ * The size of one item, and a function from the bytes of some to their values. It may change them.
  * @param {string} descr
  * @returns {{size: number, decode(bytes: Buffer): any}}
  */
@@ -45,10 +45,14 @@ function itemType(descr) {
     kind === 'U' ? Uint32Array : ARRAYS[/** @type {keyof typeof ARRAYS} */ (kind + digits)];
   const length = Number(digits);
   const view = (/** @type {Buffer} */ bytes) => {
-    const copy = Buffer.from(new Uint8Array(bytes).buffer);
     const width = /** @type {2 | 4 | 8} */ (Type.BYTES_PER_ELEMENT);
-    if (order === '>' && width > 1) copy[/** @type {'swap16'} */ (`swap${8 * width}`)]();
-    return new Type(copy.buffer);
+    const aligned = bytes.byteOffset % width ? Buffer.from(new Uint8Array(bytes).buffer) : bytes;
+    if (order === '>' && width > 1) aligned[/** @type {'swap16'} */ (`swap${8 * width}`)]();
+    return new Type(
+      /** @type {ArrayBuffer} */ (aligned.buffer),
+      aligned.byteOffset,
+      aligned.length / width,
+    );
   };
   if (kind === 'U' || kind === 'S') {
     const size = kind === 'U' ? 4 * length : length;

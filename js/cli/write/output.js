@@ -116,6 +116,7 @@ export function openOutput(flags) {
     /**
      * @param {Result[]} outputs
      * @param {Result} [ids] They go first, in a format that has room for them.
+     * @returns {Promise<unknown> | undefined} A write to wait for, if one was due.
      */
     add(outputs, ids) {
       const results =
@@ -128,7 +129,7 @@ export function openOutput(flags) {
       format.batch(pen, results, !rows);
       rows += results[0].shape[0];
       const isDue = pen.length >= WRITE_BYTES || performance.now() - flushedAt > WRITE_MILLISECONDS;
-      return isDue ? flush() : written;
+      return isDue ? flush() : undefined;
     },
     async finish() {
       pen.text(format.closing ?? '');
