@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { createBuilder } from 'kerasm/graph';
 import { Pen } from '../../js/cli/write/pen.js';
 import {
   assertFails,
@@ -21,7 +22,7 @@ const pairs = echoModel('pairs.json', { shape: [2] });
 const texts = echoModel('texts.json', { shape: [], dtype: 'string' });
 
 function npyOf(rows, descr, Type) {
-  const header = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${rows.length}, 2)}`;
+  const header = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${rows.length}, ${rows[0].length})}`;
   const start = Buffer.from(`\x93NUMPY\x01\0\x76\0${header.padEnd(0x75)}\n`, 'latin1');
   return Buffer.concat([start, Buffer.from(Type.from(rows.flat()).buffer)]);
 }
@@ -73,6 +74,19 @@ test('a fault in a long .npy names its row', () => {
   assertFails(['predict', pairs, file('cut.npy', bytes.subarray(0, -9))], /but found 11998/);
 });
 
+test('a model whose rows depend on one another sees batches of 32, wherever a piece ends', async () => {
+  const g = await createBuilder();
+  const inputs = g.input({ shape: [3] });
+  const outputs = g.op('cumsum', inputs, 0);
+  const model = file('running.keras', await g.model({ inputs, outputs }).save());
+  g.dispose();
+  const ones = file('ones.npy', npyOf(Array(ROWS + 5).fill([1, 1, 1]), '<f8', Float64Array));
+  assert.deepEqual(
+    predicted([model, ones]).map(([sum]) => sum),
+    Array.from({ length: ROWS + 5 }, (_, row) => (row % 32) + 1),
+  );
+});
+
 test('a result is written while the next row is awaited', async () => {
   const args = [CLI, 'predict', texts, '--from=lines', '--to=jsonl', '--batch-size=1'];
   const child = spawn(process.execPath, args, { cwd: folder });
@@ -89,7 +103,10 @@ test('a float has the fewest digits that read back as it', () => {
   const bits = Uint32Array.from({ length: 50_000 }, (_, at) => at * 85_899);
   const powers = Array.from({ length: 80 }, (_, at) => Number(`1e${at - 42}`));
   const ties = [1.0000005, 0.5 ** 10, 1234567.5, 2 ** 24, 0, -0, Number.NaN, -1 / 0];
-  for (const value of [...new Float32Array(bits.buffer), ...Float32Array.of(...powers, ...ties)]) {
+  const twos = Array.from({ length: 277 }, (_, at) => 2 ** (at - 149));
+  const below = powers.map((power) => power * (1 - 2 ** -24));
+  const special = Float32Array.of(...powers, ...below, ...twos, ...ties);
+  for (const value of [...new Float32Array(bits.buffer), ...special]) {
     const tries = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
     const shortest = tries.find((short) => Math.fround(short) === value) ?? value;
     pen.float(value);

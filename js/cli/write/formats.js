@@ -43,7 +43,9 @@ function jsonPart(pen, result, axis, index) {
   pen.mark('[');
   for (let at = 0; at < shape[axis]; at++) {
     if (at) pen.mark(',');
-    jsonPart(pen, result, axis + 1, index * shape[axis] + at);
+    const inner = index * shape[axis] + at;
+    if (axis + 1 === shape.length) jsonValue(pen, data[inner], dtype);
+    else jsonPart(pen, result, axis + 1, inner);
   }
   pen.mark(']');
 }
