@@ -35,6 +35,8 @@ void km_gpu_print(km_gpu_dispatch *d, const char *format, ...)
 
 void km_gpu_size(km_gpu_dispatch *d, const char *name, int value)
 {
+    if (d->size_count == KM_LENGTH(d->sizes))
+        km_fail(KM_LIMIT, "a step has too many sizes to run on a GPU.");
     km_text_format(&d->size_names, "%s: i32, ", name);
     d->sizes[d->size_count++] = value;
 }
@@ -74,6 +76,8 @@ int km_gpu_bind(km_gpu_dispatch *d, km_gpu_page *page, const char *type, bool is
     /* Two bindings that can be written must not overlap. */
     for (int i = 0; i < d->binding_count; i++)
         if (d->bindings[i].page == page) return i + 1;
+    if (d->binding_count == KM_GPU_BINDINGS)
+        km_fail(KM_LIMIT, "a step binds too many buffers to run on a GPU.");
     d->bindings[d->binding_count++] = (km_gpu_binding){page, is_wide};
     /* One buffer holds many tensors, and a dispatch must use all of a buffer in one way. */
     km_gpu_print(d, "@group(0) @binding(%d) var<storage, %s> b%d: array<%s>;\n", d->binding_count,
