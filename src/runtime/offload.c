@@ -68,8 +68,7 @@ KM_EXPORT(km_gpu_advance) km_gpu_segment *km_gpu_advance(km_run *run, const km_g
         if (next) return next;
         if (!plan->finds_size) break;
     }
-    run->outputs = plan->outputs;
-    run->output_count = plan->program->outputs.count;
+    km_show_outputs(session, plan);
     if (plan->program->is_unfinished)
         session->model->front_end->finish(session->model, plan->program, run);
     return NULL;

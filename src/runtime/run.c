@@ -51,7 +51,7 @@ km_plan *km_next_plan(km_session *session, km_plan *plan)
     return next;
 }
 
-static void show_outputs(km_session *session, km_plan *plan)
+void km_show_outputs(km_session *session, km_plan *plan)
 {
     session->last_plan = plan;
     session->run.outputs = plan->outputs;
@@ -89,7 +89,7 @@ km_run *km_run_begin(km_session *session, const km_feed *feeds, int count, int f
     session->slice_rows = rows;
     session->run = (km_run){
         .inputs = plan->inputs, .input_count = plan->program->inputs.count, .batch = batch};
-    show_outputs(session, plan);
+    km_show_outputs(session, plan);
     return &session->run;
 }
 
@@ -116,7 +116,7 @@ KM_EXPORT(km_run_compute) bool km_run_compute(km_run *run)
         plan = km_next_plan(session, plan);
         km_run_plan(session, plan, NULL);
     }
-    show_outputs(session, plan);
+    km_show_outputs(session, plan);
     if (!plan->program->is_unfinished) return finds_sizes;
     session->model->front_end->finish(session->model, plan->program, run);
     return true;

@@ -67,6 +67,9 @@ static inline km_session *km_session_of(km_run *run) { return (km_session *)run;
 /* Fails if the model has changed since km_run_begin(). */
 km_plan *km_first_plan(const km_session *session);
 
+/* Makes the outputs of `plan` those of the run. */
+void km_show_outputs(km_session *session, km_plan *plan);
+
 /* The plan that carries on with the size that `plan` found, and has a copy of its inputs. */
 km_plan *km_next_plan(km_session *session, km_plan *plan);
 
