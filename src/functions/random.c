@@ -32,15 +32,29 @@ static km_value *uniform(km_fn *f)
     return draw(f, low, km_subtract(f->p, km_fn_floats(f, "maxval"), low));
 }
 
+/* Int64 from 0 to 2^63. A float draw has too few bits, so three give some each. */
+static km_value *draw_bits(km_fn *f)
+{
+    enum { DRAWS = 3, VALUES = 1 << 21 };
+    km_program *p = f->p;
+    km_stream *stream = stream_of(f);
+    km_value *bits = km_typed_scalar(p, KM_INT64, 0);
+    for (int i = 0; i < DRAWS; i++) {
+        km_value *x = km_random(p, stream, KM_UNIFORM, km_fn_shape(f, "shape"));
+        bits = km_add(p, km_with_number(p, KM_MULTIPLY, bits, VALUES),
+                      km_cast(p, km_affine(p, x, VALUES, 0), KM_INT64));
+    }
+    return bits;
+}
+
 static km_value *uniform_integers(km_fn *f)
 {
     km_program *p = f->p;
-    km_value *low = km_fn_indices(f, "minval"),
-             *range = km_subtract(p, km_fn_indices(f, "maxval"), low);
-    km_value *x = km_random(p, stream_of(f), KM_UNIFORM, km_fn_shape(f, "shape"));
-    x = km_fn_checked(f, x, km_with_number(p, KM_GREATER, range, 0), "a minval below its maxval");
-    x = km_cast(p, km_multiply(p, x, range), range->dtype);
-    return km_add(p, low, km_binary(p, KM_MINIMUM, x, km_with_number(p, KM_SUBTRACT, range, 1)));
+    km_value *low = km_fn_indices(f, "minval");
+    km_value *range = km_subtract(p, km_cast(p, km_fn_indices(f, "maxval"), KM_INT64), low);
+    range = km_fn_checked(f, range, km_with_number(p, KM_GREATER, range, 0),
+                          "a minval below its maxval");
+    return km_cast(p, km_add(p, low, km_binary(p, KM_MODULO, draw_bits(f), range)), low->dtype);
 }
 
 static km_value *categorical(km_fn *f)

@@ -84,3 +84,27 @@ test('the builder reaches them by their names in keras.ops', async () => {
   assert.deepEqual([...invert(2, 2, 4, 2).data], [-0.5, 0.5, 1, -0.5]);
   model.dispose();
 });
+
+for (const [dtype, low, high] of [
+  ['DT_INT32', -(2 ** 31), 2 ** 31 - 1],
+  ['DT_INT64', 0, 2 ** 50],
+]) {
+  test(`RandomUniformInt skips no values in a wide range of ${dtype}`, async () => {
+    const nodes = [
+      placeholder('x', [1]),
+      constant('shape', [1], [4000], 'DT_INT32'),
+      constant('low', [], [low], dtype),
+      constant('high', [], [high], dtype),
+      node('y', 'RandomUniformInt', ['shape', 'low', 'high', '^x']),
+    ];
+    const model = await loadModel(graph(nodes));
+    const draws = Array.from(model.predict([0]).data, Number);
+    model.dispose();
+    assert(draws.every((draw) => draw >= low && draw < high));
+    assert.equal(new Set(draws.map((draw) => (draw - low) % 64)).size, 64);
+    assert.equal(
+      new Set(draws.map((draw) => Math.floor((64 * (draw - low)) / (high - low)))).size,
+      64,
+    );
+  });
+}

@@ -25,6 +25,7 @@ export const placeholder = (name, sizes, dtype = 'DT_FLOAT') =>
 const LISTS = {
   DT_FLOAT: 'floatVal',
   DT_INT32: 'intVal',
+  DT_INT64: 'int64Val',
   DT_BOOL: 'boolVal',
   DT_STRING: 'stringVal',
 };
