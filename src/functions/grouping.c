@@ -1,6 +1,7 @@
 /* Grouping by value: segments, counts, partitions and unique entries. */
 #include "functions/function.h"
 #include "ir/searches.h"
+#include "tensor/ragged.h"
 
 #include <float.h>
 
@@ -27,8 +28,8 @@ static km_value *reduce_segments(km_fn *f, km_value *rows, km_scatter_mode mode)
     km_value *ids = km_fn_indices(f, "segment_ids");
     km_fn_need_rank(f, ids, 0, km_rank(rows));
     km_shape shape = km_merge_axes(p, rows, 0, km_rank(ids))->shape;
-    shape.dims[0] = km_fn_given(f, "num_segments") ? km_fn_size(f, "num_segments")
-                                                   : km_data_size(p, room_for(p, ids));
+    shape.dims[0] = km_size_in(p, km_fn_given(f, "num_segments") ? km_fn_indices(f, "num_segments")
+                                                                 : room_for(p, ids));
     km_value *start = km_fill(p, rows->dtype, shape, neutral(mode, rows->dtype));
     return km_scatter_along(p, start, 1, ids, rows, mode);
 }
@@ -50,18 +51,32 @@ static km_value *segments(km_fn *f)
     return is_extreme && km_fn_flag(f, "sorted") ? km_or_zero(f->p, segment_sizes(f, rows), y) : y;
 }
 
-enum { BY_COUNT, BY_ITS_ROOT };
+enum { BY_COUNT, BY_ITS_ROOT, AS_SUM };
 
-static km_value *segment_mean(km_fn *f)
+static km_value *averaged(km_fn *f, km_value *rows)
 {
     km_program *p = f->p;
-    km_value *rows = km_fn_numeric(f, "data");
     km_value *sums = reduce_segments(f, rows, KM_ADDS_UNLESS_NEGATIVE);
     km_value *sizes = km_with_number(p, KM_MAXIMUM, segment_sizes(f, rows), 1);
     if (f->variant == BY_ITS_ROOT) sizes = km_unary(p, KM_SQRT, sizes);
     if (rows->dtype == KM_FLOAT32 || km_fn_given(f, "num_segments"))
         return km_divide(p, sums, sizes);
     return km_cast(p, km_binary(p, KM_QUOTIENT, sums, sizes), rows->dtype);
+}
+
+static km_value *segment_mean(km_fn *f) { return averaged(f, km_fn_numeric(f, "data")); }
+
+/* Of the rows that `indices` choose. */
+static km_value *sparse_segments(km_fn *f)
+{
+    km_value *indices = km_fn_indices(f, "indices"), *ids = km_fn_indices(f, "segment_ids");
+    km_fn_need_rank(f, indices, 1, 1);
+    if (!km_shapes_agree(&indices->shape, &ids->shape))
+        km_fn_refuse(f, "segment_ids", "an ID for each index");
+    km_value *rows = km_gather(f->p, km_fn_numeric(f, "data"), indices, 0, false);
+    rows = km_fn_checked(f, rows, km_with_number(f->p, KM_GREATER_EQUAL, ids, 0),
+                         "segment IDs that are not negative");
+    return f->variant == AS_SUM ? reduce_segments(f, rows, KM_ADDS) : averaged(f, rows);
 }
 
 /* ---- Counting ---- */
@@ -71,21 +86,18 @@ static km_value *count_values(km_fn *f, km_value *x, int size, km_value *weights
 {
     km_program *p = f->p;
     km_fn_need_rank(f, x, 1, 2);
-    int rows = km_rank(x) == 2 ? km_dim(x, 0) : 1, width = km_size_plus(size, 1);
-    km_value *positions =
-        km_with_number(p, KM_MINIMUM, km_saturate(p, x, KM_INT32), km_max(size, 0));
-    if (km_rank(x) == 2) { /* a negative value stays as it is, to be refused */
-        km_value *starts = km_with_number(p, KM_MULTIPLY, km_iota(p, rows), width);
-        km_value *is_valid = km_with_number(p, KM_GREATER_EQUAL, positions, 0);
-        positions = km_add(p, positions, km_or_zero(p, is_valid, km_expand_dims(p, starts, 1)));
+    km_shape shape = x->shape;
+    shape.dims[shape.rank - 1] = size;
+    km_value *coordinates = km_expand_dims(p, km_flattened(p, x), 1);
+    if (km_rank(x) == 2) {
+        km_value *rows = km_broadcast(p, km_expand_dims(p, km_iota(p, km_dim(x, 0)), 1), x->shape);
+        coordinates = km_merge_axes(p, km_stack(p, (km_value *[]){rows, x}, 2, 2), 0, 2);
     }
     bool is_binary = km_fn_flag(f, "binary_output");
     if (is_binary) weights = km_typed_scalar(p, weights->dtype, 1);
-    km_value *zeros = km_fill(p, weights->dtype, KM_SHAPE(rows, width), 0);
-    km_value *counts = km_scatter_along(p, zeros, 2, positions, km_broadcast(p, weights, x->shape),
-                                        is_binary ? KM_REPLACES : KM_ADDS);
-    counts = km_slice(p, counts, 1, 0, size, 1);
-    return km_rank(x) == 2 ? counts : km_squeeze(p, counts, 0);
+    return km_to_dense(p, coordinates, km_flattened(p, km_broadcast(p, weights, x->shape)),
+                       km_typed_scalar(p, weights->dtype, 0), shape,
+                       is_binary ? KM_REPLACES : KM_ADDS, (km_sparse_work){.drops_large = true});
 }
 
 enum { FLATTENS, BY_ROWS };
@@ -135,8 +147,8 @@ static km_value *histogram(km_fn *f)
     span = km_fn_checked(f, span, km_with_number(p, KM_GREATER, span, 0), "a range that rises");
     x = km_fn_checked(f, x, km_binary(p, KM_EQUAL, x, x), "values that are not NaN");
     x = km_divide(p, km_affine(p, km_subtract(p, x, low), (float)bins, 0), span);
-    return count_values(f, km_clamp(p, x, 0, (float)km_max(bins - 1, 0)), bins,
-                        km_typed_scalar(p, km_fn_dtype(f, "dtype", KM_INT32), 1));
+    return count_values(f, km_saturate(p, km_clamp(p, x, 0, (float)km_max(bins - 1, 0)), KM_INT32),
+                        bins, km_typed_scalar(p, km_fn_dtype(f, "dtype", KM_INT32), 1));
 }
 
 /* ---- Partitions ---- */
@@ -226,6 +238,7 @@ static km_value *difference(km_fn *f)
 
 #define SORTED "data segment_ids"
 #define UNSORTED "data segment_ids num_segments sorted"
+#define SPARSE "data indices segment_ids num_segments ~sparse_gradient"
 
 static const km_function FUNCTIONS[] = {
     {"ops.segment_sum tf.segment_sum tf.unsorted_segment_sum raw.SegmentSum raw.SegmentSumV2 "
@@ -242,6 +255,12 @@ static const km_function FUNCTIONS[] = {
     {"tf.segment_min raw.SegmentMin", SORTED " #sorted=true", segments, KM_KEEPS_SMALLEST},
     {"tf.segment_mean tf.unsorted_segment_mean raw.SegmentMean", UNSORTED, segment_mean, BY_COUNT},
     {"tf.unsorted_segment_sqrt_n", UNSORTED, segment_mean, BY_ITS_ROOT},
+    {"tf.sparse.segment_sum raw.SparseSegmentSum raw.SparseSegmentSumWithNumSegments", SPARSE,
+     sparse_segments, AS_SUM},
+    {"tf.sparse.segment_mean raw.SparseSegmentMean raw.SparseSegmentMeanWithNumSegments", SPARSE,
+     sparse_segments, BY_COUNT},
+    {"tf.sparse.segment_sqrt_n raw.SparseSegmentSqrtN raw.SparseSegmentSqrtNWithNumSegments",
+     SPARSE, sparse_segments, BY_ITS_ROOT},
     {"ops.bincount", "x weights minlength !sparse #axis=-1", bincount},
     {"tf.bincount", "arr weights minlength maxlength dtype ~name axis binary_output", bincount},
     {"raw.Bincount", "arr size weights", raw_bincount, FLATTENS},

@@ -162,29 +162,6 @@ static km_value *added_up(km_program *p, km_value *coordinates, km_value *values
     return km_to_dense(p, coordinates, values, zero_like(p, values), shape, KM_ADDS, IN_ANY_ORDER);
 }
 
-enum { AS_SUM, OVER_COUNT, OVER_ROOT };
-
-static km_value *segment_total(km_fn *f)
-{
-    km_program *p = f->p;
-    km_value *data = km_fn_numeric(f, "data"), *segments = km_fn_indices(f, "segment_ids");
-    km_value *indices = km_fn_indices(f, "indices");
-    km_fn_need_rank(f, indices, 1, 1);
-    km_fn_need_rank(f, segments, 1, 1);
-    int count = km_size_in(p, km_fn_given(f, "num_segments")
-                                  ? km_fn_indices(f, "num_segments")
-                                  : km_largest_or_zero(p, km_with_number(p, KM_ADD, segments, 1)));
-    km_value *rows = km_gather(p, data, indices, 0, false);
-    km_shape shape = rows->shape;
-    shape.dims[0] = count;
-    km_value *sums = added_up(p, km_expand_dims(p, segments, -1), rows, shape);
-    if (f->variant == AS_SUM) return sums;
-    km_value *lengths = km_row_lengths(p, km_group(p, segments, count, true).splits);
-    lengths = km_with_number(p, KM_MAXIMUM, lengths, 1);
-    if (f->variant == OVER_ROOT) lengths = km_unary(p, KM_SQRT, lengths);
-    return km_divide(p, sums, km_along_axis(p, lengths, 0, shape.rank));
-}
-
 static km_value *dense_product(km_fn *f)
 {
     km_program *p = f->p;
@@ -327,7 +304,6 @@ static km_value *cross(km_fn *f)
     return km_fn_return_sparse(f, (km_sparse){indices, values, km_padded_shape(p, splits)});
 }
 
-#define SEGMENTS "data indices segment_ids num_segments ~sparse_gradient"
 #define A "a_indices|indices a_values|values a_shape|shape"
 #define AND_DENSE "sp_indices|indices sp_values|values sp_shape|shape dense"
 #define INPUT "input_indices|indices input_values|values input_shape|shape"
@@ -342,12 +318,6 @@ static const km_function FUNCTIONS[] = {
     {"raw.SparseFillEmptyRows", "indices values dense_shape default_value", fill_empty_rows, false},
     {"raw.RaggedFillEmptyRows", "value_rowids values nrows|dense_shape default_value",
      fill_empty_rows, true},
-    {"tf.sparse.segment_sum raw.SparseSegmentSum raw.SparseSegmentSumWithNumSegments", SEGMENTS,
-     segment_total, AS_SUM},
-    {"tf.sparse.segment_mean raw.SparseSegmentMean raw.SparseSegmentMeanWithNumSegments", SEGMENTS,
-     segment_total, OVER_COUNT},
-    {"tf.sparse.segment_sqrt_n raw.SparseSegmentSqrtN raw.SparseSegmentSqrtNWithNumSegments",
-     SEGMENTS, segment_total, OVER_ROOT},
     {"raw.SparseTensorDenseMatMul", A " b adjoint_a adjoint_b", dense_product},
     {"raw.SparseTensorDenseAdd", A " b", dense_sum},
     {"raw.SparseAdd", A " b_indices b_values b_shape thresh", sparse_sum},
