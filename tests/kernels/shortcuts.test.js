@@ -432,7 +432,10 @@ const TRIALS = {
     assert.deepEqual([...got.data], want);
   },
   'sorting and seeking'(g, run, { between, pick, tensor }) {
-    const x = tensor(between(1, 6), pick(1, 3, 32, 33, 50, 64, 79, 300, 2500));
+    const x = tensor(
+      between(1, 6),
+      pick(between(1, 17), between(1, 17), 32, 33, 50, 64, 79, 300, 2500),
+    );
     const dtype = pick('float32', 'float32', 'int32', 'int64', 'int8');
     const scale = { float32: pick(3, 1e6), int32: 2e9, int64: 1e10, int8: 127 }[dtype];
     x.data = x.data.map((v) => Math.trunc(v * scale));

@@ -54,9 +54,10 @@ static void sort_part(void *context, int part, int thread)
 {
     const km_job *job = context;
     const sorting *s = job->prepared;
+    uint32_t *keys = (uint32_t *)km_thread_scratch(job, thread);
     int end = km_part_start(s->rows, s->parts, part + 1);
     for (int row = km_part_start(s->rows, s->parts, part); row < end; row++)
-        sort_row(job, row, (uint32_t *)km_thread_scratch(job, thread));
+        sort_row(job, row, keys);
 }
 
 static void run_sort(km_job *job)

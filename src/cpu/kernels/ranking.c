@@ -83,6 +83,19 @@ static void insert(const uint32_t *keys, int length, int count, uint64_t *best)
     }
 }
 
+/* Up to sixteen keys, with no branch to guess: each goes after as many as come before it. */
+static void place_by_rank(const uint32_t *keys, int length, uint64_t *sorted)
+{
+    km_ints positions = {0, 1, 2, 3};
+    for (int first = 0; first < length; first += 4, positions += 4) {
+        km_bits own = *(const km_bits *)(keys + first);
+        km_ints ranks = {0};
+        for (int at = 0; at < length; at++)
+            ranks -= (keys[at] < own) | ((keys[at] == own) & (at < positions));
+        KM_UNROLL for (int i = 0; i < 4; i++) if (first + i < length) sorted[ranks[i]] = first + i;
+    }
+}
+
 /* A digit at a time, from the lowest. Returns whichever half of `entries` holds the result. */
 KM_INLINE const uint64_t *sort_by_digits(const uint32_t *keys, int length, uint64_t *entries,
                                          const int bits)
@@ -115,14 +128,16 @@ KM_INLINE const uint64_t *sort_by_digits(const uint32_t *keys, int length, uint6
 
 uint64_t km_ordering_bytes(int length, int count)
 {
-    if (count <= MOST_INSERTED) return sizeof(uint64_t) * count;
+    if (count <= MOST_INSERTED) return sizeof(uint64_t) * MOST_INSERTED;
     return 2ULL * sizeof(uint64_t) * length + (sizeof(int) * MOST_PASSES << WIDE_DIGIT);
 }
 
 void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, int32_t *positions)
 {
     const uint64_t *sorted = scratch;
-    if (count <= MOST_INSERTED)
+    if (length <= LANES)
+        place_by_rank(keys, length, scratch);
+    else if (count <= MOST_INSERTED)
         insert(keys, length, count, scratch);
     else if (length < FEWEST_FOR_WIDE_DIGITS)
         sorted = sort_by_digits(keys, length, scratch, 8);
