@@ -33,6 +33,7 @@ const GREY = [1, 1024, 1024, 1];
 const PLANES = [1, 64, 128, 128];
 const ROWS = [1024, 1024];
 const SHORT = [200_000, 5];
+const STEPS = [8, 512, 256];
 const SOUND = [1, 160_000];
 const FIRST = { dataFormat: 'channels_first' };
 const integers = op('cast', 'int32');
@@ -48,6 +49,8 @@ const NORMS = {
   layer_norm: [ROWS, layer('LayerNormalization')],
   layer_norm_short: [SHORT, layer('LayerNormalization')],
   layer_norm_16: [[65_536, 16], layer('LayerNormalization')],
+  layer_norm_64: [MAP, layer('LayerNormalization')],
+  rms_norm_64: [MAP, layer('RMSNormalization')],
   layer_norm_first: [PLANES, layer('LayerNormalization', { axis: 1 })],
   unit_norm_rgb: [RGB, layer('UnitNormalization')],
   batch_norm_rgb: [RGB, layer('BatchNormalization')],
@@ -80,8 +83,11 @@ const ELEMENTS = {
   one_hot_of_three: [[512, 512], chain(op('abs'), integers, op('one_hot', 3))],
   times_one_channel: [RGB, withOwn('multiply', op('max', -1, true))],
   minus_row_mean: [ROWS, withOwn('subtract', op('mean', -1, true))],
+  masking: [STEPS, layer('Masking')],
+  discretize: [ROWS, layer('Discretization', { binBoundaries: [-2, -1, 0, 1, 2] }), 5],
   sign: [MAP, op('sign')],
   sin: [MAP, op('sin'), 20],
+  cos: [MAP, op('cos'), 20],
   tan: [MAP, op('tan'), 30],
   arctan: [MAP, op('arctan'), 30],
   arctan2: [MAP, op('arctan2', 2), 30],
@@ -105,6 +111,7 @@ const REDUCTIONS = {
   max_columns: [MAP, op('max', 2)],
   mean_of_rgb: [RGB, layer('GlobalAveragePooling2D')],
   max_of_rgb: [RGB, layer('GlobalMaxPooling2D')],
+  max_over_time: [STEPS, layer('GlobalMaxPooling1D')],
   mean_of_pairs: [[1, 250_000, 2, 2], op('mean', 2)],
   variance: [MAP, op('var', [1, 2])],
   int_sum: [ROWS, chain(integers, op('sum', -1))],
@@ -112,8 +119,12 @@ const REDUCTIONS = {
   argmax: [ROWS, op('argmax', -1)],
   argmax_short: [SHORT, op('argmax', -1)],
   argmax_first: [PLANES, op('argmax', 1)],
+  argmax_21: [[1, 256, 256, 21], op('argmax', -1)],
+  argmax_over_time: [STEPS, op('argmax', 1)],
   cumsum: [ROWS, op('cumsum', -1)],
   cumsum_columns: [MAP, op('cumsum', 1)],
+  cumsum_over_time: [STEPS, op('cumsum', 1)],
+  int_cumsum: [ROWS, chain(integers, op('cumsum', -1))],
   top_5: [ROWS, (g, x) => g.op('top_k', x, 5)[0]],
   row_dot: [[20_000, 64], (g, x) => g.layer('Dot', { axes: 1 })([x, x]), 64],
 };
@@ -127,10 +138,14 @@ const MOVES = {
   swap_rgb_axes: [RGB, layer('Permute', { dims: [2, 1, 3] })],
   reverse_axes: [MAP, layer('Permute', { dims: [3, 2, 1] })],
   channel_shuffle: [[1, 16_384, 2, 32], layer('Permute', { dims: [1, 3, 2] })],
+  space_to_depth: [[1, 256, 2, 256, 2, 3], layer('Permute', { dims: [1, 3, 2, 4, 5] })],
+  depth_to_space_grey: [[1, 256, 256, 4, 4], layer('Permute', { dims: [1, 3, 2, 4] })],
   flip_channels: [RGB, op('flip', -1)],
   flip_rgb: [RGB, op('flip', 2)],
   concatenate_rgb: [RGB, (g, x) => g.layer('Concatenate')([x, x])],
   concatenate_grey: [GREY, (g, x) => g.layer('Concatenate')([x, x, x])],
+  concatenate_short: [SHORT, (g, x) => g.layer('Concatenate')([x, x])],
+  grey_to_rgb: [GREY, op('repeat', 3, -1)],
   pad: [MAP, layer('ZeroPadding2D')],
   pad_channels: [
     RGB,
@@ -160,6 +175,12 @@ const MOVES = {
   upsample_rgb: [RGB, layer('UpSampling2D')],
   upsample_grey: [GREY, layer('UpSampling2D')],
   upsample_bilinear: [MAP, layer('UpSampling2D', { interpolation: 'bilinear' }), 4],
+  upsample_two_classes: [
+    [1, 256, 256, 2],
+    layer('UpSampling2D', { size: 4, interpolation: 'bilinear' }),
+    4,
+  ],
+  resize_nearest: [RGB, layer('Resizing', { height: 700, width: 700, interpolation: 'nearest' })],
   resize_rgb: [RGB, layer('Resizing', { height: 700, width: 700 }), 4],
   resize_grey: [GREY, layer('Resizing', { height: 900, width: 900 }), 4],
 };
@@ -169,6 +190,8 @@ const WINDOWS = {
   max_pool: [MAP, layer('MaxPooling2D'), 4],
   max_pool_grey: [GREY, layer('MaxPooling2D'), 4],
   max_pool_first: [PLANES, layer('MaxPooling2D', FIRST), 4],
+  max_pool_6: [[200, 28, 28, 6], layer('MaxPooling2D'), 4],
+  average_pool_first: [PLANES, layer('AveragePooling2D', FIRST), 4],
   average_pool_rgb: [RGB, same('AveragePooling2D', { poolSize: 3, strides: 1 }), 9],
   average_pool_8: [[1, 131_072, 8], layer('AveragePooling1D'), 2],
   max_pool_3d: [[1, 64, 64, 64, 4], layer('MaxPooling3D'), 8],
