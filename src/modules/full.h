@@ -108,6 +108,7 @@ static inline void km_add_full_features(void)
     KM_ADD(km_cpu_inner_axes); /* before those that know only the last axis */
     KM_ADD(km_cpu_term_kernels);
     KM_ADD(km_cpu_one_hot);
+    KM_ADD(km_cpu_chains);
     KM_ADD(km_cpu_tiled_copies);
     KM_ADD(km_cpu_large_transposes);
     KM_ADD(km_cpu_narrow_joins);
