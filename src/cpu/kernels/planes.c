@@ -1,5 +1,6 @@
 #include "cpu/kernels/planes.h"
 
+#include "cpu/kernels/columns.h"
 #include "cpu/kernels/math.h"
 #include "cpu/kernels/strided.h"
 #include "cpu/kernels/totals.h"
@@ -99,19 +100,36 @@ void km_softmax_planes(const km_planes *planes)
 void km_standardize_planes(const km_planes *planes, float epsilon)
 {
     const km_planes own = *planes;
-    km_floats count = km_splat((float)own.count);
+    km_floats share = km_splat(1 / (float)own.count);
     for (int x = 0; x < own.length; x += 8) {
         /* Summing the distances from the first keeps the mean of equal values exact. */
         km_floats mean[2], sum[2] = {0}, squares[2] = {0}, factor[2];
         KM_EACH_HALF (half) mean[half] = km_load_vector(own.data + x + 4 * half);
         ACROSS (own, x) sum[half] += km_load_vector(at) - mean[half];
-        KM_EACH_HALF (half) mean[half] += sum[half] / count;
+        KM_EACH_HALF (half) mean[half] += sum[half] * share;
         ACROSS (own, x) {
             km_floats distance = km_load_vector(at) - mean[half];
             squares[half] = km_madd(distance, distance, squares[half]);
         }
-        KM_EACH_HALF (half) factor[half] = 1 / km_root(squares[half] / count + epsilon);
+        KM_EACH_HALF (half) factor[half] = 1 / km_root(squares[half] * share + epsilon);
         ACROSS (own, x) km_store_vector(at, (km_load_vector(at) - mean[half]) * factor[half]);
+    }
+}
+
+void km_add_short_rows(const float *in, int rows, int columns, bool squares, float divisor,
+                       float *out)
+{
+    for (int first = 0; first < rows; first += 4) {
+        /* The last four rows overlap those before them. */
+        size_t row = km_min(first, rows - 4);
+        km_floats total = km_splat(-0.0F);
+        for (int c = 0; c < columns; c += 4) {
+            km_floats square[4];
+            km_load_columns(in + row * columns + c, columns, square);
+            KM_UNROLL for (int i = 0; i < 4; i++) if (c + i < columns) total +=
+                squares ? square[i] * square[i] : square[i];
+        }
+        km_store_vector(out + row, total / divisor);
     }
 }
 

@@ -31,6 +31,11 @@ void km_softmax_planes(const km_planes *planes);
 void km_standardize_planes(const km_planes *planes, float epsilon);
 void km_reduce_planes(km_reduction kind, const km_planes *planes); /* into the first */
 
+/* The sum of each of at least four rows, or of its squares, over `divisor`. Its planes stay in
+ * registers. */
+void km_add_short_rows(const float *in, int rows, int columns, bool squares, float divisor,
+                       float *out);
+
 /*
  * Turns planes back into rows at `out`, by way of the epilogue. `staging` has room for those rows,
  * and is needed because the output may lie where the residual does.

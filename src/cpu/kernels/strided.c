@@ -1,6 +1,6 @@
 #include "cpu/kernels/strided.h"
 
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/columns.h"
 
 /* An element is one piece, or two that overlap. */
 KM_INLINE void copy_element(const char *from, char *to, size_t bytes, const size_t piece,
@@ -21,13 +21,36 @@ KM_INLINE void copy_line(const char *from, ptrdiff_t from_step, char *to, ptrdif
         copy_element(from, to, bytes, piece, is_whole);
 }
 
+KM_INLINE void copy_sixteen(const float *from, float *to)
+{
+    KM_UNROLL for (int at = 0; at < 16; at += 4)
+        km_store_vector(to + at, km_load_vector(from + at));
+}
+
 void km_copy_run(const float *from, float *to, int count)
 {
-    for (; count >= 16; count -= 16, from += 16, to += 16)
-        KM_UNROLL for (int at = 0; at < 16; at += 4)
-            km_store_vector(to + at, km_load_vector(from + at));
+    for (; count >= 16; count -= 16, from += 16, to += 16) copy_sixteen(from, to);
     for (int at = 0; at < count; at += 4)
         km_store_some(to + at, km_load_vector(from + at), count - at);
+}
+
+void km_copy_rows(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
+                  int rows, int columns)
+{
+    enum { TOGETHER = 8 };
+    int whole = columns & ~15;
+    for (int first = 0; first < rows; first += TOGETHER) {
+        int some = km_min(TOGETHER, rows - first);
+        for (int c = 0; c < whole; c += 16) {
+            const float *in = from + first * from_stride + c;
+            float *out = to + first * to_stride + c;
+            for (int row = 0; row < some; row++, in += from_stride, out += to_stride)
+                copy_sixteen(in, out);
+        }
+    }
+    for (int row = 0; whole < columns && row < rows; row++)
+        km_copy_run(from + row * from_stride + whole, to + row * to_stride + whole,
+                    columns - whole);
 }
 
 /* Four rows of up to four columns. */
@@ -35,8 +58,7 @@ KM_INLINE void transpose_square(const float *from, ptrdiff_t from_stride, float 
                                 ptrdiff_t to_stride, const int columns)
 {
     km_floats square[4];
-    KM_UNROLL for (int i = 0; i < 4; i++) square[i] = km_load_vector(from + i * from_stride);
-    km_transpose_vectors(square);
+    km_load_columns(from, from_stride, square);
     KM_UNROLL for (int i = 0; i < columns; i++) km_store_vector(to + i * to_stride, square[i]);
 }
 

@@ -7,6 +7,10 @@
  */
 void km_copy_run(const float *from, float *to, int count);
 
+/* Several rows go together, so that the processor waits for their memory at once. */
+void km_copy_rows(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
+                  int rows, int columns);
+
 /* `to[c * to_stride + r]` becomes `from[r * from_stride + c]`. */
 void km_transpose_floats(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride,
                          int rows, int columns);

@@ -39,8 +39,7 @@ static void transpose_block(const km_block *block)
     ptrdiff_t stride = block->row_stride[1] / 4;
     float gathered[PIECE + 4];
     if (block->columns >= LINE && block->rows >= LINE && block->row_stride[1] % PAGE == 0) {
-        for (int row = 0; row < block->rows; row++)
-            km_copy_run(from + row * stride, gathered + row * block->columns, block->columns);
+        km_copy_rows(from, stride, gathered, block->columns, block->rows, block->columns);
         from = gathered;
         stride = block->columns;
     }

@@ -20,11 +20,9 @@ static int pitch_of(const matrices *m) { return m->width | KM_PLANE_UNIT; }
 static void softmax_strip(const matrices *m, const float *in, int width, float *scratch, float *out)
 {
     km_planes planes = {scratch, m->rows, width, pitch_of(m)};
-    for (size_t row = 0; row < m->rows; row++)
-        km_copy_run(in + row * m->columns, scratch + row * planes.pitch, width);
+    km_copy_rows(in, m->columns, scratch, planes.pitch, m->rows, width);
     km_softmax_planes(&planes);
-    for (size_t row = 0; row < m->rows; row++)
-        km_copy_run(scratch + row * planes.pitch, out + row * m->columns, width);
+    km_copy_rows(scratch, planes.pitch, out, m->columns, m->rows, width);
 }
 
 static void run_strip(void *context, int task, int thread)

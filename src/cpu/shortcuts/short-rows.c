@@ -48,14 +48,21 @@ static void run_tile(void *context, int tile, int thread)
     float *scratch = km_thread_scratch(job, thread);
     km_planes planes = {scratch, work->columns, km_min(work->tile_rows, work->rows - (int)row),
                         work->tile_rows};
-    km_transpose_floats((float *)job->inputs[0]->data + row * work->columns, work->columns, scratch,
-                        planes.pitch, planes.length, work->columns);
+    const float *in = (float *)job->inputs[0]->data + row * work->columns;
+    float *out = (float *)job->outputs[0]->data + offset;
+    const km_reducing *how = job->attributes; /* if it is a reduction */
+    if (job->step->primitive == KM_REDUCE && how->kind <= KM_MEAN && work->inner == 1 &&
+        planes.length >= 4) {
+        km_add_short_rows(in, planes.length, work->columns, how->squares,
+                          how->kind == KM_MEAN ? (float)work->columns : 1, out);
+        return;
+    }
+    km_transpose_floats(in, work->columns, scratch, planes.pitch, planes.length, work->columns);
     if (job->step->primitive == KM_SOFTMAX) {
         km_softmax_planes(&planes);
     } else if (job->step->primitive == KM_STANDARDIZE) {
         km_standardize_planes(&planes, *(const float *)job->attributes);
     } else {
-        const km_reducing *how = job->attributes;
         int pitch = work->inner * planes.pitch;
         if (how->squares)
             km_combine_floats(KM_MULTIPLY, scratch, scratch, scratch, planes.count * planes.pitch);
@@ -64,8 +71,7 @@ static void run_tile(void *context, int tile, int thread)
         planes.count = work->inner;
     }
     km_epilogue epilogue = km_epilogue_at(&work->epilogue, 0, offset);
-    km_finish_planes(&epilogue, &planes, scratch + TILE_FLOATS,
-                     (float *)job->outputs[0]->data + offset);
+    km_finish_planes(&epilogue, &planes, scratch + TILE_FLOATS, out);
 }
 
 static void run(km_job *job)

@@ -22,8 +22,7 @@ static void transpose_block(void *context, int task, int thread)
     const float *from = (float *)job->inputs[0]->data + start + (size_t)row * m->columns + column;
     float *to = (float *)job->outputs[0]->data + start + (size_t)column * m->rows + row;
     float *block = km_thread_scratch(job, thread);
-    for (int r = 0; r < rows; r++, from += m->columns)
-        km_copy_run(from, block + r * PITCH, columns);
+    km_copy_rows(from, m->columns, block, PITCH, rows, columns);
     km_transpose_floats(block, PITCH, to, m->rows, rows, columns);
 }
 
