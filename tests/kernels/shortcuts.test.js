@@ -202,7 +202,8 @@ const TRIALS = {
       width: between(20, 50),
       interpolation: pick('nearest', 'bicubic', 'area', 'lanczos5'),
     });
-    const first = (a) => g.op('split', a, 4, -1)[0];
+    const channels = between(1, 3);
+    const first = (a) => g.op('split', a, [channels], -1)[0];
     assert.deepEqual(
       run([x], (a) => layer(first(a))),
       run([x], (a) => first(layer(a))),
@@ -314,6 +315,43 @@ const TRIALS = {
       row.map((v) => (column.data[at] > 0 ? v : column.data[at])),
     );
     assert.deepEqual([...got.data], want);
+  },
+  'the largest few of long rows'(g, run, random) {
+    const { between, pick, tensor } = random;
+    const [x, k, scale] = [tensor(3, between(128, 160)), between(1, 16), pick(1.1, 20, 1e6)];
+    x.data = x.data.map((v) => Math.trunc(v * scale));
+    sprinkled(x, [...ODD, ...ODD], random);
+    const rank = (v) => (Number.isNaN(v) ? 1e9 : Math.max(Math.min(v, 1e8), -1e8));
+    const want = rowsOf(x).flatMap((row) =>
+      range(row.length)
+        .sort((i, j) => rank(row[j]) - rank(row[i]))
+        .slice(0, k),
+    );
+    assert.deepEqual([...run([x], (a) => g.op('top_k', a, k)[1]).data], want);
+  },
+  'chains of sums and products'(g, run, random) {
+    const { between, pick, tensor } = random;
+    const x = sprinkled(tensor(3, between(256, 290)), ODD, random);
+    const operations = {
+      add: (a, b) => a + b,
+      subtract: (a, b) => a - b,
+      multiply: (a, b) => a * b,
+    };
+    const names = range(between(1, 5)).map(() => pick(...Object.keys(operations)));
+    const operands = names.map(() => tensor(3, pick(1, x.shape[1])));
+    const got = run([x, ...operands], (first, ...rest) =>
+      names.reduce((y, name, at) => g.op(name, y, rest[at]), first),
+    );
+    const want = x.data.map((first, at) =>
+      operands.reduce(
+        (y, { data }, link) =>
+          Math.fround(
+            operations[names[link]](y, data[Math.floor((at * data.length) / x.data.length)]),
+          ),
+        first,
+      ),
+    );
+    assert.deepEqual([...got.data], [...want]);
   },
   bins(g, run, random) {
     const { between, pick, tensor } = random;

@@ -1,5 +1,6 @@
 /* Sorting along the last axis. Each row becomes 32-bit keys, which rise in the order wanted. */
 #include "cpu/jobs.h"
+#include "cpu/kernels/contenders.h"
 #include "cpu/kernels/ranking.h"
 
 enum { SIGN = INT32_MIN };
@@ -22,6 +23,21 @@ static void prepare_sort(km_program *p, km_job *job)
     km_reserve_scratch(job, (1ULL + s->has_halves) * (s->length + 3ULL) + bytes / sizeof(float));
 }
 
+/* A small top_k of a long row orders only the contenders. False if there are too many. */
+static bool order_contenders(const sorting *s, const float *row, uint32_t *keys, int32_t *out)
+{
+    int32_t positions[KM_MOST_CONTENDERS];
+    float values[KM_MOST_CONTENDERS];
+    if (s->count > KM_CONTENDER_LANES || s->length < 2 * KM_MOST_CONTENDERS) return false;
+    int found = km_find_contenders(row, s->length, s->count, positions);
+    if (!found) return false;
+    for (int i = 0; i < found; i++) values[i] = row[positions[i]];
+    km_keys_of_floats(values, found, UINT32_MAX, keys);
+    km_order_keys(keys, found, s->count, keys + KM_MOST_CONTENDERS, out);
+    for (int i = 0; i < s->count; i++) out[i] = positions[out[i]];
+    return true;
+}
+
 static void sort_row(const km_job *job, size_t row, uint32_t *keys)
 {
     const sorting *s = job->prepared;
@@ -30,6 +46,7 @@ static void sort_row(const km_job *job, size_t row, uint32_t *keys)
     uint32_t flip = ((const km_seeking *)job->attributes)->is_largest ? UINT32_MAX : 0;
     int32_t *out = (int32_t *)job->outputs[0]->data + row * s->count;
     if (x->dtype == KM_FLOAT32) {
+        if (flip && order_contenders(s, (const float *)x->data + start, keys, out)) return;
         km_keys_of_floats((const float *)x->data + start, s->length, flip, keys);
     } else if (x->dtype == KM_INT32) {
         km_keys_of_words((const uint32_t *)x->data + start, s->length, flip ^ SIGN, keys);

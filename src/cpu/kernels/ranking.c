@@ -1,5 +1,6 @@
 #include "cpu/kernels/ranking.h"
 
+#include "cpu/kernels/columns.h"
 #include "cpu/kernels/math.h"
 
 #include <float.h>
@@ -9,7 +10,7 @@ enum {
     WIDE_DIGIT = 11,
     FEWEST_FOR_WIDE_DIGITS = 2048,
     MOST_PASSES = 4,
-    LANES = 16
+    MOST_PLACED = 16
 };
 
 void km_keys_of_floats(const float *values, int count, uint32_t flip, uint32_t *keys)
@@ -31,55 +32,18 @@ void km_keys_of_words(const uint32_t *values, int count, uint32_t flip, uint32_t
 /* An entry is a key above its position, so entries compare as a stable sort needs. */
 KM_INLINE uint64_t entry_of(const uint32_t *keys, int at) { return (uint64_t)keys[at] << 32 | at; }
 
-KM_INLINE km_bits lower(km_bits a, km_bits b) { return __builtin_elementwise_min(a, b); }
-
-/* A key that at least `count` do not exceed: that rank among the lowest of each of sixteen lanes.
- */
-static uint32_t bound_of(const uint32_t *keys, int length, int count)
-{
-    if (count > LANES || length < 4 * LANES) return UINT32_MAX;
-    km_bits lows[4], bounds = ~(km_bits){0};
-    uint32_t lanes[LANES];
-    KM_UNROLL for (int v = 0; v < 4; v++) lows[v] = ((const km_bits *)keys)[v];
-    for (int at = LANES; at + LANES <= length; at += LANES)
-        KM_UNROLL for (int v = 0; v < 4; v++) lows[v] =
-            lower(lows[v], ((const km_bits *)(keys + at))[v]);
-    KM_UNROLL for (int v = 0; v < 4; v++)((km_bits *)lanes)[v] = lows[v];
-    km_ints ranks[4] = {0};
-    for (int lane = 0; lane < LANES; lane++)
-        KM_UNROLL for (int v = 0; v < 4; v++) ranks[v] -= lanes[lane] <= lows[v];
-    KM_UNROLL for (int v = 0; v < 4; v++) bounds =
-        lower(bounds, lows[v] | (km_bits)(ranks[v] < count));
-    bounds = lower(bounds, KM_SHUFFLE(bounds, bounds, 2, 3, 0, 1));
-    return bounds[0] < bounds[1] ? bounds[0] : bounds[1];
-}
-
-/* The first of some sixteen keys from `at` that are not all above the bound, or of the last few. */
-KM_INLINE int skip_above(const uint32_t *keys, int at, int length, uint32_t bound)
-{
-    for (; at + LANES <= length; at += LANES) {
-        const km_bits *v = (const km_bits *)(keys + at);
-        if (km_any(lower(lower(v[0], v[1]), lower(v[2], v[3])) <= bound)) break;
-    }
-    return at;
-}
-
 static void insert(const uint32_t *keys, int length, int count, uint64_t *best)
 {
-    uint32_t bound = bound_of(keys, length, count);
-    for (int at = 0, kept = 0; at < length;) {
-        at = skip_above(keys, at, length, bound);
-        for (int end = km_min(at + LANES, length); at < end; at++) {
-            if (keys[at] > bound) continue;
-            uint64_t entry = entry_of(keys, at);
-            int place = kept < count ? kept++ : count - 1;
-            for (; place > 0 && best[place - 1] > entry; place--) best[place] = best[place - 1];
-            best[place] = entry;
-            if (kept < count) continue;
-            /* Only a lower key can now displace the last. */
-            bound = (uint32_t)(best[count - 1] >> 32);
-            if (!bound--) return;
+    for (int at = 0; at < length; at++) {
+        if (at >= count) {
+            uint32_t worst = (uint32_t)(best[count - 1] >> 32);
+            while (at + 4 < length && !km_any(*(const km_bits *)(keys + at) < worst)) at += 4;
+            if (keys[at] >= worst) continue;
         }
+        uint64_t entry = entry_of(keys, at);
+        int place = km_min(at, count - 1);
+        for (; place > 0 && best[place - 1] > entry; place--) best[place] = best[place - 1];
+        best[place] = entry;
     }
 }
 
@@ -135,7 +99,7 @@ uint64_t km_ordering_bytes(int length, int count)
 void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, int32_t *positions)
 {
     const uint64_t *sorted = scratch;
-    if (length <= LANES)
+    if (length <= MOST_PLACED)
         place_by_rank(keys, length, scratch);
     else if (count <= MOST_INSERTED)
         insert(keys, length, count, scratch);
@@ -193,9 +157,11 @@ void km_find_best(const km_seeking *how, const float *in, int rows, int length, 
     /* Short rows go four at a time, one in each lane. */
     for (; length < 48 && rows >= 4; rows -= 4, in += 4 * length, out += 4) {
         seeker s = start;
-        for (int at = 0; at < length; at++) {
-            km_floats x = {in[at], in[at + length], in[at + 2 * length], in[at + 3 * length]};
-            consider(&s, x, (km_ints){0} + at);
+        for (int at = 0; at < length; at += 4) {
+            km_floats x[4];
+            km_load_columns(in + at, length, x);
+            KM_UNROLL for (int i = 0; i < 4; i++) if (at + i < length)
+                consider(&s, x[i], (km_ints){0} + (at + i));
         }
         *(km_ints *)out = s.positions;
     }
