@@ -102,17 +102,24 @@ static inline void km_add_full_features(void)
     KM_ADD(km_ragged_op_forms);
 
     KM_ADD(km_squares_pass);
+    KM_ADD(km_inner_axes_pass);
 
     KM_ADD(km_cpu_compressed); /* before other shortcuts, which would expand its weights */
+    KM_ADD(km_cpu_inner_axes); /* before those that know only the last axis */
     KM_ADD(km_cpu_term_kernels);
     KM_ADD(km_cpu_one_hot);
+    KM_ADD(km_cpu_chains);
     KM_ADD(km_cpu_tiled_copies);
     KM_ADD(km_cpu_large_transposes);
+    KM_ADD(km_cpu_narrow_joins);
     KM_ADD(km_cpu_small_gathers);
+    KM_ADD(km_cpu_short_rows); /* before the next two, which take rows of any length */
     KM_ADD(km_cpu_reduction_shortcuts);
-    KM_ADD(km_cpu_short_rows);
+    KM_ADD(km_cpu_float_standardizing);
     KM_ADD(km_cpu_planar_windows);
     KM_ADD(km_cpu_narrow_groups);
+    KM_ADD(km_cpu_narrow_pooling);
+    KM_ADD(km_cpu_narrow_resizing);
     KM_ADD(km_cpu_small_products);
     KM_ADD(km_cpu_seven_taps);
     KM_ADD(km_cpu_math_library);

@@ -13,7 +13,7 @@ KM_EXPORT(km_gpu_open_session) km_session *km_gpu_open_session(km_model *model, 
 {
     km_gpu_page_words = page_bytes / 4;
     km_session *session = km_session_new(model);
-    session->disabled_passes = KM_PASS_STAY_ON_CPU | KM_PASS_BANDS;
+    session->disabled_passes = KM_PASS_STAY_ON_CPU | KM_PASS_BANDS | KM_PASS_INNER_AXES;
     return session;
 }
 
@@ -68,8 +68,7 @@ KM_EXPORT(km_gpu_advance) km_gpu_segment *km_gpu_advance(km_run *run, const km_g
         if (next) return next;
         if (!plan->finds_size) break;
     }
-    run->outputs = plan->outputs;
-    run->output_count = plan->program->outputs.count;
+    km_show_outputs(session, plan);
     if (plan->program->is_unfinished)
         session->model->front_end->finish(session->model, plan->program, run);
     return NULL;

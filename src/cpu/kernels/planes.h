@@ -26,13 +26,15 @@ typedef struct {
 void km_filter_planes(const km_plane_taps *taps, const float *weights, int stride,
                       const km_planes *out);
 
-/* The largest passes over a NaN, and is at least -FLT_MAX. Otherwise it is the sum. */
-void km_pool_plane(const km_plane_taps *taps, bool is_max, float *out, int length);
-
 /* These work across the planes, in place. */
 void km_softmax_planes(const km_planes *planes);
 void km_standardize_planes(const km_planes *planes, float epsilon);
 void km_reduce_planes(km_reduction kind, const km_planes *planes); /* into the first */
+
+/* The sum of each of at least four rows, or of its squares, over `divisor`. Its planes stay in
+ * registers. */
+void km_add_short_rows(const float *in, int rows, int columns, bool squares, float divisor,
+                       float *out);
 
 /*
  * Turns planes back into rows at `out`, by way of the epilogue. `staging` has room for those rows,
