@@ -6,6 +6,11 @@
 #include "cpu/kernels/gemm.h"
 #include "cpu/statics.h"
 
+/* A thread that goes on to the next task finds the rows that they share still in its ring. */
+typedef struct {
+    int next_task, newest_row;
+} progress;
+
 typedef struct {
     km_job parts[KM_BAND_PARTS];
     km_product products[KM_BAND_PARTS];
@@ -13,6 +18,7 @@ typedef struct {
     size_t input_row, output_row; /* the floats of the depthwise step's rows */
     size_t table_floats;
     int tasks;
+    progress *threads;
 } bands;
 
 static void prepare_bands(km_program *p, km_job *job)
@@ -41,9 +47,10 @@ static void prepare_bands(km_program *p, km_job *job)
     }
     b->input_row = (size_t)s->width.in * s->channels;
     b->output_row = (size_t)s->width.out * s->channels;
-    /* Each task computes again the rows that it shares with the one before, so there are few. */
+    /* A task that is stolen computes again the rows that it shares, so none is very short. */
     int threads = km_threads_for(job->flops);
-    b->tasks = threads > 1 ? km_min(2 * threads, km_divide_up(km_output_rows(s), 4)) : 1;
+    b->tasks = threads > 1 ? km_min(4 * threads, km_divide_up(km_output_rows(s), 4)) : 1;
+    b->threads = KM_ARRAY(p->arena, progress, km_thread_count());
     km_reserve_scratch(job,
                        (uint64_t)s->height.size * b->input_row + b->output_row + b->table_floats);
 }
@@ -71,7 +78,7 @@ static void run_band(void *context, int task, int thread)
     km_input_rows rows = {before->step ? ring : source, before->step ? s->height.size : INT32_MAX};
 
     int64_t all = km_output_rows(s);
-    int newest = -1;
+    int newest = b->threads[thread].next_task == task ? b->threads[thread].newest_row : -1;
     for (int row = (int)(all * task / b->tasks); row < all * (task + 1) / b->tasks; row++) {
         for (int line = 0; before->step && line < s->height.size; line++) {
             int needed = km_input_row(s, row, line);
@@ -88,11 +95,14 @@ static void run_band(void *context, int task, int thread)
         size_t offset = (size_t)row * s->width.out * after->columns;
         multiply_row(b, KM_BAND_AFTER, middle, out + offset, offset, s->width.out);
     }
+    b->threads[thread] = (progress){task + 1, newest};
 }
 
 static void run_bands(km_job *job)
 {
-    km_parallel(run_band, job, ((bands *)job->prepared)->tasks, km_threads_for(job->flops));
+    const bands *b = job->prepared;
+    for (int thread = 0; thread < km_thread_count(); thread++) b->threads[thread].next_task = -1;
+    km_parallel(run_band, job, b->tasks, km_threads_for(job->flops));
 }
 
 static const km_cpu_primitive PRIMITIVES[] = {
