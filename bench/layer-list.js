@@ -126,6 +126,7 @@ const REDUCTIONS = {
   cumsum_over_time: [STEPS, op('cumsum', 1)],
   int_cumsum: [ROWS, chain(integers, op('cumsum', -1))],
   top_5: [ROWS, (g, x) => g.op('top_k', x, 5)[0]],
+  top_3_of_10: [[100_000, 10], (g, x) => g.op('top_k', x, 3)[0], 10],
   row_dot: [[20_000, 64], (g, x) => g.layer('Dot', { axes: 1 })([x, x]), 64],
 };
 

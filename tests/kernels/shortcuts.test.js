@@ -470,10 +470,8 @@ const TRIALS = {
     assert.deepEqual([...got.data], want);
   },
   'sorting and seeking'(g, run, { between, pick, tensor }) {
-    const x = tensor(
-      between(1, 6),
-      pick(between(1, 17), between(1, 17), 32, 33, 50, 64, 79, 300, 2500),
-    );
+    const length = pick(between(1, 17), between(1, 17), 32, 33, 50, 64, 79, 300, 2500);
+    const x = tensor(between(1, 6) + (length < 18 ? pick(0, 400) : 0), length);
     const dtype = pick('float32', 'float32', 'int32', 'int64', 'int8');
     const scale = { float32: pick(3, 1e6), int32: 2e9, int64: 1e10, int8: 127 }[dtype];
     x.data = x.data.map((v) => Math.trunc(v * scale));
@@ -488,6 +486,10 @@ const TRIALS = {
     assert.deepEqual([...run([x], (a) => g.op('argsort', typed(a))).data], ranked(1));
     assert.deepEqual([...run([x], (a) => g.op('top_k', typed(a), k)[1]).data], ranked(-1, k));
     x.data = x.data.map((v) => v + 0);
+    assert.deepEqual(
+      [...run([x], (a) => g.op('cast', g.op('top_k', typed(a), k)[0], 'float32')).data],
+      ranked(-1, k).map((at, place) => x.data[Math.floor(place / k) * length + at]),
+    );
     assert.deepEqual([...run([x], (a) => g.op('argmax', typed(a), -1)).data], ranked(-1, 1));
     assert.deepEqual([...run([x], (a) => g.op('argmin', typed(a), -1)).data], ranked(1, 1));
   },

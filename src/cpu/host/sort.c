@@ -38,23 +38,50 @@ static bool order_contenders(const sorting *s, const float *row, uint32_t *keys,
     return true;
 }
 
+static uint32_t flip_of(const km_job *job)
+{
+    return ((const km_seeking *)job->attributes)->is_largest ? UINT32_MAX : 0;
+}
+
+static void make_keys(const km_job *job, size_t start, int count, uint32_t *keys)
+{
+    const km_value *x = job->inputs[0];
+    uint32_t flip = flip_of(job);
+    if (x->dtype == KM_FLOAT32) {
+        km_keys_of_floats((const float *)x->data + start, count, flip, keys);
+    } else if (x->dtype == KM_INT32) {
+        km_keys_of_words((const uint32_t *)x->data + start, count, flip ^ SIGN, keys);
+    } else {
+        uint32_t mask = flip ^ (x->dtype == KM_INT64 || km_is_unsigned(x->dtype) ? 0 : SIGN);
+        for (int i = 0; i < count; i++)
+            keys[i] = (uint32_t)km_load_integer(x->dtype, x->data, start + i) ^ mask;
+    }
+}
+
+static void sort_short_rows(const km_job *job, int first, int end)
+{
+    enum { CHUNK_ROWS = 64 };
+    const sorting *s = job->prepared;
+    uint32_t keys[CHUNK_ROWS * KM_LONGEST_SHORT_ROW + 4];
+    for (size_t row = first; row < end; row += CHUNK_ROWS) {
+        int rows = km_min(CHUNK_ROWS, end - (int)row);
+        make_keys(job, row * s->length, rows * s->length, keys);
+        km_order_short_rows(keys, rows, s->length, s->count,
+                            (int32_t *)job->outputs[0]->data + row * s->count);
+    }
+}
+
 static void sort_row(const km_job *job, size_t row, uint32_t *keys)
 {
     const sorting *s = job->prepared;
     const km_value *x = job->inputs[0];
     size_t start = row * s->length, padded = km_round_up(s->length, 4);
-    uint32_t flip = ((const km_seeking *)job->attributes)->is_largest ? UINT32_MAX : 0;
+    uint32_t flip = flip_of(job);
     int32_t *out = (int32_t *)job->outputs[0]->data + row * s->count;
-    if (x->dtype == KM_FLOAT32) {
-        if (flip && order_contenders(s, (const float *)x->data + start, keys, out)) return;
-        km_keys_of_floats((const float *)x->data + start, s->length, flip, keys);
-    } else if (x->dtype == KM_INT32) {
-        km_keys_of_words((const uint32_t *)x->data + start, s->length, flip ^ SIGN, keys);
-    } else {
-        uint32_t mask = flip ^ (s->has_halves || km_is_unsigned(x->dtype) ? 0 : SIGN);
-        for (int i = 0; i < s->length; i++)
-            keys[i] = (uint32_t)km_load_integer(x->dtype, x->data, start + i) ^ mask;
-    }
+    if (x->dtype == KM_FLOAT32 && flip &&
+        order_contenders(s, (const float *)x->data + start, keys, out))
+        return;
+    make_keys(job, start, s->length, keys);
     if (!s->has_halves) {
         km_order_keys(keys, s->length, s->count, keys + padded, out);
         return;
@@ -72,9 +99,12 @@ static void sort_part(void *context, int part, int thread)
     const km_job *job = context;
     const sorting *s = job->prepared;
     uint32_t *keys = (uint32_t *)km_thread_scratch(job, thread);
-    int end = km_part_start(s->rows, s->parts, part + 1);
-    for (int row = km_part_start(s->rows, s->parts, part); row < end; row++)
-        sort_row(job, row, keys);
+    int first = km_part_start(s->rows, s->parts, part),
+        end = km_part_start(s->rows, s->parts, part + 1);
+    if (s->length <= KM_LONGEST_SHORT_ROW && !s->has_halves)
+        sort_short_rows(job, first, end);
+    else
+        for (int row = first; row < end; row++) sort_row(job, row, keys);
 }
 
 static void run_sort(km_job *job)

@@ -110,6 +110,50 @@ void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, i
     for (int at = 0; at < count; at++) positions[at] = (int32_t)sorted[at];
 }
 
+#define EACH_OF_FOUR(i) KM_UNROLL for (int i = 0; i < 4; i++)
+
+/* Four rows at a time, one in each lane. Keys are made signed, and padded with the largest. */
+void km_order_short_rows(const uint32_t *keys, int rows, int length, int count, int32_t *positions)
+{
+    km_ints sign = (km_ints)KM_PINNED(-0.0F);
+    for (; rows > 0; rows -= 4, keys += 4 * length) {
+        km_floats columns[KM_LONGEST_SHORT_ROW + 4];
+        for (int at = 0; at < length; at += 4) {
+            km_floats four[4];
+            km_load_columns((const float *)keys + at, length, four);
+            KM_UNROLL for (int i = 0; i < 4; i++) columns[at + i] =
+                (km_floats)((km_ints)four[i] ^ sign);
+        }
+        for (int at = length; at < length + 3; at++) columns[at] = (km_floats)~sign;
+        int32_t sorted[4][KM_LONGEST_SHORT_ROW + 4];
+        for (int at = 0; at < length; at += 4) {
+            km_ints own[4], ranks[4];
+            EACH_OF_FOUR (i) {
+                own[i] = (km_ints)columns[at + i];
+                ranks[i] = (km_ints){0} + (at + i);
+            }
+            /* Each starts at its position, and moves for every key that is on the wrong side. */
+            for (int other = 0; other < at; other++)
+                EACH_OF_FOUR (i) ranks[i] += (km_ints)columns[other] > own[i];
+            EACH_OF_FOUR (i) {
+                KM_UNROLL for (int j = 0; j < i; j++)
+                {
+                    ranks[i] += own[j] > own[i];
+                    ranks[j] -= own[j] > own[i];
+                }
+            }
+            for (int other = at + 4; other < length; other++)
+                EACH_OF_FOUR (i) ranks[i] -= (km_ints)columns[other] < own[i];
+            EACH_OF_FOUR (i)
+                EACH_OF_FOUR (row) sorted[row][ranks[i][row]] = at + i;
+        }
+        for (int row = 0; row < km_min(rows, 4); row++, positions += count)
+            for (int at = 0; at < count; at += 4)
+                km_store_some((float *)positions + at, km_load_vector((float *)sorted[row] + at),
+                              count - at);
+    }
+}
+
 /* Each lane seeks on its own. Scores rise toward the best. */
 typedef struct {
     km_floats sign, best;

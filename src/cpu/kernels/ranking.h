@@ -15,6 +15,12 @@ uint64_t km_ordering_bytes(int length, int count);
 /* The positions of the `count` lowest keys, lowest first. Equal keys keep their order. */
 void km_order_keys(const uint32_t *keys, int length, int count, void *scratch, int32_t *positions);
 
+enum { KM_LONGEST_SHORT_ROW = 16 };
+
+/* The same for each of many short rows. It reads the keys of a whole number of fours, and a vector
+ * more. */
+void km_order_short_rows(const uint32_t *keys, int rows, int length, int count, int32_t *positions);
+
 /* The first best position in each of `rows` rows. As in TensorFlow, a NaN is never the best. */
 void km_find_best(const km_seeking *how, const float *in, int rows, int length, int32_t *out);
 

@@ -89,15 +89,18 @@ KM_INLINE void accumulate(const pass *p, const float *patch, float *kept, const 
     for (int r = 0; r < p->rows; r++, kept += COLUMNS) {
         km_floats sums[COLUMNS / 4];
         const float *before = p->is_first ? ZEROS : kept;
-        EACH_VECTOR sums[v] = km_load_vector(before + 4 * v);
+        EACH_VECTOR
+            sums[v] = km_load_vector(before + 4 * v);
         const int *offset = offsets + p->list.ends[r - 1];
         const float *value = values + p->list.ends[r - 1];
         for (const int *end = offsets + p->list.ends[r]; offset < end; offset++, value++) {
             const float *right = (const float *)((const char *)patch + *offset);
             km_floats left = km_load_splat(value);
-            EACH_VECTOR sums[v] = km_madd(left, km_load_vector(right + 4 * v), sums[v]);
+            EACH_VECTOR
+                sums[v] = km_madd(left, km_load_vector(right + 4 * v), sums[v]);
         }
-        EACH_VECTOR km_store_vector(kept + 4 * v, sums[v]);
+        EACH_VECTOR
+            km_store_vector(kept + 4 * v, sums[v]);
     }
 }
 
@@ -125,18 +128,22 @@ __attribute__((noinline)) static void finish(const km_product *product, const fl
         for (int c = 0; c < columns; c += COLUMNS / 2) {
             km_floats y[COLUMNS / 8];
             const float *from = sums + r * COLUMNS + c;
-            EACH_VECTOR y[v] = km_load_vector(from + 4 * v);
+            EACH_VECTOR
+                y[v] = km_load_vector(from + 4 * v);
             if (epilogue.scale) {
                 const float *scale = epilogue.scale + c, *bias = epilogue.bias + c;
-                EACH_VECTOR y[v] =
-                    km_madd(y[v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
+                EACH_VECTOR
+                    y[v] =
+                        km_madd(y[v], km_load_vector(scale + 4 * v), km_load_vector(bias + 4 * v));
             }
             if (epilogue.residual) {
                 const float *residual = epilogue.residual + r * stride + c;
-                EACH_VECTOR y[v] += km_load_vector(residual + 4 * v);
+                EACH_VECTOR
+                    y[v] += km_load_vector(residual + 4 * v);
             }
             float *to = out + r * stride + c;
-            EACH_VECTOR km_store_vector(to + 4 * v, km_at_most(km_at_least(y[v], low), high));
+            EACH_VECTOR
+                km_store_vector(to + 4 * v, km_at_most(km_at_least(y[v], low), high));
         }
     }
 }

@@ -20,13 +20,18 @@ static void run_gather(km_job *job)
     int rows = km_shape_product(&x->shape, how->batch_axes, how->axis);
     int taken = km_count(indices) / batches;
     int32_t positions[CHUNK];
-    for (size_t batch = 0; batch < batches; batch++) {
+    /* Where each row has a few indices of its own, several rows are taken as one. */
+    int together = rows == 1 ? km_max(CHUNK / taken, 1) : 1;
+    for (size_t batch = 0; batch < batches; batch += together) {
+        int joined = km_min(together, batches - (int)batch);
         for (int first = 0; first < taken; first += CHUNK) {
-            int count = km_min(CHUNK, taken - first);
+            int count = km_min(CHUNK, taken - first) * joined;
             const char *given = (char *)indices->data + (batch * taken + first) * index_bytes;
             if (!km_find_positions(given, index_bytes == 8, count, length, how->wraps, positions))
                 for (int i = 0; i < count; i++) /* to fail at the one that is out of range */
                     km_checked_index(km_load_integer(indices->dtype, given, i), length, how->wraps);
+            for (int i = taken, start = length; i < count; start += length)
+                for (int end = i + taken; i < end; i++) positions[i] += start;
             for (size_t row = batch * rows; row < (batch + 1) * rows; row++)
                 km_gather_entries((char *)x->data + row * length * bytes, positions, count,
                                   (int)bytes,
