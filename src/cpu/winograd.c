@@ -110,23 +110,23 @@ static void transform_inputs(const km_job *job, int source, int first, int count
     const km_convolution *c = job->prepared;
     const km_winograd *w = c->winograd;
     const km_sliding *s = c->sliding;
+    int channels = km_source_row(job, source, -1).channels;
     /* Blocks side by side share their pointers. */
     for (int block = first, blocks; block < first + count; block += blocks) {
         corner at = corner_of(c, block);
         blocks = km_min(km_min(first + count - block, w->blocks_across - at.x / w->n),
                         (KM_WINOGRAD_PITCH - 2) / 4);
         const float *pixels[6 * KM_WINOGRAD_PITCH];
-        km_pixel_run run;
         for (int line = 0; line < w->n + 2; line++) {
             /* A line of the block is the first that its own output row reads, or a later one. */
             int lowest = km_min(line, s->height.out - 1 - at.y);
             int row = line - lowest < 3 ? km_input_row(s, at.row + lowest, line - lowest) : -1;
-            run = km_source_row(job, source, row);
+            km_pixel_run run = km_source_row(job, source, row);
             km_point_at_pixels(&run, at.x - s->width.before, 1, blocks * w->n + 2,
                                pixels + line * KM_WINOGRAD_PITCH);
         }
         for (int i = 0; i < blocks; i++, inputs += w->input_row)
-            km_winograd_input(w->n, pixels + i * w->n, run.channels, inputs, w->input_position);
+            km_winograd_input(w->n, pixels + i * w->n, channels, inputs, w->input_position);
     }
 }
 
